@@ -83,6 +83,11 @@ def trial() -> Trial:
     return _trial
 
 
+def forget() -> None:
+    global _trial
+    _trial = None
+
+
 def _folder(variable: str, prefix: str) -> Path:
     from pathlib import Path
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 SHORTEST_SECRET = 6  # a shorter one would be found, and masked, in ordinary text
+LONGEST_VARIABLE = 100_000  # Linux starts no program that has a variable over 128 kB
 
 
 @dataclass(frozen=True)
@@ -41,34 +42,18 @@ class Job:
     wiring: dict[str, str] = field(default_factory=dict)  # the variables of its `launcher`
 
 
-@dataclass(frozen=True)
 class AttemptFolder:
     """The scratch folder of an attempt. The agent makes the three subfolders."""
 
-    root: Path
-
-    @property
-    def work(self) -> Path:
-        """The working folder, which starts as a copy of the files of the snapshot."""
-        return self.root / "work"
-
-    @property
-    def outputs(self) -> Path:
-        return self.root / "outputs"
-
-    @property
-    def checkpoint(self) -> Path:
-        return self.root / "checkpoint"
-
-    @property
-    def log(self) -> Path:
-        """Standard output and error together."""
-        return self.root / "log"
-
-    @property
-    def reports(self) -> Path:
-        """A line a report: `[step, time, {metric: encoded value}]`."""
-        return self.root / "reports"
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.work = root / "work"  # it starts as a copy of the files of the snapshot
+        self.outputs = root / "outputs"
+        self.checkpoint = root / "checkpoint"
+        self.log = root / "log"  # standard output and error together
+        self.reports = root / "reports"  # a line a report: `[step, time, {metric: encoded value}]`
+        self.gpu = root / "gpu"
+        self.resumed = root / "resumed"
 
 
 @dataclass

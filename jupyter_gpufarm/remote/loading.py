@@ -28,7 +28,7 @@ importlib.import_module({loader!r}).revive({payload!r}, {work!r}, globals())
 """
 
 
-def load(payload: Mapping[str, str], scratch: Path) -> tuple[Callable[..., Any], dict[str, Any]]:
+def load(payload: Mapping[str, str], scratch: str) -> tuple[Callable[..., Any], dict[str, Any]]:
     """The function and the objects of the grid. Call it once, in the trial's working folder."""
     work = os.getcwd()
     sys.dont_write_bytecode = True  # new files in the working folder would count as outputs
@@ -93,7 +93,8 @@ def revive(
         main.setdefault(name, definition)
     for module, name, value in body["overrides"]:
         setattr(module, name, value)
-    refitting.apply(body["fixes"])
+    if body["fixes"]:
+        refitting.apply(body["fixes"])
     return body["function"], body["objects"]
 
 

@@ -13,8 +13,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-from .. import devices, protocol
-from ..job import Runtime
+from .. import devices, lines, protocol
+from ..job import AttemptFolder, Runtime
 from ..outbox import Outbox
 from ..process.launcher import Launcher
 from ..protocol import Body, Message, RemoteError
@@ -26,13 +26,14 @@ from .blobs import Blobs
 from .courier import WINDOW
 from .neighbours import Neighbours
 from .packages import Packages
+from .workspace import Workspace
 
 _DISCOVERY = 60.0
 
 
 def install(worker: Any, root: Path) -> None:
     agent = Agent(root, worker)
-    worker.handlers[protocol.HANDLER] = protocol.handler(agent.answer)
+    worker.handlers[protocol.HANDLER] = lines.handler(agent.answer)
     worker.plugins[protocol.HANDLER] = agent  # only so that Dask calls `teardown`
 
 
@@ -47,6 +48,7 @@ class Agent:
         self._gpus: dict[str, devices.Device] = {}
         self._attempts: dict[str, tuple[Attempt, asyncio.Task[None]]] = {}
         self._seen: set[str] = set()  # so that an order which comes again is not carried out again
+        self._spare: list[Workspace] = []
         self._numbers = itertools.count()
         self._closing = False
         self._sampler = asyncio.create_task(self._announce_and_sample())
@@ -139,28 +141,33 @@ class Agent:
             start_method=order["start_method"],
         )
         gpus = [self._gpus[name] for name in order["devices"] if order["use_gpus"]]
-        folder = self._root / f"attempt-{next(self._numbers)}"
+        place = self._spare.pop() if self._spare else self._new_workspace()
         if not order["launcher"]:
-            attempt = Attempt(order, folder, runtime, gpus, self._outbox)
+            attempt = Attempt(order, place, runtime, gpus, self._outbox)
         elif order["node"]:
-            attempt = Follower(order, folder, runtime, gpus, self._worker.ip)
+            attempt = Follower(order, place, runtime, gpus, self._worker.ip)
         else:
-            attempt = Leader(order, folder, runtime, gpus, self._outbox, self._worker)
+            attempt = Leader(order, place, runtime, gpus, self._outbox, self._worker)
         # A trial that has lost its first worker is over for the server before its other parts know.
         stale = [
             key
             for key, (other, _) in self._attempts.items()
             if other.order["launcher"] and set(other.order["devices"]) & set(order["devices"])
         ]
-        task = asyncio.create_task(self._run(attempt, stale))
+        task = asyncio.create_task(self._run(attempt, place, stale))
         self._seen.add(key)
         self._attempts[key] = attempt, task
         task.add_done_callback(lambda _: self._attempts.pop(key))
 
-    async def _run(self, attempt: Attempt, stale: list[str]) -> None:
+    def _new_workspace(self) -> Workspace:
+        return Workspace(AttemptFolder(self._root / f"attempt-{next(self._numbers)}"))
+
+    async def _run(self, attempt: Attempt, place: Workspace, stale: list[str]) -> None:
         await self._abandon(stale)
         attempt.hold = self._neighbours.hold
         await attempt.run(self._launcher, self._blobs, self._packages)
+        if attempt.left_no_trace:
+            self._spare.append(place)
 
     def _kill(self, key: str) -> None:
         if key in self._attempts:

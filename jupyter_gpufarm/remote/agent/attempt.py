@@ -8,12 +8,11 @@ import json
 import signal
 import time
 import traceback
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from ..devices import Device
-from ..job import AttemptFolder, Job, Outcome, Runtime
+from ..job import Job, Outcome, Runtime
 from ..outbox import Outbox
 from ..process import thinning
 from ..process.launcher import Launcher
@@ -24,11 +23,10 @@ from .blobs import Blobs
 from .checkpoints import Checkpoints
 from .courier import Courier
 from .neighbours import Hold
-from .packages import InstallError, Packages, versions
+from .packages import InstallError, Packages
 from .vitals import Vitals
 from .workspace import Workspace
 
-T = TypeVar("T")
 GRACE = 5.0  # from SIGTERM to SIGKILL; Dask's nanny gives a closing worker 8 s in all
 _THINNED = (
     "A trial reported over 16 MB, so later points of its curves were thinned. The last value of "
@@ -53,7 +51,7 @@ class Running(Protocol):
 
 class Attempt:
     def __init__(
-        self, order: Body, root: Path, runtime: Runtime, gpus: list[Device], outbox: Outbox
+        self, order: Body, place: Workspace, runtime: Runtime, gpus: list[Device], outbox: Outbox
     ) -> None:
         self.order = order
         self.attended = True  # whether the server is reading
@@ -61,8 +59,9 @@ class Attempt:
         self.process: Running | None = None
         self.vitals = Vitals(order["stall_after"])
         self.runtime, self._gpus = runtime, gpus
-        self._folder = AttemptFolder(root)
-        self._workspace = Workspace(self._folder)
+        self.is_sampled = False  # whether another thread may write its telemetry
+        self.left_no_trace = False  # then its workspace is not removed, and may serve the next
+        self._workspace, self._folder = place, place.folder
         self._checkpoints = Checkpoints(self._folder)
         self.courier = Courier(order, self._folder, runtime, outbox)
         self._first_step = 0
@@ -87,7 +86,7 @@ class Attempt:
 
     async def run(self, launcher: Launcher, blobs: Blobs, packages: Packages) -> None:
         try:
-            self._folder.root.mkdir()
+            self._workspace.make()
             if not await self._was_done_before():
                 outcome = await self._install(packages)
                 await self._report(outcome or await self._compute_if_free(launcher, blobs))
@@ -101,7 +100,7 @@ class Attempt:
         finally:
             if self._telling_versions is not None:
                 self._telling_versions.cancel()
-            if not self._workspace.remove_if_bare():
+            if not self.left_no_trace:
                 await asyncio.to_thread(self._workspace.remove)
 
     async def _was_done_before(self) -> bool:
@@ -128,11 +127,11 @@ class Attempt:
                 text = f"pip could not install {names} on the worker. {last}"
                 return Outcome(error=text, cause="pip")
         if self.order["versions_of"] is not None:  # beside the trial, whose GPU need not wait
-            self._telling_versions = asyncio.create_task(self._tell_versions())
+            self._telling_versions = asyncio.create_task(self._tell_versions(packages))
         return None
 
-    async def _tell_versions(self) -> None:
-        if (found := await versions(self.runtime, self.order["versions_of"])) is not None:
+    async def _tell_versions(self, packages: Packages) -> None:
+        if (found := await packages.versions(self.runtime, self.order["versions_of"])) is not None:
             await self.courier.send({"type": "environment", **found})
 
     async def _unless_stopped(self, work: asyncio.Task[Any]) -> bool:
@@ -150,7 +149,8 @@ class Attempt:
     async def _compute(self, launcher: Launcher, blobs: Blobs) -> Outcome:
         order = self.order
         files = {name: blobs.path(sha256) for name, sha256 in order["files"].items()}
-        await _unless_quick(not files, self._workspace.fill, files)
+        if files:
+            await asyncio.to_thread(self._workspace.fill, files)
         await self._restore(blobs)
         job = Job(
             folder=str(self._folder.root),
@@ -166,17 +166,22 @@ class Attempt:
             first_step=self._first_step,
             gpu_share=order.get("gpu_share", 1),
         )
-        starting = asyncio.create_task(self._launch(launcher, job))
-        if not await self._unless_stopped(starting):
-            return Outcome()
-        self.process = starting.result()
+        if launcher.is_warm(self.runtime):
+            self.process = await self._launch(launcher, job)
+        else:
+            starting = asyncio.create_task(self._launch(launcher, job))
+            if not await self._unless_stopped(starting):
+                return Outcome()
+            self.process = starting.result()
         if self._verdict is not None:
             self.process.terminate(0)
-        clock = asyncio.get_running_loop().call_later(order["timeout"] or 1e9, self.stop, "timeout")
+        limit, loop = order["timeout"], asyncio.get_running_loop()
+        clock = loop.call_later(limit, self.stop, "timeout") if limit else None
         try:
             await self._watch(self.process)
         finally:
-            clock.cancel()
+            if clock is not None:
+                clock.cancel()
         outcome = await self.process.wait()
         # A batch system signals all processes at once. This worker may be about to hear too.
         doubt = max(tenancy.doubt(), 2 if outcome.signal == signal.SIGTERM else 0)
@@ -190,6 +195,8 @@ class Attempt:
 
     async def _restore(self, blobs: Blobs) -> None:
         known, found = self.order["checkpoint"], None
+        if not known and self.order["attempt"] == 1:
+            return
         archive = self._folder.root / "restored.tar"
         if self.courier.url and self.order["attempt"] > 1:
             try:
@@ -237,6 +244,10 @@ class Attempt:
         if self._telling_versions is not None:
             await self._unless_stopped(self._telling_versions)
         ended = self._describe(outcome)
+        if ended["outcome"] == "done" and self._is_silent():
+            self.left_no_trace = True
+            await self.courier.send_bare_result(ended)
+            return
         if thinning.complete(self._folder.reports):
             ended["warnings"] += [_THINNED]
         if ended["outcome"] != "done":
@@ -245,15 +256,17 @@ class Attempt:
                 await self._save_checkpoint()
         outputs: dict[str, Path] = {}
         if ended["outcome"] != "lost":
-            outputs, skipped = await _unless_quick(self._is_bare(), self._outputs)
+            outputs, skipped = await asyncio.to_thread(self._outputs)
             ended["warnings"] += [
                 f"{name!r} was not kept: outputs are regular files of the trial's own folders."
                 for name in skipped[:1]
             ]
         await self.courier.send_result(ended, outputs)
 
-    def _is_bare(self) -> bool:
-        return not self.order["launcher"] and self._workspace.is_bare()
+    def _is_silent(self) -> bool:
+        """Whether its `ended` is all that there is to send. Most of a short trial's cost goes."""
+        plain = not (self.order["launcher"] or self.courier.url or self.is_sampled)
+        return plain and self._workspace.is_as_new()
 
     def _outputs(self) -> tuple[dict[str, Path], list[str]]:
         return self._workspace.outputs()
@@ -276,11 +289,6 @@ class Attempt:
         if self._gpus and not outcome.used_cuda and not self.vitals.gpu_seen_busy:
             ended["untouched_gpu"] = {"cpu_build": outcome.cpu_build}
         return {**ended, "outcome": "done", "metrics": outcome.metrics, "arrays": outcome.arrays}
-
-
-async def _unless_quick(quick: bool, work: Callable[..., T], *arguments: Any) -> T:
-    """Do it on a thread, unless the way there and back would cost more than the work."""
-    return work(*arguments) if quick else await asyncio.to_thread(work, *arguments)
 
 
 def _age(checkpoint: Body) -> tuple[int, int]:

@@ -28,10 +28,10 @@ class Courier:
     def __init__(self, order: Body, folder: AttemptFolder, runtime: Runtime, outbox: Outbox):
         self._secrets = [order["env"][name] for name in order["secrets"]]
         self.tails = {
-            "resumed": Tail(folder.root / "resumed"),
+            "resumed": Tail(folder.resumed),
             "log": Tail(folder.log, LOG_LIMIT, self._secrets),
             "reports": Tail(folder.reports),
-            "gpu": Tail(folder.root / "gpu"),
+            "gpu": Tail(folder.gpu),
         }
         self.warnings: list[str] = []
         self.url: str | None = order["storage"]  # the place of this trial
@@ -101,6 +101,9 @@ class Courier:
         else:
             await self._send_file({"type": "checkpoint_piece", "number": number}, archive)
         await self.send({"type": "checkpoint", **about, "stored": stored})
+
+    async def send_bare_result(self, ended: Body) -> None:
+        await self.send({**ended, "type": "ended", "files": 0, "stored": False})
 
     async def send_result(self, ended: Body, outputs: dict[str, Path]) -> None:
         place = f"attempt-{self._attempt}"

@@ -27,15 +27,20 @@ lines = (f"import site; site.addsitedir({path!r})" for path in below)
 (folder / "worker.pth").write_text("\\n".join(lines))
 """
 _VERSIONS = """
-import importlib.metadata as metadata, json, platform, sys
+import importlib.metadata as metadata, json, os, platform, site, sys
+folders = [*sys.path, site.getusersitepackages()]
+times = {path: os.stat(path).st_mtime_ns if os.path.exists(path) else None for path in folders}
 def version(name):
     try:
         return metadata.version(name)
     except metadata.PackageNotFoundError:
         return None
 found = {name: version(name) for name in sys.argv[1:]}
-print(json.dumps({"python": platform.python_version(), "versions": found}))
+print(json.dumps([{"python": platform.python_version(), "versions": found}, times]))
 """
+
+
+_Times = dict[str, int | None]  # when each folder of packages last gained or lost one
 
 
 class InstallError(Exception):
@@ -47,6 +52,7 @@ class Packages:
         self._folder = folder
         self._numbers = itertools.count()
         self._installs: dict[tuple[str, ...], asyncio.Task[Path]] = {}
+        self._versions: dict[tuple[Runtime, tuple[str, ...]], tuple[Body, _Times]] = {}
 
     async def provide(self, runtime: Runtime, requirements: list[str]) -> Runtime:
         """`runtime` with `requirements` added. Equal lists are installed once."""
@@ -61,6 +67,19 @@ class Packages:
         env["PATH"] = f"{programs}{os.pathsep}{env.get('PATH', os.environ.get('PATH', os.defpath))}"
         python = str(programs / "python")
         return dataclasses.replace(runtime, python=python, env=tuple(sorted(env.items())))
+
+    async def versions(self, runtime: Runtime, names: list[str]) -> Body | None:
+        """The versions of Python and of the named distributions, as a trial would find them."""
+        key = runtime, tuple(names)
+        found, times = self._versions.get(key, ({}, {}))
+        if found and await asyncio.to_thread(_are_current, times):
+            return found
+        with contextlib.suppress(InstallError, OSError, ValueError, IndexError):
+            command = [runtime.python, "-P", "-c", _VERSIONS, *names]
+            found, times = json.loads((await _run(command, dict(runtime.env), 60)).splitlines()[-1])
+            self._versions = {key: (found, times)}
+            return found
+        return None
 
     def close(self) -> None:
         for task in self._installs.values():
@@ -79,12 +98,11 @@ class Packages:
         return overlay
 
 
-async def versions(runtime: Runtime, names: list[str]) -> Body | None:
-    """The versions of Python and of the named distributions, as a trial would find them."""
-    with contextlib.suppress(InstallError, OSError, ValueError, IndexError):
-        printed = await _run([runtime.python, "-P", "-c", _VERSIONS, *names], dict(runtime.env), 60)
-        return dict(json.loads(printed.splitlines()[-1]))
-    return None
+def _are_current(times: _Times) -> bool:
+    return all(
+        at == (os.stat(path).st_mtime_ns if os.path.exists(path) else None)
+        for path, at in times.items()
+    )
 
 
 async def _run(command: list[str], env: Mapping[str, str], limit: float = _INSTALL_LIMIT) -> str:

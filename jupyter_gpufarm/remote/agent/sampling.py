@@ -20,7 +20,10 @@ def look(gpus: dict[str, Device], attempts: list[Attempt]) -> Body:
     readings = {name: devices.sample(gpu) for name, gpu in gpus.items()}
     stalled = {}
     for attempt in attempts:
-        if attempt.process is None or attempt.process.ended.done():
+        if attempt.process is None:
+            continue
+        attempt.is_sampled = True  # first, so that one which ends just now sees it
+        if attempt.process.ended.done():
             continue
         own, tails, vitals = attempt.order["devices"], attempt.courier.tails, attempt.vitals
         tails["log"].free_the_middle()

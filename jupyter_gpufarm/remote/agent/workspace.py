@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-import itertools
 import os
 import shutil
 import stat
@@ -13,7 +11,6 @@ from pathlib import Path
 from ..job import AttemptFolder
 
 Mark = tuple[int, int]  # size and time of change
-_FEW, _SMALL = 16, 1 << 16
 
 
 def walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
@@ -35,28 +32,34 @@ def marks(root: Path) -> dict[str, Mark]:
 
 class Workspace:
     def __init__(self, folder: AttemptFolder) -> None:
-        self._folder = folder
+        self.folder = folder
         self._shipped: dict[str, Mark] = {}
+        self._made: list[tuple[int, ...]] = []
+
+    def make(self) -> None:
+        if not self._made:
+            for path in self._subfolders():
+                path.mkdir(parents=True)
+            self._made = self._identities()
 
     def fill(self, files: Mapping[str, Path]) -> None:
-        for path in (self._folder.work, self._folder.outputs, self._folder.checkpoint):
-            path.mkdir(parents=True)
+        self.make()
         for name, source in files.items():
-            target = self._folder.work / name
+            target = self.folder.work / name
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, target)
             # Back-dated, so that a rewrite within the same tick of the clock still shows.
             os.utime(target, ns=(before := target.stat().st_mtime_ns - 10**9, before))
-        self._shipped = marks(self._folder.work) if files else {}
+        self._shipped = marks(self.folder.work)
 
     def outputs(self) -> tuple[dict[str, Path], list[str]]:
         """The output files by name, and the names of what cannot be one."""
         found: dict[str, Path] = {}
         skipped = []
-        for root in (self._folder.outputs, self._folder.work):
+        for root in (self.folder.outputs, self.folder.work):
             taken = {str(parent) for name in found for parent in Path(name).parents}
             for name, status in walk(root):
-                in_work = root == self._folder.work
+                in_work = root == self.folder.work
                 if in_work and self._shipped.get(name) == (status.st_size, status.st_mtime_ns):
                     continue
                 path = root / name
@@ -69,36 +72,32 @@ class Workspace:
         return found, skipped
 
     def can_keep(self, name: str, path: Path) -> bool:
-        root = self._folder.root.resolve()
+        root = self.folder.root.resolve()
         return path.is_file() and _is_text(name) and path.resolve().is_relative_to(root)
 
-    def is_bare(self) -> bool:
-        """Whether there is nothing at all that could be an output."""
-        with contextlib.suppress(OSError):
-            return _is_empty(self._folder.work) and _is_empty(self._folder.outputs)
-        return False
-
-    def remove_if_bare(self) -> bool:
-        """`remove`, if there are only empty folders and a few small files. It never takes long."""
+    def is_as_new(self) -> bool:
+        """Whether the trial left no trace in it but an empty log, so that the next can have it."""
         try:
-            with os.scandir(self._folder.root) as entries:
-                for entry in itertools.islice(entries, _FEW):
-                    if entry.is_dir(follow_symlinks=False):
-                        os.rmdir(entry.path)
-                    elif entry.stat(follow_symlinks=False).st_size < _SMALL:
-                        os.unlink(entry.path)
-            os.rmdir(self._folder.root)
+            log = os.lstat(self.folder.log)
+            return (
+                (log.st_size, log.st_nlink, log.st_mode) == (0, 1, stat.S_IFREG | 0o600)
+                and len(os.listdir(self.folder.root)) == len(self._subfolders()) + 1
+                and self._identities() == self._made
+                and not any(map(os.listdir, self._subfolders()))
+            )
         except OSError:
             return False
-        return True
 
     def remove(self) -> None:
-        shutil.rmtree(self._folder.root, ignore_errors=True)
+        shutil.rmtree(self.folder.root, ignore_errors=True)
 
+    def _subfolders(self) -> tuple[Path, ...]:
+        return self.folder.work, self.folder.outputs, self.folder.checkpoint
 
-def _is_empty(folder: Path) -> bool:
-    with os.scandir(folder) as entries:
-        return next(entries, None) is None
+    def _identities(self) -> list[tuple[int, ...]]:
+        found = map(os.lstat, self._subfolders())
+        root = os.lstat(self.folder.root)  # its time changes when the log is made
+        return [(root.st_mode,), *((each.st_ino, each.st_mode, each.st_ctime_ns) for each in found)]
 
 
 def _is_text(name: str) -> bool:

@@ -7,4 +7,9 @@
 
 Each trial has two sockets to the agent. The trial reads its job from one and writes its outcome
 there. The keeper has the other, and kills the trial when it closes, so nothing outlives a worker.
+
+After a fork, each page that a process writes to is copied, and Python writes to every object that
+it uses. That is most of what a short trial costs. So what all trials need is done in the template
+or the agent, and the usual way through a keeper and a trial does without `pathlib`, `suppress`
+and enums, each of which would touch dozens of pages.
 """

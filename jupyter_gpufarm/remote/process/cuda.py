@@ -10,13 +10,14 @@ from contextlib import suppress
 
 _SUCCESS = 0
 _NOT_INITIALIZED = 3
+_DRIVER, _IF_LOADED = b"libcuda.so.1", os.RTLD_NOLOAD | os.RTLD_LAZY
+_dlopen = ctypes.CDLL(None).dlopen  # quicker than a CDLL that fails
+_dlopen.restype = ctypes.c_void_p
 
 
 def _loaded_driver() -> ctypes.CDLL | None:
-    try:
-        return ctypes.CDLL("libcuda.so.1", mode=os.RTLD_NOLOAD | os.RTLD_LAZY)
-    except OSError:
-        return None
+    handle = _dlopen(_DRIVER, _IF_LOADED)
+    return ctypes.CDLL(_DRIVER.decode(), handle=handle) if handle else None
 
 
 def untouched() -> bool:
@@ -52,6 +53,8 @@ def holds_context() -> bool:
 
 def cpu_build() -> str | None:
     """The name and version of an imported framework that cannot use a GPU."""
+    if not ("torch" in sys.modules or "tensorflow" in sys.modules or "jax" in sys.modules):
+        return None
     # A module of the user's may have one of these names, and none of these attributes.
     with suppress(KeyError, AttributeError):
         torch = sys.modules["torch"]

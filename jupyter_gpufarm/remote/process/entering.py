@@ -4,63 +4,62 @@ from __future__ import annotations
 
 import json
 import os
+import pickle
 import resource
-import signal
 import sys
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Callable
 from typing import NoReturn
 
-from ..job import AttemptFolder, Job, Outcome
+from ..job import Job, Outcome
 from . import environment, failures
 
+Run = Callable[[Job, int], NoReturn]
 
-def enter(line: int, method: str) -> NoReturn:
-    """Turn this fork of the keeper into the trial whose job comes on the socket `line`."""
+
+def forbid_core_files() -> None:
+    """One would come home as an output, gigabytes and secrets included."""
+    resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
+
+
+def enter(line: int, run: Run) -> NoReturn:
+    """Turn this fork of the keeper into the trial whose order comes on the socket `line`."""
     try:
-        signal.pthread_sigmask(signal.SIG_SETMASK, ())
-        job = read_job(line)
-        _move_in(job)
-        if method == "exec":
-            _start_interpreter(job, line)
-        from . import runner
-
-        runner.run(job, line)
+        job = take_order(line)
+        log = os.open(f"{job.folder}/log", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        os.dup2(log, 1)
+        os.dup2(log, 2)
+        os.close(log)
+        os.chdir(f"{job.folder}/work")
+        run(job, line)
     except Exception as error:
         answer(line, failures.explain(error))
     finally:
         os._exit(1)
 
 
-def read_job(descriptor: int) -> Job:
-    text = b""
-    while not text.endswith(b"\n") and (piece := os.read(descriptor, 65536)):
-        text += piece
-    return Job(**json.loads(text))
+def take_order(line: int) -> Job:
+    """Read a job, and set the variables that come with it."""
+    order = b""
+    while piece := os.read(line, 65536):
+        order += piece
+    fields, variables = pickle.loads(order)
+    for name in variables:
+        os.environ[name] = variables[name]
+    return Job(**fields)
 
 
 def answer(line: int, outcome: Outcome) -> None:
     text = json.dumps(vars(outcome)).encode() + b"\n"
-    with suppress(OSError):
+    try:
         while text:
             text = text[os.write(line, text) :]
+    except OSError:
+        return
 
 
-def _move_in(job: Job) -> None:
-    folder = AttemptFolder(Path(job.folder))
-    log = os.open(folder.log, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
-    os.dup2(log, 1)
-    os.dup2(log, 2)
-    os.close(log)
-    os.chdir(folder.work)
-    os.environ.update(environment.for_trial(job))
-    # A core file would come home as an output, gigabytes and secrets included.
-    resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
-
-
-def _start_interpreter(job: Job, line: int) -> NoReturn:
-    path = Path(job.folder, "job.json")
-    path.write_text(json.dumps(vars(job)))
+def run_in_new_interpreter(job: Job, line: int) -> NoReturn:
+    with open(f"{job.folder}/job.json", "w") as file:
+        json.dump(vars(job), file)
     os.set_inheritable(line, True)
-    command = environment.python_command(sys.executable, "runner", str(path), str(line))
+    command = environment.python_command(sys.executable, "runner", file.name, str(line))
     os.execv(sys.executable, command)

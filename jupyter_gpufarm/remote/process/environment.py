@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from ..job import SHORTEST_SECRET, AttemptFolder, Job, Runtime
+from ..job import LONGEST_VARIABLE, SHORTEST_SECRET, Job, Runtime
 
 _THREADS = (
     "OMP_NUM_THREADS",
@@ -34,7 +34,6 @@ _DROPPED = (
     *("SLURM_NTASKS", "SLURM_NPROCS", "SLURM_PROCID", "SLURM_LOCALID", "SLURM_NODEID"),
 )
 _NOTEBOOK_BACKENDS = ("inline", "ipympl", "widget", "nbagg", "notebook")
-_LONGEST_VARIABLE = 100_000  # Linux starts no program that has a variable over 128 kB
 
 
 def for_template(
@@ -59,10 +58,10 @@ def for_template(
 
 def for_trial(job: Job) -> dict[str, str]:
     """What is set after the fork."""
-    folder = AttemptFolder(Path(job.folder))
+    folder = job.folder
     env = {
         "CUDA_VISIBLE_DEVICES": ",".join(job.devices),
-        "PWD": str(folder.work),
+        "PWD": f"{folder}/work",
         "PYTHONDONTWRITEBYTECODE": "1",  # new files in the working folder become outputs
         "GPUFARM_TRIAL_ID": job.trial,
         "GPUFARM_SEED": str(job.seed),
@@ -70,17 +69,17 @@ def for_trial(job: Job) -> dict[str, str]:
         "GPUFARM_DEVICES": ",".join(job.devices),
         "GPUFARM_RANK": str(job.rank),
         "GPUFARM_WORLD_SIZE": str(job.world_size),
-        "GPUFARM_OUTPUT_DIR": str(folder.outputs),
-        "GPUFARM_CHECKPOINT_DIR": str(folder.checkpoint),
-        "GPUFARM_REPORTS": str(folder.reports),
+        "GPUFARM_OUTPUT_DIR": f"{folder}/outputs",
+        "GPUFARM_CHECKPOINT_DIR": f"{folder}/checkpoint",
+        "GPUFARM_REPORTS": f"{folder}/reports",
         "GPUFARM_FIRST_STEP": str(job.first_step),
         **job.wiring,
     }
     params = json.dumps(job.params)
-    if len(params) <= _LONGEST_VARIABLE:
+    if len(params) <= LONGEST_VARIABLE:
         return {**env, "GPUFARM_PARAMS": params}
-    (folder.root / "params.json").write_text(params)
-    return {**env, "GPUFARM_PARAMS_FILE": str(folder.root / "params.json")}
+    Path(folder, "params.json").write_text(params)
+    return {**env, "GPUFARM_PARAMS_FILE": f"{folder}/params.json"}
 
 
 def masked(text: str, job: Job) -> str:

@@ -58,9 +58,11 @@ def log(text: str) -> None:
 
 def flush_streams() -> None:
     for stream in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
-        with suppress(Exception):
+        try:
             if stream is not None:
                 stream.flush()
+        except Exception:
+            continue
     _fflush(None)
 
 

@@ -37,8 +37,7 @@ class Launcher:
 
         A worker that can't start one gives a process whose outcome says why.
         """
-        imports = warming.fork_safe(runtime.imports) if runtime.start_method == "fork" else ()
-        runtime = dataclasses.replace(runtime, imports=imports)
+        runtime = _of_template(runtime)
         held: list[TemplateProcess] = []
 
         def hold() -> TemplateProcess:
@@ -53,11 +52,20 @@ class Launcher:
             raise
         process = TrialProcess(job, held[0], replace=hold)
         self._trials.add(process)
-        process.ended.add_done_callback(lambda _: self._trials.discard(process))
-        process.ended.add_done_callback(lambda _: self._release(held))
+
+        def forget(_: object) -> None:
+            self._trials.discard(process)
+            self._release(held)
+
+        process.ended.add_done_callback(forget)
         if self._closed:
             process.terminate(0)
         return process
+
+    def is_warm(self, runtime: Runtime) -> bool:
+        """Whether `start` would return without waiting."""
+        template = self._templates.get(_of_template(runtime))
+        return template is not None and not template.is_starting and template.usable
 
     async def close(self) -> None:
         """Kill every trial and template, and return when they are gone."""
@@ -109,3 +117,8 @@ class Launcher:
                 )
             home = self._spare_home.name
         return environment.for_template(os.environ.copy(), runtime, self._bundle, home)
+
+
+def _of_template(runtime: Runtime) -> Runtime:
+    imports = warming.fork_safe(runtime.imports) if runtime.start_method == "fork" else ()
+    return runtime if imports == runtime.imports else dataclasses.replace(runtime, imports=imports)

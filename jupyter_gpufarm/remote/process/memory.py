@@ -31,12 +31,24 @@ def find_cgroup(membership: str, mount: Path) -> Path | None:
     return None
 
 
-def oom_kills(counter: Path | None = None) -> int | None:
-    """How many processes of our cgroup the kernel has killed for memory. None if unknown."""
-    if counter := counter or own_cgroup():
-        with suppress(OSError, ValueError), open(counter, "rb", buffering=0) as file:
-            words = file.read(4096).split()
-            return int(words[words.index(b"oom_kill") + 1])
+def open_counter() -> int | None:
+    with suppress(OSError):
+        return os.open(own_cgroup() or "", os.O_RDONLY)
+    return None
+
+
+def read_counter(descriptor: int | None) -> bytes:
+    try:
+        return b"" if descriptor is None else os.pread(descriptor, 400, 0)
+    except OSError:
+        return b""
+
+
+def oom_kills(reading: bytes) -> int | None:
+    """How many processes of our cgroup the kernel had killed for memory. None if unknown."""
+    with suppress(ValueError):
+        words = reading.split()
+        return int(words[words.index(b"oom_kill") + 1])
     return None
 
 
@@ -51,7 +63,7 @@ def limit(counter: Path | None = None) -> int | None:
 
 
 def shared_memory() -> str:
-    """Such as "/dev/shm, 64 MB"."""
+    """Such as "/dev/shm, 64 MiB"."""
     with suppress(OSError):
         disk = os.statvfs("/dev/shm")
         return f"/dev/shm, {in_words(disk.f_blocks * disk.f_frsize)}"
@@ -59,4 +71,4 @@ def shared_memory() -> str:
 
 
 def in_words(size: int) -> str:
-    return f"{size / 2**30:.1f} GB" if size >= 2**30 else f"{size / 2**20:.0f} MB"
+    return f"{size / 2**30:.1f} GiB" if size >= 2**30 else f"{size / 2**20:.0f} MiB"

@@ -1,42 +1,57 @@
-"""Going through the harmless steps of a trial in its template.
+"""Running a made-up trial in a template, before it imports any library.
 
-Python fills caches and rewrites bytecode when it first runs something. In a fork, each page that
-it writes to must be copied, and that is most of what a short trial costs.
+Python fills caches and rewrites bytecode when it first runs something. In a fork, each of those
+pages would be copied.
 """
 
 from __future__ import annotations
 
-import json
+import gc
 import os
 import pickle
-import random
-from collections.abc import MutableMapping
-from pathlib import Path
+import signal
+import sys
 
-from .. import values
-from ..job import AttemptFolder, Job, Outcome
-from ..programs import function
-from ..programs.metrics import events
-from . import cuda, environment, exiting, returned
+from .. import current
+from ..job import Job
+from . import entering, exiting, runner
 
 _TIMES = 10  # Python 3.11 specializes a function at its eighth call
-_NOWHERE = f"{os.devnull}/attempt"
 
 
 def rehearse() -> None:
-    """It changes no file, variable or generator."""
+    """It leaves nothing that a trial could see."""
+    if "threading" in sys.modules:  # a site's doing. A trial's end would shut it down for good.
+        return
+    exiting.forget_hooks()
+    gc.freeze()  # or it would close the files of others
+    path, finders, main = sys.path[:], sys.meta_path[:], sys.modules["__main__"]
     for _ in range(_TIMES):
-        job = Job(_NOWHERE, "trial", 1, {"x": 1}, 0, False, [], {})
-        job = Job(**json.loads(json.dumps(vars(job)).encode()))
-        folder = AttemptFolder(Path(job.folder))
-        MutableMapping.update({}, environment.for_trial(job))
-        os.environ.update({})
-        list(events.files_in(folder))
-        with open(os.devnull, "rb"):
-            pickle.loads(pickle.dumps([job.params, print]))
-        function.nested(print, values.decode(job.params))
-        random.Random(0)
-        for value in (1, 0.5, {"loss": 0.5, "name": ""}):
-            returned.collect(value, folder.outputs, Outcome())
-        cuda.holds_context()
-        exiting.flush_streams()
+        _run_one()
+        sys.path[:], sys.meta_path[:], sys.modules["__main__"] = path, finders, main
+        sys.modules.pop("__mp_main__", None)
+        current.forget()
+    signal.alarm(0)  # which a failure would have set
+
+
+def _run_one() -> None:
+    header = {"python": sys.version_info[:2], "folders": [], "local": [], "submodules": []}
+    body = {"function": _train, "objects": {}, "definitions": {}, "overrides": [], "fixes": []}
+    frozen = _pipe_with(pickle.dumps({**header, "sources": {}}) + pickle.dumps(body))
+    job = Job(os.devnull, "trial", 1, {"x": 1}, 0, False, [], {"pickle": f"/dev/fd/{frozen}"})
+    order = _pipe_with(pickle.dumps((vars(job), {"HOME": os.environ["HOME"]})))
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    runner.attempt(entering.take_order(order), nowhere)
+    for descriptor in (frozen, order, nowhere):
+        os.close(descriptor)
+
+
+def _pipe_with(data: bytes) -> int:
+    reading, writing = os.pipe()
+    os.write(writing, data)
+    os.close(writing)
+    return reading
+
+
+def _train(x: int) -> int:
+    return x

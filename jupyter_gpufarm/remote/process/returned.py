@@ -19,7 +19,7 @@ _MOST_WARNINGS = 10
 _WAY_OUT = "Return numbers, text or arrays, and save anything else under gf.trial().output_dir."
 
 
-def collect(value: Any, outputs: Path, outcome: Outcome) -> None:
+def collect(value: Any, outputs: str, outcome: Outcome) -> None:
     """Add `value` to `outcome`. Never raises: the training is done, and worth keeping."""
     _Collector(outputs, outcome).add((), value)
     if type(value) is tuple and outcome.arrays:
@@ -30,7 +30,7 @@ def collect(value: Any, outputs: Path, outcome: Outcome) -> None:
 
 
 class _Collector:
-    def __init__(self, outputs: Path, outcome: Outcome) -> None:
+    def __init__(self, outputs: str, outcome: Outcome) -> None:
         self._outputs = outputs
         self._outcome = outcome
 
@@ -39,7 +39,7 @@ class _Collector:
         try:
             if value is None:
                 return
-            parts = _named_parts(value, nested=bool(path))
+            parts = None if type(value) in (int, float) else _named_parts(value, bool(path))
             if parts is None:
                 self._store(name, value)
             elif len(path) >= _DEEPEST:
@@ -63,7 +63,7 @@ class _Collector:
             else:
                 metrics[name] = values.encode(scalar)
         elif (array := arrays.convert(value)) is not None and array.ndim:
-            saved[name] = arrays.save(array, name, self._outputs)
+            saved[name] = arrays.save(array, name, Path(self._outputs))
         else:
             self._skip(name, f"it is {scalars.describe(value)}")
 

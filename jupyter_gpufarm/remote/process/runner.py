@@ -3,32 +3,52 @@
 from __future__ import annotations
 
 import faulthandler
+import json
 import os
 import signal
 import sys
 from pathlib import Path
 from typing import NoReturn
 
-from ..job import AttemptFolder, Job, Killed, Outcome
+from ..job import Job, Killed, Outcome
 from ..programs import running
-from ..programs.metrics.watcher import Watcher
+from ..programs.metrics import watcher as watching
 from . import capping, cuda, entering, exiting, failures, returned
+
+_relative_entries: list[str] = []  # of PYTHONPATH
 
 
 def main() -> NoReturn:
     """The entry of a trial that has an interpreter of its own."""
     job_file, line = sys.argv[1:]
     with open(job_file, "rb") as file:
-        job = entering.read_job(file.fileno())
+        job = Job(**json.load(file))
+    prepare(has_libraries=False)
     run(job, int(line))
 
 
+def prepare(has_libraries: bool) -> None:
+    """What is the same for every trial of this interpreter."""
+    faulthandler.enable(2)
+    sys.argv[:] = [""]  # as in an interactive session, so `parse_args()` gives the defaults
+    sys.dont_write_bytecode = True  # new files in the working folder would count as outputs
+    # The interpreter took these to start at its own folder.
+    entries = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    _relative_entries[:] = [entry for entry in entries if not os.path.isabs(entry)]
+    running.prepare()
+    watching.prepare(has_libraries)
+
+
 def run(job: Job, line: int) -> NoReturn:
-    pid = os.getpid()
-    folder = AttemptFolder(Path(job.folder))
+    os._exit(attempt(job, line))
+
+
+def attempt(job: Job, line: int) -> int:
+    """Answer on the descriptor `line`, and give the exit status."""
+    pid, work = os.getpid(), f"{job.folder}/work"
     os.set_inheritable(line, False)
-    _prepare_interpreter(folder)
-    outcome, value, watcher = Outcome(), None, Watcher(job)
+    sys.path[:0] = [work, *[str(Path(work, entry)) for entry in _relative_entries]]
+    outcome, value, watcher = Outcome(), None, watching.Watcher(job)
     if job.devices and job.gpu_share < 1:
         capping.cap(job.gpu_share)
     try:
@@ -38,33 +58,23 @@ def run(job: Job, line: int) -> NoReturn:
         _die_of(death.number)
     except BaseException as error:
         if not (isinstance(error, SystemExit) and error.code in (None, 0)):
-            outcome = failures.explain(error, folder.root)
+            outcome = failures.explain(error, Path(job.folder))
             exiting.log(outcome.traceback or "")
     if os.getpid() != pid:  # a fork made by the user's code has come back through it
         exiting.flush_streams()
-        os._exit(0 if outcome.error is None else 1)
+        return 0 if outcome.error is None else 1
     outcome.used_cuda, outcome.cpu_build = cuda.holds_context(), cuda.cpu_build()
     _explain_devices(job, outcome)
     if outcome.error is None:
-        returned.collect(value, folder.outputs, outcome)
+        returned.collect(value, f"{job.folder}/outputs", outcome)
         del value
         outcome.warnings += exiting.finish() + watcher.finish()
         entering.answer(line, outcome)  # last, since a success means that its files are whole
-        os._exit(0)
+        return 0
     entering.answer(line, outcome)
     exiting.finish_soon()
     watcher.finish()
-    os._exit(1)
-
-
-def _prepare_interpreter(folder: AttemptFolder) -> None:
-    faulthandler.enable(2)
-    sys.argv[:] = [""]  # as in an interactive session, so `parse_args()` gives the defaults
-    sys.dont_write_bytecode = True
-    # The template took relative entries to start at its own folder.
-    entries = os.environ.get("PYTHONPATH", "").split(os.pathsep)
-    relative = [str(folder.work / entry) for entry in entries if not os.path.isabs(entry)]
-    sys.path[:0] = [str(folder.work), *relative]
+    return 1
 
 
 def _explain_devices(job: Job, outcome: Outcome) -> None:
@@ -73,7 +83,7 @@ def _explain_devices(job: Job, outcome: Outcome) -> None:
             f"The trial may use {job.gpu_share:.0%} of its GPU's memory: raise gpus_per_trial "
             f"for more. {outcome.error}"
         )
-    if sum(device.startswith("MIG-") for device in job.devices) > 1:
+    if len(job.devices) > 1 and sum(device.startswith("MIG-") for device in job.devices) > 1:
         outcome.warnings.append(
             "A trial has several MIG slices, but CUDA may show a process only the first. "
             "Use gpus_per_trial=1, or a larger slice."

@@ -12,7 +12,7 @@ import socket
 import sys
 from typing import NoReturn
 
-from . import environment, exiting, keeper, memory, tree, warming
+from . import entering, environment, exiting, keeper, memory, tree, warming
 
 
 def main() -> NoReturn:
@@ -21,8 +21,11 @@ def main() -> NoReturn:
     control.set_inheritable(False)
     _reset_signals()
     _die_when_closed(control, True)
+    entering.forbid_core_files()
+    run: entering.Run = entering.run_in_new_interpreter
     if method == "fork":
-        importlib.import_module(".runner", __package__)
+        runner = importlib.import_module(".runner", __package__)
+        importlib.import_module(".rehearsal", __package__).rehearse()
         # Classes need it, and would spend 20 ms on it. But it brings `threading` and `logging`,
         # whose hooks add a tenth to each fork of a template that has nothing else.
         if libraries:
@@ -34,13 +37,14 @@ def main() -> NoReturn:
             command = environment.python_command(sys.executable, "template", descriptor, "exec")
             os.execve(sys.executable, command, untouched)
         exiting.forget_hooks()
-        importlib.import_module(".rehearsal", __package__).rehearse()
+        runner.prepare(has_libraries=bool(libraries))
+        run = runner.run
     _die_when_closed(control, False)
     memory.own_cgroup()
     gc.freeze()  # else each trial's first collection copies the whole heap
     tree.adopt_orphans()
     control.sendall(b"ready")
-    _Server(control, method).serve()
+    _Server(control, run).serve()
     os._exit(0)
 
 
@@ -60,9 +64,9 @@ def _die_when_closed(control: socket.socket, wanted: bool) -> None:
 
 
 class _Server:
-    def __init__(self, control: socket.socket, method: str) -> None:
+    def __init__(self, control: socket.socket, run: entering.Run) -> None:
         self._control = control
-        self._method = method
+        self._run = run
         self._alarm = tree.ChildAlarm()
         # We hold each keeper's socket too, so the agent sees it close only after we have cleared
         # up behind a keeper that was killed.
@@ -105,7 +109,7 @@ class _Server:
             self._control.close()
             for other in (*self._lines.values(), *self._orphaned_lines):
                 os.close(other)
-            keeper.keep(line, self._method)
+            keeper.keep(line, self._run)
             os._exit(0)
         finally:
             os._exit(1)  # never back into the loop of the template

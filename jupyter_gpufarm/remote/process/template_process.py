@@ -13,6 +13,7 @@ from typing import IO
 
 from ..job import Outcome, Runtime
 from . import deaths, environment
+from .keeper_line import KeeperLine
 
 START_SECONDS = 600.0  # importing PyTorch from a cold network disk takes minutes
 
@@ -25,7 +26,7 @@ class TemplateProcess:
         self._env = env
         self._process: subprocess.Popen[bytes] | None = None
         self._control: socket.socket | None = None
-        self._idle_keepers: list[socket.socket] = []
+        self._idle_keepers: list[KeeperLine] = []
         self._closed = False
         self._starting = asyncio.create_task(self._start())
 
@@ -34,29 +35,30 @@ class TemplateProcess:
         return await asyncio.shield(self._starting)
 
     @property
+    def is_starting(self) -> bool:
+        return not self._starting.done()
+
+    @property
     def usable(self) -> bool:
-        if not self._starting.done():
+        if self.is_starting:
             return True
         return self._control is not None and not (
             self._process and self._process.poll() is not None
         )
 
-    def take_keeper(self) -> socket.socket:
-        """The socket of an idle keeper or a new one. It just closes if the template has died."""
+    def take_keeper(self) -> KeeperLine:
+        """An idle keeper or a new one. Its socket just closes if the template has died."""
         while self._idle_keepers:
-            line = self._idle_keepers.pop()
-            if _is_quiet(line):
-                return line
-            line.close()
+            if not (keeper := self._idle_keepers.pop()).is_gone:
+                return keeper
         line, keepers_end = socket.socketpair()
-        line.setblocking(False)
         with keepers_end, suppress(OSError):
             if self._control is not None:
                 socket.send_fds(self._control, [b"k"], [keepers_end.fileno()])
-        return line
+        return KeeperLine(line)
 
-    def give_back(self, line: socket.socket) -> None:
-        self._idle_keepers.append(line)
+    def give_back(self, keeper: KeeperLine) -> None:
+        self._idle_keepers.append(keeper)
 
     def retire(self) -> None:
         """Make no more keepers. Those with a trial finish it."""
@@ -74,10 +76,8 @@ class TemplateProcess:
             self._process.kill()
         await self.ready()
         await self._end()
-        for line in self._idle_keepers:
-            with line, suppress(OSError):  # TimeoutError among them
-                line.shutdown(socket.SHUT_WR)
-                await asyncio.wait_for(asyncio.get_running_loop().sock_recv(line, 1), 5)
+        for keeper in self._idle_keepers:
+            await keeper.close()
 
     async def _end(self) -> None:
         self.retire()
@@ -133,15 +133,6 @@ class TemplateProcess:
             pass_fds=[line.fileno()],
             start_new_session=True,
         )
-
-
-def _is_quiet(line: socket.socket) -> bool:
-    """An idle keeper says nothing, so anything to read is the end of it."""
-    try:
-        line.recv(1)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False
 
 
 def _tail(output: IO[bytes]) -> str:

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import asyncio
 import json
+import pickle
 import signal
 import socket
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from ..job import AttemptFolder, Job, Outcome
-from . import deaths, strays, tree
+from . import deaths, environment, strays, tree
+from .keeper_line import KeeperLine
 from .template_process import TemplateProcess
+
+_UNREAD = 0.05  # how long an answer may wait for room in its socket
 
 
 class TrialProcess:
@@ -25,8 +28,7 @@ class TrialProcess:
     ) -> None:
         self._job = job
         self._grace: float | None = None
-        self._line: socket.socket | None = None
-        self._keeper: int | None = None
+        self._keeper: KeeperLine | None = None
         self.ended = asyncio.create_task(self._run(template, replace))
 
     def terminate(self, grace: float) -> None:
@@ -34,15 +36,14 @@ class TrialProcess:
         if self._grace is not None and grace >= self._grace:
             return
         self._grace = grace
-        if self._line is not None:
-            with suppress(OSError):  # it has just ended
-                self._line.send(b"%f\n" % min(grace, 1e9))
+        if self._keeper is not None:
+            self._keeper.end_trial(grace)
 
     def pids(self) -> list[int]:
         """Its live processes. This reads all of /proc, and may be called from any thread."""
         keeper = self._keeper
-        found = [] if keeper is None else tree.descendants(keeper)
-        return found if self._keeper == keeper else []  # by now it may keep another trial
+        found = tree.descendants(keeper.pid) if keeper and keeper.pid else []
+        return found if self._keeper is keeper else []  # by now it may keep another trial
 
     async def wait(self) -> Outcome:
         """Return when all its processes are gone. Cancelling the wait leaves the trial running."""
@@ -68,60 +69,84 @@ class TrialProcess:
             outcome.signal = int(signal.SIGTERM)
             return outcome
         began = time.monotonic()
-        trial_line, trials_end = socket.socketpair()
-        with trial_line, trials_end:
-            keeper_line = template.take_keeper()
-            with suppress(OSError):  # a dead keeper shows below, by saying nothing
-                socket.send_fds(keeper_line, [b"t"], [trials_end.fileno()])
-            trials_end.close()
-            answering = asyncio.create_task(self._ask(trial_line))
-            ending: dict[str, Any] = {}
+        order = pickle.dumps((vars(self._job), environment.for_trial(self._job)), protocol=4)
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            keeper = self._keeper = template.take_keeper()
+            exchange, ending = _Exchange(ours, order), {}
             try:
-                ending = await self._follow(keeper_line)
+                waiting = keeper.run(theirs.fileno())
+                theirs.close()
+                ending = await waiting
             finally:
+                self._keeper, heard = None, exchange.finish()
                 if "status" in ending:
-                    template.give_back(keeper_line)
+                    template.give_back(keeper)
                 else:
-                    keeper_line.close()
-                trial_line.shutdown(socket.SHUT_RDWR)  # what was sent can still be read
-                answer = await answering
+                    keeper.drop()
         if not ending:
-            return None
-        outcome = answer or deaths.explain(ending, asked_to_stop=self._grace is not None)
+            if not heard or keeper.pid is None:
+                return None
+            folder = AttemptFolder(Path(self._job.folder))
+            await asyncio.to_thread(strays.kill_all, keeper.pid, folder)
+        outcome = _answer_in(heard) or deaths.explain(ending, asked_to_stop=self._grace is not None)
         outcome.duration = time.monotonic() - began
         return outcome
 
-    async def _follow(self, line: socket.socket) -> dict[str, Any]:
-        """All that the keeper said, once no process of the trial is left."""
-        said: dict[str, Any] = {}
-        self._line = line
-        try:
-            async for message in _messages(line):
-                said.update(message)
-                self._keeper = said.get("keeper")
-                if "status" in said or "error" in said:
-                    return said
-        finally:
-            self._line = self._keeper = None
-        if said:
-            folder = AttemptFolder(Path(self._job.folder))
-            await asyncio.to_thread(strays.kill_all, said["keeper"], folder)
-        return said
 
-    async def _ask(self, line: socket.socket) -> Outcome | None:
+class _Exchange:
+    """Sends a trial its order and takes its answer. A short trial never wakes the loop for it."""
+
+    def __init__(self, line: socket.socket, order: bytes) -> None:
+        self._line, self._loop = line, asyncio.get_running_loop()
+        self._unsent, self._heard = memoryview(order), bytearray()
+        self._watched = False
         line.setblocking(False)
-        job = json.dumps(vars(self._job)).encode() + b"\n"
-        with suppress(OSError):
-            await asyncio.get_running_loop().sock_sendall(line, job)
-        answers = [answer async for answer in _messages(line)]
-        return Outcome(**answers[0]) if answers else None
+        self._timer = self._loop.call_later(_UNREAD, self._watch)
+        self._send()
+
+    def finish(self) -> bytearray:
+        self._timer.cancel()
+        self._receive()
+        if self._watched:
+            self._loop.remove_reader(self._line.fileno())
+            self._loop.remove_writer(self._line.fileno())
+        return self._heard
+
+    def _watch(self) -> None:
+        self._watched = True
+        self._loop.add_reader(self._line.fileno(), self._receive)
+        if self._unsent:
+            self._loop.add_writer(self._line.fileno(), self._send)
+
+    def _send(self) -> None:
+        try:
+            self._unsent = self._unsent[self._line.send(self._unsent) :]
+            if self._unsent:
+                return
+            self._line.shutdown(socket.SHUT_WR)
+        except BlockingIOError:
+            return
+        except OSError:
+            pass  # its keeper says how it ended
+        if self._watched:
+            self._loop.remove_writer(self._line.fileno())
+
+    def _receive(self) -> None:
+        try:
+            while chunk := self._line.recv(65536):
+                self._heard += chunk
+        except BlockingIOError:
+            return
+        except OSError:
+            pass
+        if self._watched:
+            self._loop.remove_reader(self._line.fileno())
 
 
-async def _messages(line: socket.socket) -> AsyncIterator[dict[str, Any]]:
-    """Each whole line of JSON, until the other end closes."""
-    rest = b""
-    with suppress(ConnectionError, ValueError):
-        while chunk := await asyncio.get_running_loop().sock_recv(line, 65536):
-            *lines, rest = (rest + chunk).split(b"\n")
-            for text in lines:
-                yield json.loads(text)
+def _answer_in(heard: bytearray) -> Outcome | None:
+    """It is the second line. The first, which is empty, is the keeper's sign of the fork."""
+    with suppress(ValueError):
+        _, answer, _ = heard.split(b"\n", 2)
+        return Outcome(**json.loads(answer))
+    return None

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import linecache
 from collections.abc import Mapping, MutableMapping
-from pathlib import Path
 from typing import Any
 
 from .. import loading
@@ -18,7 +17,7 @@ _FILE = "<cell>"
 
 def run(job: Job, program: dict[str, Any], values: dict[str, Any], results: dict[str, Any]) -> Any:
     """The value of its last line, if that can be a result. `results` becomes its variables."""
-    stand_in, _ = loading.load(job.payload, Path(job.folder))
+    stand_in, _ = loading.load(job.payload, job.folder)
     variables = stand_in.__globals__
     variables.setdefault("display", print)  # IPython has it among the builtins
     for name, param in sorted(program["globals"].items()):

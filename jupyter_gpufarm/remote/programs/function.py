@@ -12,6 +12,8 @@ from ..job import Refusal
 def nested(function: Callable[..., Any], params: dict[str, Any]) -> dict[str, Any]:
     """`model.depth` as `model={"depth": ...}`, over the grid's `model` or else the default."""
     arguments = {name: value for name, value in params.items() if "." not in name}
+    if len(arguments) == len(params):
+        return arguments
     for name in sorted(params.keys() - arguments.keys(), key=lambda each: each.count(".")):
         top = name.partition(".")[0]
         if top not in arguments:

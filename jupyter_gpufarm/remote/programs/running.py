@@ -9,16 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from .. import current, loading, values
-from ..job import AttemptFolder, Job, Refusal
+from ..job import LONGEST_VARIABLE, AttemptFolder, Job, Refusal
 from ..process import environment, exiting, seeding
 from . import cell, command, function, notebook, script, texts
 
-_LONGEST_VARIABLE = 100_000
+
+def prepare() -> None:
+    atexit.register(_leave_mpi)
 
 
 def run(job: Job, warnings: list[str]) -> Any:
     """What the code gives back: the value of a function, or the variables named as metrics."""
-    atexit.register(_leave_mpi)
     try:
         value = _run(job, warnings)
     except BaseException as error:
@@ -45,7 +46,7 @@ def _run(job: Job, warnings: list[str]) -> Any:
         return _call(job)
     params = current.trial().params
     for name, value in params.items():
-        if len((text := texts.neutral(value)).encode(errors="replace")) <= _LONGEST_VARIABLE:
+        if len((text := texts.neutral(value)).encode(errors="replace")) <= LONGEST_VARIABLE:
             os.environ[texts.variable_for(name)] = text
     variables: dict[str, Any] = {}
     last = None
@@ -66,7 +67,7 @@ def _run(job: Job, warnings: list[str]) -> Any:
 
 
 def _call(job: Job) -> Any:
-    target, objects = loading.load(job.payload, Path(job.folder))
+    target, objects = loading.load(job.payload, job.folder)
     params = {name: values.decode(data, objects.__getitem__) for name, data in job.params.items()}
     current.trial().params = dict(params)
     arguments = function.nested(target, params)

@@ -12,6 +12,7 @@ from ..agent.attempt import GRACE
 from ..agent.blobs import Blobs
 from ..agent.courier import WINDOW
 from ..agent.packages import Packages
+from ..agent.workspace import Workspace
 from ..devices import Device
 from ..job import Job, Outcome, Runtime
 from ..outbox import Outbox
@@ -26,9 +27,11 @@ _POLL = 0.2
 
 
 class Follower(Part):
-    def __init__(self, order: Body, root: Path, runtime: Runtime, gpus: list[Device], ip: str):
+    def __init__(
+        self, order: Body, place: Workspace, runtime: Runtime, gpus: list[Device], ip: str
+    ):
         self._outbox = Outbox(2 * WINDOW)
-        super().__init__({**order, "timeout": None}, root, runtime, gpus, self._outbox, ip)
+        super().__init__({**order, "timeout": None}, place, runtime, gpus, self._outbox, ip)
         self._told: Body = {}
         self._heard = time.monotonic()
         self._abandoned = False

@@ -14,6 +14,7 @@ from typing import Any
 
 from ..agent.blobs import Blobs
 from ..agent.packages import Packages
+from ..agent.workspace import Workspace
 from ..devices import Device
 from ..job import Job, Outcome, Refusal, Runtime
 from ..outbox import Outbox
@@ -34,13 +35,13 @@ class Leader(Part):
     def __init__(
         self,
         order: Body,
-        root: Path,
+        place: Workspace,
         runtime: Runtime,
         gpus: list[Device],
         outbox: Outbox,
         worker: Any,
     ) -> None:
-        super().__init__(order, root, runtime, gpus, outbox, worker.ip)
+        super().__init__(order, place, runtime, gpus, outbox, worker.ip)
         self._partners = [Partner(worker, address, order["key"]) for address in order["others"]]
         self._following: list[asyncio.Task[None]] = []
         self._plan: Plan | None = None

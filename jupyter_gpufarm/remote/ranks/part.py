@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..agent.attempt import Attempt
-from ..agent.workspace import walk
+from ..agent.workspace import Workspace, walk
 from ..devices import Device
 from ..job import AttemptFolder, Job, Runtime
 from ..outbox import Outbox
@@ -26,12 +26,18 @@ class Part(Attempt):
     """Its first rank has the attempt's folder. The others share `work` and `checkpoint` with it."""
 
     def __init__(
-        self, order: Body, root: Path, runtime: Runtime, gpus: list[Device], outbox: Outbox, ip: str
+        self,
+        order: Body,
+        place: Workspace,
+        runtime: Runtime,
+        gpus: list[Device],
+        outbox: Outbox,
+        ip: str,
     ) -> None:
-        super().__init__(order, root, runtime, gpus, outbox)
-        self.courier.tails["log"].path = root / "ranks.log"
+        super().__init__(order, place, runtime, gpus, outbox)
+        self.courier.tails["log"].path = log = place.folder.root / "ranks.log"
         secrets = [order["env"][name] for name in order["secrets"]]
-        self.log = JointLog(root / "ranks.log", secrets)
+        self.log = JointLog(log, secrets)
         self.crew = Crew(self.log, self._failed)
         self._ip = ip
 

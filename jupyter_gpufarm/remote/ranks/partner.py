@@ -8,7 +8,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from ..protocol import HANDLER, Body, Message, RemoteError, events_of, pack, unpack
+from ..lines import Peer
+from ..protocol import Body, Message, RemoteError, events_of
 from .follower import SILENCE
 
 _PATIENCE = 15.0
@@ -29,10 +30,15 @@ class Partner:
         self.introduction: Body | None = None
         self.address = address
         self._worker, self._key = worker, key
+        self._peer = Peer(address or "", worker.connection_args)
         self._heard: float | None = None
 
     async def follow(self, told: Callable[[], Body], hear: Callable[[Body, bytes], None]) -> Body:
         """Pass its events to `hear`, and give the last one, `ended`."""
+        with contextlib.closing(self._peer):
+            return await self._follow(told, hear)
+
+    async def _follow(self, told: Callable[[], Body], hear: Callable[[Body, bytes], None]) -> Body:
         after = 0
         while True:
             for event, data in events_of(await self._insist(told, after)):
@@ -62,8 +68,7 @@ class Partner:
 
     async def _call(self, told: Body, after: int) -> Message:
         body = {"call": "part", "key": self._key, "told": told, "after": after}
-        call = getattr(self._worker.rpc(self.address), HANDLER)(**pack(Message(body)))
-        answer = unpack(await asyncio.wait_for(call, _PATIENCE))
+        answer = await self._peer.call(Message(body), _PATIENCE)
         self._heard = time.monotonic()
         return answer
 

@@ -10,7 +10,8 @@ from typing import Any
 from distributed.protocol.serialize import deserialize
 
 from ..bundle import boot_call
-from ..protocol import HANDLER, Body, Message, RemoteError, events_of, pack, unpack
+from ..lines import Peer
+from ..protocol import Body, Message, RemoteError, events_of
 
 _PATIENCE = 30.0
 
@@ -23,14 +24,17 @@ class Member:
         self.busy = False
         self.dismissed = False
         self._rpc = scheduler.rpc(address)
+        self._peer = Peer(address, scheduler.connection_args)
         self._starts: list[Body] | None = None  # a list while the next `take` is held back
 
-    async def call(self, message: Message, timeout: float = _PATIENCE) -> Message:
+    async def call(self, message: Message) -> Message:
         try:
-            answer = await asyncio.wait_for(getattr(self._rpc, HANDLER)(**pack(message)), timeout)
-        except (OSError, TimeoutError) as error:
+            return await self._peer.call(message, _PATIENCE)
+        except OSError as error:
             raise RemoteError(f"The worker does not answer: {error}") from None
-        return unpack(answer)
+
+    def close(self) -> None:
+        self._peer.close()
 
     def start_with_next_take(self, orders: list[Body]) -> bool:
         """Have them go along, which saves a call. False if a `take` is under way."""

@@ -10,7 +10,7 @@ from typing import Any
 
 from distributed.diagnostics.plugin import SchedulerPlugin
 
-from .. import protocol
+from .. import lines, protocol
 from ..outbox import Outbox
 from ..protocol import Body, Message, RemoteError
 from .host import Host
@@ -23,7 +23,7 @@ _REACTION = 0.05  # how long a worker's next events may wait for the server's ne
 
 def install(scheduler: Any, archive: bytes) -> None:
     relay = Relay(scheduler, archive)
-    scheduler.handlers[protocol.HANDLER] = protocol.handler(relay.answer)
+    scheduler.handlers[protocol.HANDLER] = lines.handler(relay.answer)
     scheduler.add_plugin(relay, name=protocol.HANDLER)
     for address in scheduler.workers:
         relay.add_worker(scheduler, address)
@@ -52,6 +52,7 @@ class Relay(SchedulerPlugin):
     def remove_worker(self, scheduler: Any, worker: str, **kwargs: Any) -> None:
         if member := self._members.pop(worker, None):
             self._followers.pop(worker).cancel()
+            member.close()
             self._outbox.put({"type": "left", "worker": member.id})
 
     def valid_workers_downscaling(self, scheduler: Any, workers: list[Any]) -> list[Any]:

@@ -114,6 +114,6 @@ def test_the_kernels_count_of_kills_is_found(tmp_path, membership, counter, limi
     path.write_text("oom_kill_disable 0\noom 5\noom_kill 2\n")
     path.with_name(limit).write_text(f"{8 * 2**30}\n")
     assert memory.find_cgroup(membership, tmp_path) == path
-    assert memory.oom_kills(path) == 2
+    assert memory.oom_kills(path.read_bytes()) == 2
     ending = {"status": -signal.SIGKILL, "oom": True, "limit": memory.limit(path)}
-    assert "ran out of memory (the limit is 8.0 GB)" in deaths.explain(ending, False).error
+    assert "ran out of memory (the limit is 8.0 GiB)" in deaths.explain(ending, False).error

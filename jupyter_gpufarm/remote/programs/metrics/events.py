@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 
-from ...job import AttemptFolder
 from ...process import reports
 from . import claims, tfevents
 
@@ -15,20 +13,23 @@ _SPLIT = re.compile(r"train(ing)?|val(id(ation)?)?|eval(uation)?|test|dev", re.I
 _NO_METRIC = "hp_metric"  # Lightning's placeholder, always -1
 
 
-def files_in(folder: AttemptFolder) -> Iterator[str]:
-    """Every trial looks twice, so this does without the weight of `os.walk`."""
-    waiting = [str(top) for top in (folder.checkpoint, folder.outputs, folder.work)]
+def files_in(folder: str) -> list[str]:
+    """Those of an attempt. Every trial looks twice, so this does without `os.walk`."""
+    waiting, found = [f"{folder}/checkpoint", f"{folder}/outputs", f"{folder}/work"], []
     while waiting:
-        with suppress(OSError), os.scandir(waiting.pop()) as entries:
-            for entry in entries:
+        try:
+            for entry in os.scandir(waiting.pop()):
                 if entry.is_dir(follow_symlinks=False):
                     waiting.append(entry.path)
                 elif not (entry.is_symlink() and os.path.isdir(entry.path)):
-                    yield entry.path
+                    found.append(entry.path)
+        except OSError:
+            continue
+    return found
 
 
 class Events:
-    def __init__(self, folder: AttemptFolder, present: list[str]) -> None:
+    def __init__(self, folder: str, present: list[str]) -> None:
         """Files that are `present` were shipped or restored, so what they hold is not news."""
         self._folder = folder
         self._offsets = {path: os.path.getsize(path) for path in filter(_has_events, present)}
@@ -63,7 +64,8 @@ class Events:
                 name = last
             elif _SPLIT.fullmatch(last) and not tag.startswith(last):
                 name = f"{last}/{tag}"
-            for longer in (f"{last}/{tag}", f"{os.path.relpath(run, self._folder.work)}/{tag}"):
+            inside = os.path.relpath(run, f"{self._folder}/work")
+            for longer in (f"{last}/{tag}", f"{inside}/{tag}"):
                 name = longer if name in self._names.values() else name
             self._names[run, tag] = name
         return self._names[run, tag]

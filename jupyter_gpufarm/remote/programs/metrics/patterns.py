@@ -27,8 +27,6 @@ class Patterns:
         reports.claim(claims.OUTPUT, set(patterns))
 
     def read(self, final: bool) -> None:
-        if not self._patterns:
-            return
         with self._log.open("rb") as file:
             file.seek(self._offset)
             while chunk := file.read(_CHUNK):
