@@ -3,6 +3,8 @@
 PYTHON ?= $(shell python3.11 -V >/dev/null 2>&1 && echo python3.11 || echo python3)
 JOBS ?= 3
 
+# Where it is set, each of the hundreds of processes that the tests start compiles the package.
+unexport PYTHONDONTWRITEBYTECODE
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 PY := .venv/bin/python
 PYTEST := $(PY) -m pytest -ra

@@ -29,7 +29,8 @@ def versions(packages: Iterable[str]) -> dict[str, str]:
 
 def _named(distribution: metadata.Distribution) -> tuple[str, str]:
     fields = distribution.metadata
-    return str(fields.json.get("name", "")), str(fields.json.get("version", ""))
+    name, version = (fields.get_all(key, [""])[0] for key in ("Name", "Version"))
+    return str(name), str(version)
 
 
 def _provides(distribution: metadata.Distribution, packages: set[str]) -> bool:

@@ -33,8 +33,9 @@ class Handle:
     def _series(self, name: str) -> list[Any]:
         return list(map(json.loads, self._connection.read(f"{self._route}/{name}").splitlines()))
 
-    def _view(self) -> SweepView:
-        return SweepView.model_validate(self._get("status"))
+    def _view(self, hold: bool = False) -> SweepView:
+        """With `hold`, the answer about a running sweep waits a moment for it to halt."""
+        return SweepView.model_validate(self._get("status?hold" if hold else "status"))
 
     def _detail(self, connection: Connection) -> SweepDetail:
         return SweepDetail.model_validate(connection.get(self._route))

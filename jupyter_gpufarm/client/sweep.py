@@ -39,17 +39,17 @@ class Sweep(Results):
         """
         seconds = read_options({"timeout": timeout}).timeout if timeout else timeout
         deadline = math.inf if seconds is None else time.monotonic() + float(seconds)
-        line, pause = progress.Progress(), 0.02
+        line = progress.Progress()
         try:
-            while (view := self._view()).state == "running":
+            view = self._view()
+            while view.state == "running":
                 line.show(view)
                 if time.monotonic() >= deadline:
                     raise WaitTimeout(
                         f"Sweep '{self.name}' is still running ({progress.headline(view)}). "
                         f"{view.reason or 'Wait again, or cancel() it.'}"
                     )
-                # Often at the start, and again from when it is expected to end.
-                time.sleep(pause := min(pause * 1.2, 0.25, max(view.seconds_left or 1, 0.01)))
+                view = self._view(hold=True)
             line.show(view)
         except KeyboardInterrupt:
             print(f"\nSweep '{self.name}' goes on; cancel() stops it.", file=sys.stderr, end="")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from dataclasses import dataclass, field
 
 from ..core.sweep import Sweep
@@ -23,6 +24,7 @@ class Entry:
     progress: dict[str, str] = field(default_factory=dict)  # the last report of running trials
     stalled: dict[str, float] = field(default_factory=dict)  # for how long, by trial
     findings: tuple[int, list[Note], list[Failure]] | None = None  # by `results_version`
+    halting: asyncio.Event = field(default_factory=asyncio.Event)  # set for a moment as it halts
 
     def missing_secrets(self) -> list[str]:
         return [name for name in self.sweep.spec.options.secrets if name not in self.secrets]

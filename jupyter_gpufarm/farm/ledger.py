@@ -67,6 +67,9 @@ class Ledger:
             entry.folder.append(entry.unwritten, self.lease.epoch)
             self.trouble = None
         entry.unwritten.clear()
+        if entry.sweep.state != "running":
+            entry.halting.set()
+            entry.halting.clear()
 
     def _carry_out(self, kind: Any) -> None:
         due = [action for action in self._waiting if isinstance(action, kind)]

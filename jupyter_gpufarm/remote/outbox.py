@@ -58,10 +58,12 @@ class Outbox:
             self._spool = None
         self._wake()
 
-    async def take(self, after: int, stored: int) -> Message:
+    async def take(self, after: int, stored: int, gathering: float = 0) -> Message:
         """Drop the events up to `stored`, and answer with those that follow `after`."""
         self.drop(stored)
         await self.until(lambda: bool(self._held) and self.newest > after, POLL)
+        if gathering:
+            await self.until(lambda: self.newest > after + 1, gathering)
         unread = min(len(self._held), max(0, self.newest - after))
         bodies, chunks, weight, now = [], [], 0, time.monotonic()
         for held in itertools.islice(self._held, len(self._held) - unread, None):

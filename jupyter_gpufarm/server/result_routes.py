@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import re
 from collections.abc import Iterator
 
@@ -19,6 +20,8 @@ from ..spec import sheets
 from ..spec.views import Leaderboard
 from .changes import Changes
 from .exchange import answer, attachment
+
+_HOLD = 0.25
 
 
 class ResultRoutes:
@@ -48,7 +51,11 @@ class ResultRoutes:
         return [web.get(f"{sweep}/{path}", handler) for path, handler in handlers.items()]
 
     async def sweep_status(self, request: web.Request) -> web.Response:
-        return answer(self._farm.view(await self._entry(request)))
+        entry = await self._entry(request)
+        if "hold" in request.query and entry.sweep.state == "running":
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(entry.halting.wait(), _HOLD)
+        return answer(self._farm.view(entry))
 
     async def spec(self, request: web.Request) -> web.Response:
         return answer((await self._entry(request)).sweep.spec)

@@ -23,6 +23,8 @@ class SweepFolder:
         self.path = path
         self._journal = Journal(path / "journal")
         self._status, self._spec_file = path / "status.json", path / "spec.json"
+        self._trials = path / "trials"
+        self._may_have_status = True
 
     def load(self) -> Sweep:
         spec = self._spec()
@@ -61,16 +63,17 @@ class SweepFolder:
             raise Conflict(f"{file} is damaged ({why}). Restore it from a backup.") from None
 
     def append(self, records: list[Record], epoch: int) -> None:
-        if self._status.exists():
+        if self._may_have_status and self._status.exists():
             self._status.unlink()
             sync(self.path)
+        self._may_have_status = False
         self._journal.append(records, epoch)
 
     def blob(self, sha256: str) -> Path:
         return self.path / "snapshot" / sha256
 
     def trial(self, trial_id: str) -> TrialFolder:
-        return TrialFolder(self.path.joinpath("trials", trial_id))
+        return TrialFolder(self._trials / trial_id)
 
     def status(self) -> SweepView | None:
         """How a settled sweep stood, without reading its journal. It is only a cache."""
@@ -81,5 +84,6 @@ class SweepFolder:
         return view.model_copy(update={"name": self.path.name, "path": str(self.path)})
 
     def save_status(self, view: SweepView) -> None:
+        self._may_have_status = True
         with contextlib.suppress(OSError):
             replace_text(self._status, view.model_copy(update={"path": ""}).model_dump_json())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import compileall
 import dataclasses
 import os
 import tempfile
@@ -65,7 +66,7 @@ class Launcher:
     def is_warm(self, runtime: Runtime) -> bool:
         """Whether `start` would return without waiting."""
         template = self._templates.get(_of_template(runtime))
-        return template is not None and not template.is_starting and template.usable
+        return template is not None and template.is_ready
 
     async def close(self) -> None:
         """Kill every trial and template, and return when they are gone."""
@@ -83,7 +84,7 @@ class Launcher:
     def _template(self, runtime: Runtime) -> TemplateProcess:
         template = self._templates.pop(runtime, None)
         if template is None or not template.usable:
-            template = TemplateProcess(runtime, lambda: self._environment(runtime))
+            template = TemplateProcess(runtime, lambda: self._prepare(runtime))
             self._users[template] = 0
         self._templates[runtime] = template
         if self._closed:
@@ -108,7 +109,12 @@ class Launcher:
         self._closing.add(closing)
         closing.add_done_callback(self._closing.discard)
 
-    def _environment(self, runtime: Runtime) -> dict[str, str]:
+    def _prepare(self, runtime: Runtime) -> dict[str, str]:
+        """The variables of a new template. Blocks."""
+        # Else each new interpreter would compile it, and forks would pay for the scattered heap.
+        for folder in ("", "process", "programs", "programs/metrics"):
+            code = self._bundle / "jupyter_gpufarm" / "remote" / folder
+            compileall.compile_dir(code, maxlevels=0, quiet=2)
         home = environment.existing_home()
         if home is None:
             with self._home_lock:

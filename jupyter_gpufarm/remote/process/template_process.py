@@ -35,12 +35,12 @@ class TemplateProcess:
         return await asyncio.shield(self._starting)
 
     @property
-    def is_starting(self) -> bool:
-        return not self._starting.done()
+    def is_ready(self) -> bool:
+        return self._starting.done() and self.usable
 
     @property
     def usable(self) -> bool:
-        if self.is_starting:
+        if not self._starting.done():
             return True
         return self._control is not None and not (
             self._process and self._process.poll() is not None

@@ -19,6 +19,7 @@ from .member import Member
 MEMORY = 32 << 20
 SPOOL = 2 << 30  # the most that is kept for a server that is away
 _REACTION = 0.05  # how long a worker's next events may wait for the server's next orders
+_GATHERING = 0.002  # how long one event waits for a second, to share the server's write to disk
 
 
 def install(scheduler: Any, archive: bytes) -> None:
@@ -72,7 +73,8 @@ class Relay(SchedulerPlugin):
         if body["call"] == "take":
             self._start(body.get("starts", {}))
             self._read = body["after"]
-            return await self._outbox.take(body["after"], body["stored"])
+            gathering = _GATHERING if len(self._members) > 2 else 0
+            return await self._outbox.take(body["after"], body["stored"], gathering)
         if body["call"] == "status":
             return Message({"requested": self._host.requested, "queue": self._host.queue})
         members = {member.id: member for member in self._members.values()}
