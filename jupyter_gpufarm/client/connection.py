@@ -11,13 +11,15 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from ..errors import Conflict, GpuFarmError, InvalidSweep, NotFound, Unavailable
 from ..owner import API, STALE_AFTER, Owner, local_server, owner_file, settings_digest
+from ..spec.decoding import loads
 
+T = TypeVar("T")
 _PATIENCE = STALE_AFTER + 30  # long enough to take over from an owner that has stalled
 _ERRORS = {error.status: error for error in (InvalidSweep, NotFound, Conflict, Unavailable)}
 
@@ -42,12 +44,19 @@ class Connection:
         return json.loads(self.read(path))
 
     def read(self, path: str) -> bytes:
+        return self._fetch(path, http.client.HTTPResponse.read)
+
+    def read_lines(self, path: str, take: Callable[[Iterator[Any]], T]) -> T:
+        """What `take` makes of an answer in lines of JSON, which it gets as they come."""
+        return self._fetch(path, lambda response: take(_decoded_lines(response)))
+
+    def _fetch(self, path: str, take: Callable[[http.client.HTTPResponse], T]) -> T:
         """A GET. It is asked again if the server goes away in the middle."""
         for _ in range(2):
             with contextlib.suppress(_BrokenOff), self._request("GET", path) as response:
-                return response.read()
+                return take(response)
         with self._request("GET", path) as response:
-            return response.read()
+            return take(response)
 
     def send(self, method: str, path: str, body: Any = None) -> tuple[Any, int]:
         """The answer and its status. `body` is JSON data, or an open file."""
@@ -128,6 +137,13 @@ class Connection:
             )
         threading.Thread(target=process.wait, daemon=True).start()
         return process
+
+
+def _decoded_lines(response: http.client.HTTPResponse) -> Iterator[Any]:
+    rest = b""
+    while piece := response.read(1 << 18):
+        *lines, rest = (rest + piece).split(b"\n")
+        yield from map(loads, lines)
 
 
 class _BrokenOff(Unavailable):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import sys
 import warnings
 from pathlib import Path
@@ -31,7 +30,7 @@ class Handle:
         return self._connection.get(f"{self._route}/{path}")
 
     def _series(self, name: str) -> list[Any]:
-        return list(map(json.loads, self._connection.read(f"{self._route}/{name}").splitlines()))
+        return self._connection.read_lines(f"{self._route}/{name}", list)
 
     def _view(self, hold: bool = False) -> SweepView:
         """With `hold`, the answer about a running sweep waits a moment for it to halt."""

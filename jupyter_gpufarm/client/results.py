@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import warnings
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
@@ -30,8 +29,7 @@ class Results(Handle):
         """A row for each `report`."""
         from . import tables
 
-        lines = self._connection.read(f"{self._route}/history").splitlines()
-        return tables.history(map(json.loads, lines))
+        return self._connection.read_lines(f"{self._route}/history", tables.history)
 
     def telemetry(self) -> pd.DataFrame:
         """A row for each second of each trial on each of its devices."""

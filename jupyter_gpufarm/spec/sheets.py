@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import itertools
 import json
 import math
 import unicodedata
@@ -56,12 +57,13 @@ def summary_rows(ranks: list[Record]) -> Sheet:
 def columns_of(records: Iterable[Record]) -> Columns:
     """Decoded values by name, with None where a record lacks the name."""
     listed = list(records)
+    names = dict.fromkeys(itertools.chain.from_iterable(listed))
+    columns = {name: [record.get(name) for record in listed] for name in names}
     return {
-        name: [
-            values.decode(cell) if isinstance(cell := record.get(name), dict | list) else cell
-            for record in listed
-        ]
-        for name in dict.fromkeys(name for record in listed for name in record)
+        name: cells
+        if {dict, list}.isdisjoint(map(type, cells))
+        else list(map(values.decode, cells))
+        for name, cells in columns.items()
     }
 
 

@@ -15,11 +15,12 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ..remote.protocol import STREAMS
+from ..spec.decoding import loads
 from .files import write_at
 
 Report = tuple[int | float, float, dict[str, Any]]  # step, time, encoded metrics
 # Small, since JSON holds Python's lock for a whole block, and Jupyter's own thread waits for it.
-_BLOCK, _ROWS = 1 << 16, 2000
+_BLOCK, _ROWS = 1 << 15, 1000
 
 
 def is_inside(name: str) -> bool:
@@ -76,7 +77,7 @@ class TrialFolder:
                 lines = data[: max(0, data.rfind(b"\n"))]
                 text = b"[%b]" % lines.replace(b"\n", b",")
                 try:
-                    rows = json.loads(text)
+                    rows = loads(text)
                 except ValueError:  # a process was killed in the middle of a line
                     rows = [row for row in map(_row, lines.split(b"\n")) if row is not None]
                     text = _text(rows)

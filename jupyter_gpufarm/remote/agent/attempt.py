@@ -16,6 +16,7 @@ from ..job import Job, Outcome, Runtime
 from ..outbox import Outbox
 from ..process import thinning
 from ..process.launcher import Launcher
+from ..process.tree import Process
 from ..protocol import Body
 from ..storage import StorageError
 from . import tenancy
@@ -44,7 +45,7 @@ class Running(Protocol):
 
     def terminate(self, grace: float) -> None: ...
 
-    def pids(self) -> list[int]: ...
+    def pids(self, among: list[Process] | None = None) -> list[int]: ...
 
     async def wait(self) -> Outcome: ...
 
@@ -224,7 +225,7 @@ class Attempt:
                 flush_at = now + _UNATTENDED_FLUSH
             # With nobody to take them, checkpoints would only crowd results out of the relay.
             wanted = (self.attended or self.courier.url) and self._verdict is None
-            if wanted and now >= save_at:
+            if wanted and now >= save_at and not self._checkpoints.is_unused():
                 if await asyncio.to_thread(self._checkpoints.is_ready, process.pids):
                     await self._save_checkpoint()
                 save_at = now + (time.monotonic() - now) / _CHECKPOINT_SHARE

@@ -41,6 +41,12 @@ class Checkpoints:
             packed.extractall(self._folder.checkpoint)
         self._saved = marks(self._folder.checkpoint)
 
+    def is_unused(self) -> bool:
+        """Whether the folder is empty, and was at the last look. It never takes long."""
+        with contextlib.suppress(OSError), os.scandir(self._folder.checkpoint) as entries:
+            return not self._seen and next(entries, None) is None
+        return False
+
     def is_ready(self, pids: Callable[[], list[int]], hurry: bool = False) -> bool:
         """Whether there is a new, whole checkpoint while the trial runs."""
         now, current = time.monotonic(), marks(self._folder.checkpoint)

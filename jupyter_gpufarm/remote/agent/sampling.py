@@ -9,6 +9,7 @@ import time
 
 from .. import devices
 from ..devices import Device, Reading
+from ..process import tree
 from ..protocol import Body
 from .attempt import Attempt
 
@@ -18,7 +19,7 @@ PERIOD = 1.0
 def look(gpus: dict[str, Device], attempts: list[Attempt]) -> Body:
     """The `sample` event. It also adds a row to the telemetry of each attempt. Blocks."""
     readings = {name: devices.sample(gpu) for name, gpu in gpus.items()}
-    stalled = {}
+    stalled, everyone = {}, list(tree.everyone()) if attempts else []
     for attempt in attempts:
         if attempt.process is None:
             continue
@@ -28,7 +29,8 @@ def look(gpus: dict[str, Device], attempts: list[Attempt]) -> Body:
         own, tails, vitals = attempt.order["devices"], attempt.courier.tails, attempt.vitals
         tails["log"].free_the_middle()
         said = tails["log"].size() + tails["reports"].size()
-        vitals.observe(attempt.process.pids(), [readings[n] for n in own if n in gpus], said)
+        pids = attempt.process.pids(everyone)
+        vitals.observe(pids, [readings[n] for n in own if n in gpus], said)
         for name in set(own) - set(gpus):  # CPU slots
             busy = min(100, round(100 * (vitals.cpu or 0) / attempt.runtime.threads))
             readings[name] = Reading(utilization=busy, memory_used=vitals.memory)

@@ -45,10 +45,12 @@ def everyone() -> Iterator[Process]:
             yield Process(int(name), int(fields[1]), int(fields[3]), alive)
 
 
-def descendants(root: int, sparing: Collection[int] = ()) -> list[int]:
+def descendants(
+    root: int, sparing: Collection[int] = (), among: Iterable[Process] | None = None
+) -> list[int]:
     """The live processes under `root`, parents first, without the branches under `sparing`."""
     children = defaultdict(list)
-    for process in everyone():
+    for process in everyone() if among is None else among:
         if process.pid not in sparing:
             children[process.parent].append(process)
     found = children.pop(root, [])

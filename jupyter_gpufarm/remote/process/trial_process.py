@@ -39,10 +39,10 @@ class TrialProcess:
         if self._keeper is not None:
             self._keeper.end_trial(grace)
 
-    def pids(self) -> list[int]:
-        """Its live processes. This reads all of /proc, and may be called from any thread."""
+    def pids(self, among: list[tree.Process] | None = None) -> list[int]:
+        """Its live processes, from any thread. Without `among`, this reads all of /proc."""
         keeper = self._keeper
-        found = tree.descendants(keeper.pid) if keeper and keeper.pid else []
+        found = tree.descendants(keeper.pid, among=among) if keeper and keeper.pid else []
         return found if self._keeper is keeper else []  # by now it may keep another trial
 
     async def wait(self) -> Outcome:

@@ -13,6 +13,7 @@ from typing import Any
 from ..agent.attempt import GRACE
 from ..job import Outcome, Refusal
 from ..process.launcher import TrialProcess
+from ..process.tree import Process
 from .failures import Failure, first_cause
 from .log import JointLog
 
@@ -55,8 +56,8 @@ class Crew:
         for process in self._ranks.values():
             process.terminate(grace)
 
-    def pids(self) -> list[int]:
-        return [pid for process in list(self._ranks.values()) for pid in process.pids()]
+    def pids(self, among: list[Process] | None = None) -> list[int]:
+        return [pid for process in list(self._ranks.values()) for pid in process.pids(among)]
 
     async def wait(self) -> Outcome:
         return await asyncio.shield(self.ended)

@@ -1,0 +1,16 @@
+"""Reading large amounts of our own JSON."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from pydantic_core import from_json
+
+
+def loads(data: bytes) -> Any:
+    """As `json.loads`, in half the time."""
+    try:
+        return from_json(data, cache_strings="keys")
+    except ValueError:  # it refuses lone surrogates, which a parameter may hold
+        return json.loads(data)
