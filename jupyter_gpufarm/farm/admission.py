@@ -12,7 +12,7 @@ from ..core import messages as m
 from ..errors import InvalidSweep
 from ..remote import storage
 from ..spec import sampling
-from ..spec.options import Options, check_storage, read_options
+from ..spec.options import Options, expanded_storage, read_options
 from ..spec.planning import design
 from ..spec.profile import Profile
 from ..spec.sweep import LaunchRequest, SweepSpec
@@ -84,11 +84,8 @@ def _without_gpus(profile: Profile, options: Options) -> Profile:
 
 
 async def try_storage(url: str, folder: str, env: dict[str, str]) -> str:
-    url = os.path.expanduser(os.path.expandvars(url))
-    if "://" not in url and not os.path.isabs(url):
-        raise InvalidSweep(f"storage is a URL or an absolute path, not '{url}'.", "storage")
-    check_storage(url)
-    place = f"{url.rstrip('/')}/{folder}"
+    url = expanded_storage(url)
+    place = f"{url}/{folder}"
     try:
         # In two processes, which `memory://` would not survive.
         for step in (["put", os.devnull, storage.MARKER], ["check", place]):

@@ -136,7 +136,7 @@ class Options(BaseModel):
     @field_validator("storage")
     @classmethod
     def _no_password(cls, url: str | None) -> str | None:
-        check_storage(url or "")
+        _check_storage(url or "")
         return url
 
     @field_validator("gpus_per_trial")
@@ -190,7 +190,18 @@ class Options(BaseModel):
         return self.maximize or self.minimize
 
 
-def check_storage(url: str) -> None:
+def expanded_storage(url: str) -> str:
+    """With this process's variables and home, and no slash at its end."""
+    url = os.path.expanduser(os.path.expandvars(url))
+    if unset := re.search(r"\$\{?([A-Za-z_]\w*)", url):
+        raise InvalidSweep(f"storage is '{url}', but {unset[1]} is not set.", "storage")
+    if "://" not in url and not os.path.isabs(url):
+        raise InvalidSweep(f"storage is a URL or an absolute path, not '{url}'.", "storage")
+    _check_storage(url)
+    return url.rstrip("/")
+
+
+def _check_storage(url: str) -> None:
     if re.search(r"://[^/]*:[^/]*@", url):
         raise InvalidSweep(
             "The storage URL holds a password, which would be written down. Pass credentials "

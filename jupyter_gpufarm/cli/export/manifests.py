@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...errors import InvalidSweep
+from ...remote.job import LONGEST_VARIABLE
 from ...spec.options import Options
 from .layout import Layout
 from .source import Trial
@@ -17,7 +18,7 @@ LABEL = "gpufarm/sweep"
 KEPT_DAYS = 7
 _FOLDER, _FILE = "/gpufarm", "sweep.zip"
 _RUN = ["python3", f"{_FOLDER}/{_FILE}"]
-_LONGEST_VARIABLE = 100_000  # Linux starts no program that has one over 128 kB
+_TO_SAVE = 600  # seconds that an evicted pod has for its checkpoint and files
 # Each kind, the key of its replicas, and the name by which the operator finds the container.
 _KINDS = {
     "pytorchjob": ("PyTorchJob", "pytorchReplicaSpecs", "pytorch"),
@@ -96,6 +97,8 @@ class Manifests:
                 {"name": "shm", "emptyDir": {"medium": "Memory"}},
             ],
         }
+        if self.options.storage and self.layout.kind != "mpijob":  # whose `sleep` ignores SIGTERM
+            pod["terminationGracePeriodSeconds"] = _TO_SAVE
         if gpus:
             container["resources"] = {"limits": {"nvidia.com/gpu": gpus}}
             pod["tolerations"] = [{"key": "nvidia.com/gpu", "operator": "Exists"}]
@@ -111,7 +114,7 @@ class Manifests:
             "GPUFARM_PARAMS": json.dumps(trial.params),
             "GPUFARM_SEED": str(trial.seed),
         }
-        if len(values["GPUFARM_PARAMS"]) > _LONGEST_VARIABLE:
+        if len(values["GPUFARM_PARAMS"]) > LONGEST_VARIABLE:
             raise InvalidSweep(
                 f"The parameters of trial {trial.id} are over 100 kB, too much for a pod's "
                 "variables. Put the long value in a file, and pass its name."

@@ -15,9 +15,10 @@ from typing import Any
 
 import click
 from ruamel.yaml import YAML
+from ruamel.yaml.representer import SafeRepresenter
 
 from ...errors import InvalidSweep
-from ...spec.options import check_storage
+from ...spec.options import expanded_storage
 from ..text import counted, say
 from .archive import pack
 from .layout import lay_out
@@ -47,10 +48,13 @@ def export(
     stem = re.sub(r"^[^a-z]+", "", re.sub(r"[^a-z0-9]+", "-", source.name.lower()))
     stem = stem[:24].strip("-") or "sweep"
     # Another export has other names, so that it never overwrites this one's results.
-    identity = [source.name, source.code.digest, image, vars(layout), options.env, options.pip]
+    root = options.storage and expanded_storage(options.storage)
+    identity: list[object] = [source.name, source.code.digest, image, vars(layout), root]
+    identity += [options.env, options.pip, options.secrets, options.timeout]
+    identity += [trial.id for trial in source.trials]
     digest = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:6]
     name = f"{stem}-{digest}"
-    storage = options.storage and f"{_expanded(options.storage)}/{name}"
+    storage = root and f"{root}/{name}"
     manifests = Manifests(name, f"{stem}-secrets", image, layout, options)
     archive = pack(source, layout, digest, storage)
     text = _as_yaml([manifests.config_map(archive), *map(manifests.job, source.trials)])
@@ -65,16 +69,20 @@ def export(
         say(line)
 
 
-def _expanded(url: str) -> str:
-    url = os.path.expandvars(url).rstrip("/")
-    if "$" in url or ("://" not in url and not os.path.isabs(url)):
-        raise InvalidSweep(f"storage is a URL or an absolute path, not '{url}'.", "storage")
-    check_storage(url)
-    return url
+class _Quoting(SafeRepresenter):
+    """Kubernetes takes more for a number than YAML does, such as 08 and 0o17."""
+
+    def represent_str(self, data: str) -> Any:
+        style = '"' if re.match(r"[-+.\d]", data) else None
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style=style)
+
+
+_Quoting.add_representer(str, _Quoting.represent_str)
 
 
 def _as_yaml(objects: list[Object]) -> str:
     yaml, stream = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.Representer = _Quoting
     yaml.default_flow_style, yaml.width = False, 1 << 30
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
     yaml.version = (1, 1)  # as Kubernetes reads it, so that the text "no" is quoted

@@ -29,10 +29,6 @@ from .vitals import Vitals
 from .workspace import Workspace
 
 GRACE = 5.0  # from SIGTERM to SIGKILL; Dask's nanny gives a closing worker 8 s in all
-_THINNED = (
-    "A trial reported over 16 MB, so later points of its curves were thinned. The last value of "
-    "each metric is kept. Report less often to keep them all."
-)
 _TICK = 0.15
 _UNATTENDED_FLUSH = 30.0
 _CHECKPOINT_SHARE = 0.2  # of the time, at most, goes into saving checkpoints
@@ -250,7 +246,7 @@ class Attempt:
             await self.courier.send_bare_result(ended)
             return
         if thinning.complete(self._folder.reports):
-            ended["warnings"] += [_THINNED]
+            ended["warnings"] += [thinning.WARNING]
         if ended["outcome"] != "done":
             orderly = outcome.signal is None and outcome.cause != "disk full"
             if await asyncio.to_thread(self._checkpoints.is_ready_at_end, orderly):

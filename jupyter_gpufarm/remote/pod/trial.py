@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import asyncio
 import json
+import math
 import os
 import signal
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +17,16 @@ from .. import storage
 from ..agent.packages import InstallError, Packages
 from ..agent.tails import masked
 from ..job import Outcome, Runtime
-from ..process import deaths
+from ..process import deaths, thinning
 from . import ranks
 from .process import Process
 
 _GRACE = 5.0
 _PATIENCE = 120.0
+_PAUSES = (1, 10, 60)  # between tries at the store
+# The operator's, which count pods. Lightning and others would take them for the trial's ranks.
+_OF_PODS = ("RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT")
+_CPU_LIMIT = Path("/sys/fs/cgroup/cpu.max")
 
 
 def main(root: Path) -> int:
@@ -41,10 +47,13 @@ async def _run(root: Path, sweep: dict[str, Any]) -> int:
     run = f"{sweep['export']}-{os.environ['GPUFARM_TRIAL_ID']}"
     mine = ranks.of_pod(sweep["launcher"], sweep["split"], run, os.environ)
     sharing = sweep["split"][0] if sweep["launcher"] == "mpi" else len(mine)
+    for name in set(os.environ) - {*sweep["env"], *sweep["secrets"]}:
+        if name in _OF_PODS or name.startswith("PET_"):
+            del os.environ[name]
     runtime = Runtime(
         python=sys.executable,
         env=tuple((name, os.environ[name]) for name in (*sweep["env"], *sweep["secrets"])),
-        threads=max(1, len(os.sched_getaffinity(0)) // sharing),
+        threads=_threads(sharing),
     )
     runtime = await Packages(root / "packages").provide(runtime, sweep["pip"])
     place = sweep["storage"] and f"{sweep['storage']}/{os.environ['GPUFARM_TRIAL_ID']}"
@@ -59,8 +68,32 @@ async def _run(root: Path, sweep: dict[str, Any]) -> int:
         sys.stdout.buffer.write(b"\ngpufarm: " + result + b"\n")
         sys.stdout.buffer.flush()
     if place and (steps := [step for each in processes[::-1] for step in _uploads(each, result)]):
-        await storage.run(runtime.python, {}, place, steps, _PATIENCE)
+        await _store(runtime.python, place, steps)
     return int(failure is not None)
+
+
+def _threads(sharing: int) -> int:
+    """A pod sees all the cores of its node, whatever its limit."""
+    with suppress(KeyError, ValueError):
+        return max(1, int(os.environ["OMP_NUM_THREADS"]))
+    cores = len(os.sched_getaffinity(0))
+    with suppress(OSError, ValueError):
+        quota, period = map(int, _CPU_LIMIT.read_text().split())
+        cores = min(cores, math.ceil(quota / period))
+    return max(1, cores // sharing)
+
+
+async def _store(python: str, place: str, steps: list[storage.Step]) -> None:
+    """The files go with the pod, so one failure of the store is not the end."""
+    for pause in (*_PAUSES, None):
+        try:
+            await storage.run(python, {}, place, steps, _PATIENCE + len(steps))
+            return
+        except storage.StorageError as error:
+            if pause is None:
+                raise
+            print(f"The storage failed ({error}). Next try in {pause} s.", flush=True)
+            await asyncio.sleep(pause)
 
 
 def _watch(processes: list[Process], timeout: float | None) -> Outcome | None:
@@ -94,8 +127,12 @@ def _watch(processes: list[Process], timeout: float | None) -> Outcome | None:
 
 def _result(process: Process, failure: Outcome | None) -> bytes:
     metrics: dict[str, Any] = {}
+    reports = process.folder.reports
+    warnings = [thinning.WARNING] * thinning.complete(reports)
     if not failure and (outcome := process.outcome()):
-        reports = process.folder.reports
+        warnings += outcome.warnings
+        if outcome.cpu_build and process.rank.devices:
+            warnings.append(f"The image has {outcome.cpu_build}, a CPU build. It needs a CUDA one.")
         for line in reports.read_bytes().split(b"\n")[:-1] if reports.exists() else ():
             metrics |= json.loads(line)[2]
         metrics |= outcome.metrics
@@ -106,6 +143,7 @@ def _result(process: Process, failure: Outcome | None) -> bytes:
         "state": "failed" if failure else "done",
         "metrics": metrics,
         "error": failure and failure.error,
+        "warnings": warnings,
     }
     return masked(json.dumps(result, ensure_ascii=False).encode(errors="replace"), process.secrets)
 
@@ -116,9 +154,9 @@ def _uploads(process: Process, result: bytes) -> list[storage.Step]:
         return [["put", str(p), f"outputs/{process.rank.name}/{name}"] for name, p in found.items()]
     folder.log.write_bytes(masked(folder.log.read_bytes(), process.secrets))
     (summary := folder.root / "result.json").write_bytes(result)
-    files = {f"outputs/{name}": path for name, path in found.items()}
-    for path in folder.checkpoint.rglob("*"):
-        files[f"checkpoint/{path.relative_to(folder.checkpoint)}"] = path
+    # The checkpoint goes first, since an evicted pod has only so long.
+    files = {str(path.relative_to(folder.root)): path for path in folder.checkpoint.rglob("*")}
+    files |= {f"outputs/{name}": path for name, path in found.items()}
     # The result goes last, so where it is, this rank's files are whole.
     files |= {"log.txt": folder.log, "reports.jsonl": folder.reports, "result.json": summary}
     return [["put", str(path), name] for name, path in files.items() if path.is_file()]

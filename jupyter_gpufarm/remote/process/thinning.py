@@ -14,6 +14,10 @@ BUDGET = 16 << 20  # all is kept up to this size, which is some 400,000 reports
 _FIRST_INTERVAL = 0.01
 _DOUBLING = 1 << 20  # the interval doubles with each further megabyte, so the file all but stops
 _MOST_NAMES = 1000
+WARNING = (
+    "A trial reported over 16 MB, so later points of its curves were thinned. The last value of "
+    "each metric is kept. Report less often to keep them all."
+)
 
 
 class Thinner:

@@ -120,7 +120,7 @@ def test_a_secret_is_named_and_never_written(monkeypatch):
         ("train.py --as mpijob --gpus-per-trial 0", "1 or more"),
         ("train.py --as tfjob --include big.bin", "big.bin (2 MB)"),
         ("train.py --as tfjob --seeds 5001", "in parts"),
-        ("train.py --as tfjob --storage $UNSET_BUCKET/x", "storage is a URL"),
+        ("train.py --as tfjob --storage $UNSET_BUCKET/x", "UNSET_BUCKET is not set"),
         ("train.py --as tfjob -o no/folder.yaml", "cannot be written"),
         ("trian.py --as tfjob", "Did you mean 'train.py'"),
         ("stored lr=1,2 --as tfjob", "'lr' cannot be given"),
@@ -131,3 +131,16 @@ def test_what_cannot_be_exported_is_refused(args, said):
     refused = gpufarm("export", *args.split(), status=2)
     assert said in refused.stderr
     assert not refused.stdout
+
+
+def test_exports_that_differ_do_not_share_names():
+    changes = [[], ["lr=1,2"], ["--storage=/kept"], ["--timeout=60"], ["--secrets=KEY"]]
+    names = [export("train.py", "--as=tfjob", *more)[0]["metadata"]["name"] for more in changes * 2]
+    assert len(set(names)) == len(changes)
+
+
+def test_text_that_kubernetes_would_take_for_a_number_is_quoted():
+    texts = ["08", "0o17", "-.5", "1e3", "0b1"]
+    given = [f"--env=V{n}={text}" for n, text in enumerate(texts)]
+    written = gpufarm("export", "train.py", "--as=tfjob", *given).stdout
+    assert [text for text in texts if f'value: "{text}"' not in written] == []

@@ -1,6 +1,7 @@
 """Exported jobs, run: with a Python that lacks our package, and a stand-in for the operator."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from tests.cli.export.pods import Cluster, export, gpus_of_pods, result
 from tests.e2e.rig import Rig
 from tests.programs import require
 from tests.standins.image import make_image
+from tests.standins.ledger import wait_for
 
 SCRIPT = """
 import argparse, json, os, random
@@ -149,3 +151,35 @@ def test_a_failure_ends_every_rank_of_the_pod(cluster, args, error):
     status, logs = cluster.run(config_map, job)
     assert status == 1
     assert error in result(logs["master-0"])["error"]
+
+
+def test_one_process_gets_no_ranks_and_keeps_its_last_report_and_warnings(cluster):
+    Path("train.py").write_text(
+        "import os, jupyter_gpufarm as gf\n"
+        "for n in range(2500):\n"
+        "    gf.report(n=n, padding='x' * 9000)\n"
+        "gf.report(padding='', ranks=' '.join({'RANK', 'WORLD_SIZE'} & set(os.environ)))\n"
+        "gf.report(threads=os.environ['MKL_NUM_THREADS'])\n"
+    )
+    config_map, [job] = export("train.py", "--as=pytorchjob", "--env=OMP_NUM_THREADS=77")
+    ended = result(cluster.run(config_map, job)[1]["master-0"])
+    assert ended["metrics"] == {"n": 2499, "padding": "", "ranks": "", "threads": "77"}
+    assert "thinned" in ended["warnings"][0]
+
+
+def test_a_copy_to_storage_that_fails_is_tried_again(cluster, tmp_path):
+    Path("train.py").write_text(
+        "import glob, os\n"
+        "open('model.txt', 'w').write('whole')\n"
+        f"[place] = glob.glob('{tmp_path}/kept/*/*')\n"
+        "open(f'{place}/outputs', 'w').close()\n"
+    )
+    config_map, [job] = export("train.py", "--as=tfjob", "--storage", tmp_path / "kept")
+    log = cluster.folder / "chief-0.log"
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(cluster.run, config_map, job)
+        wait_for(lambda: log.exists() and "Next try" in log.read_text(), "the copy to fail")
+        [in_the_way] = (tmp_path / "kept").glob("*/*/outputs")
+        in_the_way.unlink()
+    assert running.result()[0] == 0
+    assert (in_the_way / "model.txt").read_text() == "whole"
