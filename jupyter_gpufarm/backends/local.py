@@ -11,7 +11,6 @@ import socket
 import subprocess
 import sys
 import tempfile
-import threading
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -22,7 +21,7 @@ from ..errors import InvalidSweep
 from ..owner import home_path
 from ..remote.occupants import TENANT
 from ..spec.profile import Profile
-from . import local_salloc
+from . import detached, local_salloc
 from .base import BackendError, ClusterGone, Endpoint, Handle
 from .local_grant import Grant
 
@@ -60,24 +59,13 @@ class LocalBackend:
             env[TENANT] = f"{os.getuid()}:{home_path()}"
         step = [json.dumps(asdict(grant))] if local_salloc.job() else []
         folder = Path(tempfile.mkdtemp(prefix="gpufarm-local-"))
-        with open(folder / "log", "wb") as log:
-            process = subprocess.Popen(
-                [sys.executable, "-m", f"{__package__}.local_cluster", *step],
-                cwd=folder,
-                env=env,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,  # so that trials outlive the server, as on a gateway
-            )
-        born = _age_at_birth(psutil.Process(process.pid))
-        threading.Thread(target=process.wait, daemon=True).start()
+        process = detached.start([f"{__package__}.local_cluster", *step], folder / "log", env)
         return {
             "id": folder.name.removeprefix("gpufarm-"),
             "folder": str(folder),
             "host": socket.gethostname(),
             "pid": process.pid,
-            "born": born,
+            "born": _age_at_birth(process),
         }
 
     async def locate(self, handle: Handle) -> Endpoint | None:

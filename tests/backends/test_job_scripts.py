@@ -1,5 +1,6 @@
 """The job scripts of each batch system. Only Slurm's are also run, in tests/e2e/test_slurm.py."""
 
+import asyncio
 import json
 import signal
 import subprocess
@@ -10,6 +11,7 @@ import dask.config
 import pytest
 
 from jupyter_gpufarm.backends.jobqueue import check, environment
+from jupyter_gpufarm.backends.jobqueue.backend import JobqueueBackend
 from jupyter_gpufarm.backends.jobqueue.dialects import DIALECTS
 from jupyter_gpufarm.backends.jobqueue.folder import ClusterFolder
 from jupyter_gpufarm.backends.jobqueue.request import Request
@@ -161,7 +163,7 @@ def test_a_missing_program_or_package_is_named(monkeypatch):
     assert "LSF's `bsub`" in check.answer("gpus", profile("lsf"))["refusal"]
     assert check.answer("form", profile())["answer"][1]["default"] == 16
     monkeypatch.setitem(sys.modules, "dask_jobqueue.slurm", None)
-    assert "jupyter-gpufarm[hpc]" in check.answer("gpus", profile())["refusal"]
+    assert "pip install dask-jobqueue" in check.answer("gpus", profile())["refusal"]
 
 
 def test_jobs_inherit_neither_credentials_nor_the_servers_own_job():
@@ -183,3 +185,34 @@ def test_a_job_that_was_not_told_its_gpus_uses_them_only_if_it_sees_no_others(
     assert ("problem" in about, job.get("CUDA_VISIBLE_DEVICES")) == (
         (False, None) if usable else (True, "")
     )
+
+
+def test_grid_engine_is_told_the_shell_unless_the_user_has(folder):
+    for directives, shell in ([], "/bin/bash"), (["-S /bin/zsh"], "/bin/zsh"):
+        lines = script(folder, profile("sge", job_extra_directives=directives)).splitlines()
+        assert [line for line in lines if " -S " in line] == [f"#$ -S {shell}"]
+
+
+def test_a_queue_named_after_gpus_is_no_request_for_them(folder):
+    assert '-gpu "num=1' in script(folder, profile("lsf", job_extra_directives=["-q big-gpu"]))
+
+
+def test_lsfs_refusal_and_its_job_id_are_read(folder, monkeypatch):
+    bsub = folder.path / "bsub"
+    bsub.write_text('#!/bin/sh\necho "Queue 7 is slow" >&2\necho "Job <42> is in"\nexit $STATUS\n')
+    bsub.chmod(0o700)
+    monkeypatch.setenv("PATH", f"{folder.path}:/usr/bin:/bin")
+    request = Request(profile("lsf", use_stdin=True, lsf_units="mb"))
+    job = job_for(request, folder, "tls://127.0.0.1:1", "job-1")
+    monkeypatch.setenv("STATUS", "0")
+    assert job._job_id_from_submit_output(asyncio.run(job._submit_job("bsub"))) == "42"
+    monkeypatch.setenv("STATUS", "255")
+    with pytest.raises(RuntimeError, match="Queue 7 is slow"):
+        asyncio.run(job._submit_job("bsub"))
+
+
+def test_folders_take_a_tilde_and_no_unset_variable(folder):
+    assert '--local-directory "${HOME}"/tmp' in script(folder, profile(local_directory="~/tmp"))
+    backend = JobqueueBackend(profile(shared_temp_directory="$UNSET_SCRATCH/jobs"))
+    with pytest.raises(InvalidSweep, match="UNSET_SCRATCH is not set"):
+        asyncio.run(backend.submit())

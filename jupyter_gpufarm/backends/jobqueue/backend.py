@@ -6,10 +6,10 @@ import asyncio
 import contextlib
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
-import threading
 import time
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ import psutil
 from ...errors import InvalidSweep
 from ...owner import home_path
 from ...spec.profile import Profile
+from .. import detached
 from ..base import BackendError, ClusterGone, Endpoint, Handle
 from . import environment
 from .commands import Commands
@@ -60,17 +61,8 @@ class JobqueueBackend:
                 "profile",
             ) from None
         folder.profile.write_text(self._profile.model_dump_json())
-        with folder.log.open("wb") as log:
-            process = subprocess.Popen(
-                [sys.executable, "-m", f"{__package__}.cluster", str(folder.path)],
-                cwd=folder.path,
-                env=self._env,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,  # so that trials outlive the server
-            )
-        threading.Thread(target=process.wait, daemon=True).start()
+        command = [f"{__package__}.cluster", str(folder.path)]
+        process = detached.start(command, folder.log, self._env)
         where = {"host": socket.gethostname(), "pid": process.pid, "created": time.time()}
         return {"id": folder.id, "folder": str(folder.path), **where}
 
@@ -140,7 +132,13 @@ def _parent(profile: Profile) -> Path:
     section = profile.options.get("config_name") or profile.backend
     configured = dask.config.get(f"jobqueue.{section}.shared-temp-directory", None)
     if shared := profile.options.get("shared_temp_directory") or configured:
-        return Path(os.path.expandvars(shared)).expanduser().resolve()
+        if unset := re.search(r"\$\{?([A-Za-z_]\w*)", shared := os.path.expandvars(shared)):
+            raise InvalidSweep(
+                f"Profile '{profile.name}' has shared_temp_directory={shared!r}, but {unset[1]} "
+                "is not set where the server runs. Set it, or write the path out.",
+                "profile",
+            )
+        return Path(shared).expanduser().resolve()
     return home_path() / ".farm" / "jobs"
 
 

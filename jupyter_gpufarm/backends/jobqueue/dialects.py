@@ -105,7 +105,7 @@ DIALECTS = {
     "lsf": Dialect(
         job_class="LSFJob",
         ask_for_gpus=_lsf,
-        own_request=r"-gpu\b(?:.*\bnum=(\d+))?",
+        own_request=r"(?<!\S)-gpu\b(?:.*\bnum=(\d+))?",
         clock=(60, 3600),
         cancel="bkill",
         probe="bjobs -noheader -o stat {}",

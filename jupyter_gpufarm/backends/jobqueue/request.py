@@ -43,8 +43,7 @@ class Request:
             module = importlib.import_module(f"dask_jobqueue.{profile.backend}")
         except ImportError:
             raise self.refusal(
-                "needs dask-jobqueue. Run `pip install 'jupyter-gpufarm[hpc]'` where the server "
-                "runs."
+                "needs dask-jobqueue. Run `pip install dask-jobqueue` where the server runs."
             ) from None
         self.job_class = getattr(module, self.dialect.job_class)
         self.options = self._with_defaults()
@@ -53,6 +52,10 @@ class Request:
         self.scheduler: Options = self.options.pop("scheduler_options") or {}
         self.seconds = self._seconds()
         self.gpus = self._settle_gpus()
+        directives = self.options["job_extra_directives"]
+        if profile.backend == "sge" and not re.search(r"(?<!\S)-S\b", " ".join(directives)):
+            # Grid Engine ignores the script's first line, and its default shell is csh.
+            self.options["job_extra_directives"] = [*directives, "-S /bin/bash"]
 
     def refusal(self, text: str) -> InvalidSweep:
         return InvalidSweep(f"Profile '{self.profile.name}' {text}", "profile")

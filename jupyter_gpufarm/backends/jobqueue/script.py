@@ -41,6 +41,10 @@ def job_for(request: Request, folder: ClusterFolder, address: str, name: str | N
         log = str(folder.path / str(name)).replace("%", "%%") + "/%j.log"
         # Without --parsable, a number in a site's greeting would be taken for the job's id.
         job.submit_command += " " + shlex.join(["--parsable", "--output", log, "--error", log])
+    if request.profile.backend == "lsf":
+        job.job_id_regexp = r"Job <(?P<job_id>\d+)>"
+        if job.use_stdin:  # dask-jobqueue then throws away the reason of a refusal
+            job.submit_command = "sh -c 'bsub 2>&1' "
     return job
 
 
@@ -72,6 +76,7 @@ def _arguments(folder: ClusterFolder) -> list[str]:
 
 
 def _with_variables(path: str) -> str:
-    """As one word of the shell, in which only $NAME is special."""
+    """As one word of the shell, in which only $NAME and a leading ~ are special."""
+    path = re.sub(r"^~(?=/|$)", "${HOME}", path)
     parts = re.split(r"(\$\w+|\$\{\w+\})", path)
     return "".join(f'"{p}"' if i % 2 else shlex.quote(p) for i, p in enumerate(parts) if p)
