@@ -216,3 +216,28 @@ def test_interrupting_the_wait_leaves_the_sweep_running(gate, capsys):
     signal.signal(signal.SIGUSR1, previous)
     gate.open()
     assert sweep.wait(60).trials()[0].attempts == 1
+
+
+def test_each_trial_finds_empty_folders_whatever_the_one_before_left():
+    def train(x):
+        folders = [".", gf.trial().output_dir, gf.trial().checkpoint_dir]
+        found = sum(len(os.listdir(folder)) for folder in folders)
+        if x % 4 == 1:
+            open(os.path.join(folders[x % 3], "left"), "w").close()
+        if x % 4 == 3:
+            print(x)
+        return found
+
+    done = gf.launch(train, {"x": range(24)}).wait(60).trials()
+    assert [trial.metrics for trial in done] == [{"value": 0}] * 24
+    assert [trial.logs() for trial in done] == [f"{x}\n" * (x % 4 == 3) for x in range(24)]
+    assert [trial.params["x"] for trial in done if trial.outputs()] == [1, 9, 13, 21]
+
+
+def test_a_held_status_answers_for_a_running_and_a_finished_sweep(cpu_farm, gate):
+    sweep = gf.launch(trials.held, {"hold": gate.hold, "x": 1})
+    gate.until(1)
+    assert cpu_farm.get(f"sweeps/{sweep.name}/status?hold")["state"] == "running"
+    gate.open()
+    sweep.wait(60)
+    assert cpu_farm.get(f"sweeps/{sweep.name}/status?hold")["state"] == "finished"

@@ -1,15 +1,14 @@
 """Ports and requests on 127.0.0.1."""
 
-import contextlib
 import json
 import socket
 import urllib.request
 
+from jupyter_gpufarm.remote.ranks import wiring
+
 
 def free_ports(count: int) -> list[int]:
-    with contextlib.ExitStack() as stack:
-        held = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [each.getsockname()[1] for each in held]
+    return wiring.free_ports("127.0.0.1", count)
 
 
 def is_listening(port: int) -> bool:

@@ -71,14 +71,14 @@ class Packages:
     async def versions(self, runtime: Runtime, names: list[str]) -> Body | None:
         """The versions of Python and of the named distributions, as a trial would find them."""
         key = runtime, tuple(names)
-        found, times = self._versions.get(key, ({}, {}))
-        if found and await asyncio.to_thread(_are_current, times):
-            return found
+        known = self._versions.get(key)
+        if known is not None and await asyncio.to_thread(_are_current, known[1]):
+            return known[0]
         with contextlib.suppress(InstallError, OSError, ValueError, IndexError):
             command = [runtime.python, "-P", "-c", _VERSIONS, *names]
             found, times = json.loads((await _run(command, dict(runtime.env), 60)).splitlines()[-1])
             self._versions = {key: (found, times)}
-            return found
+            return self._versions[key][0]
         return None
 
     def close(self) -> None:

@@ -1,8 +1,13 @@
+import asyncio
 import os
+import sys
 
+import pytest
+
+from jupyter_gpufarm.remote.agent.packages import Packages
 from jupyter_gpufarm.remote.agent.tails import Tail
 from jupyter_gpufarm.remote.agent.workspace import Workspace
-from jupyter_gpufarm.remote.job import AttemptFolder
+from jupyter_gpufarm.remote.job import AttemptFolder, Runtime
 from jupyter_gpufarm.remote.protocol import CHUNK
 
 
@@ -47,3 +52,39 @@ def test_outputs_are_the_new_regular_files_and_none_hides_another(tmp_path):
         "edited.txt": "changed",
     }
     assert sorted(skipped) == ["outside", "pipe"]
+
+
+@pytest.mark.parametrize(
+    "trace",
+    [
+        lambda folder: folder.log.write_text("said"),
+        lambda folder: folder.log.chmod(0o400),
+        lambda folder: os.link(folder.log, folder.root.with_name("kept")),
+        lambda folder: folder.reports.touch(),
+        lambda folder: (folder.work / ".hidden").touch(),
+        lambda folder: (folder.outputs / "empty").mkdir(),
+        lambda folder: (folder.checkpoint / "link").symlink_to("nowhere"),
+        lambda folder: folder.work.chmod(0o500),
+        lambda folder: folder.root.chmod(0o500),
+        lambda folder: folder.outputs.rename(folder.root / "elsewhere"),
+    ],
+)
+def test_a_folder_with_any_trace_of_a_trial_is_not_used_again(tmp_path, trace):
+    workspace = Workspace(folder := AttemptFolder(tmp_path / "attempt"))
+    workspace.make()
+    folder.log.touch(0o600)
+    assert workspace.is_as_new()
+    trace(folder)
+    assert not workspace.is_as_new()
+
+
+def test_versions_are_read_again_once_a_package_is_installed(tmp_path):
+    os.utime(tmp_path, (0, 0))
+    packages = Packages(tmp_path / "unused")
+    runtime = Runtime(sys.executable, env=(("PYTHONPATH", str(tmp_path)),))
+    first, again = (asyncio.run(packages.versions(runtime, ["ocean"])) for _ in range(2))
+    assert first is again
+    assert first["versions"] == {"ocean": None}
+    (about := tmp_path / "ocean-2.0.dist-info").mkdir()
+    (about / "METADATA").write_text("Name: ocean\nVersion: 2.0\n")
+    assert asyncio.run(packages.versions(runtime, ["ocean"]))["versions"] == {"ocean": "2.0"}

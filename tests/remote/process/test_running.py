@@ -203,3 +203,28 @@ def test_a_spawned_pool_maps_a_function_of_the_cell(bench, runtime):
     attempt = bench.run(source, runtime, seed=10)
     assert attempt.metrics == {"value": 23}
     assert (attempt.log, list(attempt.folder.work.iterdir())) == ("", [])
+
+
+def test_a_job_and_an_answer_larger_than_a_socket_holds_arrive_whole(bench):
+    source = "def train(text): return {f'm{n}': text[n : n + 9000] for n in range(200)}"
+    text = "0123456789é" * 200_000
+    found = bench.run(source, params={"text": text}).metrics
+    assert found == {f"m{n}": text[n : n + 9000] for n in range(200)}
+
+
+def test_the_rehearsal_leaves_nothing_that_a_new_interpreter_would_lack(bench):
+    source = """
+        import gc, os, random, signal, sys
+        import jupyter_gpufarm as gf
+        return {
+            "trial": gf.trial().id,
+            "drawn": random.random(),
+            "paths": len(sys.path),
+            "finders": len(sys.meta_path),
+            "descriptors": len(os.listdir("/proc/self/fd")),
+            "alarm": signal.alarm(0),
+            "collects": gc.isenabled(),
+            "variables": " ".join(sorted(name for name in os.environ if "GPUFARM" in name)),
+        }
+    """
+    assert bench.run(source, PLAIN).metrics == bench.run(source, EXEC).metrics

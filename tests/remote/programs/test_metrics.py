@@ -179,3 +179,17 @@ def test_a_lightning_fit_is_reported_once_an_epoch_despite_its_logger(project):
     assert found["test_score"] == [(4, 0.5)]
     assert found["only_logged"] == [(step, 1) for step in (3, 6, 9, 12)]
     assert "hp_metric" not in found
+
+
+def test_a_functions_events_are_read_while_it_runs(bench):
+    source = f"""
+        import signal, wave  # the first import that the template lacks starts the watching
+        with open("events.out.tfevents.1", "wb") as file:
+            file.write({event_file((3, loss(0.5)))!r})
+        signal.pause()
+    """
+    attempt = bench.start(source)
+    until(lambda: attempt.folder.reports.exists() and attempt.reports)
+    assert not attempt.process.ended.done()
+    assert attempt.reports[0][::2] == [3, {"loss": 0.5}]
+    attempt.terminate(0)
