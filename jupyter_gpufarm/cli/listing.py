@@ -5,16 +5,17 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 
+from ..client import sweep
 from ..client.connection import Connection
 from ..owner import home_path
-from ..spec.views import Overview, SweepView
+from ..spec.views import Overview
 from . import panels
 from .output import Block, Paragraph, Table, print_blocks, print_json
 from .text import say
 
 
 def sweeps(as_json: bool) -> None:
-    views = _views()
+    views = sweep.views()
     if as_json:
         print_json([view.model_dump() for view in views])
         return
@@ -45,10 +46,6 @@ def gpus(as_json: bool) -> None:
         print_json(overview.model_dump(include={"devices", "clusters", "profiles", "notice"}))
     else:
         print_blocks(_farm(overview))
-
-
-def _views() -> list[SweepView]:
-    return [SweepView.model_validate(view) for view in Connection(home_path()).get("sweeps")]
 
 
 def _farm(overview: Overview) -> Iterator[Block]:

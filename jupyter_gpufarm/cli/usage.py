@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ..client import sweep
 from ..client.connection import Connection
-from ..client.sweep import get
 from ..owner import home_path
 from ..spec.usage import OtherUsage, total
-from ..spec.views import SweepView, Usage
+from ..spec.views import Usage
 from .output import Table, print_blocks, print_json
 
 
 def print_usage(names: Sequence[str], as_json: bool) -> None:
-    views, other = [get(name)._view() for name in dict.fromkeys(names)], []
+    views, other = [sweep.get(name)._view() for name in dict.fromkeys(names)], []
     if not names:
-        connection = Connection(home_path())
-        views = [SweepView.model_validate(view) for view in connection.get("sweeps")]
+        views, connection = sweep.views(), Connection(home_path())
         other = [OtherUsage.model_validate(line) for line in connection.get("usage")]
     lines = [(v.name, v.profile, v.kind, v.usage) for v in views]
     lines += [(f"({o.what})", o.profile, o.kind, o.usage) for o in other]

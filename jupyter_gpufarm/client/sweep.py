@@ -142,7 +142,11 @@ def get(name: str) -> Sweep:
 def sweeps() -> list[Sweep]:
     """All sweeps, newest first."""
     connection = Connection(home_path())
-    return [Sweep(SweepView.model_validate(view), connection) for view in connection.get("sweeps")]
+    return [Sweep(view, connection) for view in views()]
+
+
+def views() -> list[SweepView]:
+    return [SweepView.model_validate(view) for view in Connection(home_path()).get("sweeps")]
 
 
 def secrets_from_environment(names: list[str]) -> dict[str, str]:

@@ -123,7 +123,6 @@ def _view(cluster: Cluster, **fields: Any) -> ClusterView:
         profile=profile.name,
         backend=profile.backend,
         kind=profile.kind,
-        gpus_per_worker=profile.slots,
         price_per_gpu_hour=profile.price_per_gpu_hour,
         **{**nothing, "stops_in": None, "dashboard": None, "connect": None, **fields},
     )

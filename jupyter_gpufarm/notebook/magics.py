@@ -10,15 +10,12 @@ from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_exp
 from IPython.display import display
 
 from ..capture.programs.program import Cell
-from ..client.connection import Connection
 from ..client.launching import announced, submit
-from ..client.sweep import Sweep, get
+from ..client.sweep import Sweep, get, views
 from ..errors import InvalidSweep, suggest
-from ..owner import home_path
 from ..spec.arguments import read_form, words_of
 from ..spec.form import unquoted
 from ..spec.grid import axis_key
-from ..spec.views import SweepView
 from . import completion, stills
 
 _USAGE = "`%gpufarm help` lists the commands."
@@ -58,7 +55,7 @@ class GpuFarmMagics(Magics):
         if command in ("help", "--help", "-h"):
             return print(inspect.getdoc(GpuFarmMagics.gpufarm))
         if command == "list":
-            return display(stills.of_list(_views()), raw=True)
+            return display(stills.of_list(views()), raw=True)
         if command == "run" and words:
             name = unquoted(words[0])
             return self._run(name if name.endswith(_SUFFIXES) else self._look_up(name), words[1:])
@@ -109,12 +106,8 @@ def _literal(typed: dict[str, str]) -> dict[str, str]:
     return {name: text for name, text in typed.items() if text[0] != "$"}
 
 
-def _views() -> list[SweepView]:
-    return [SweepView.model_validate(view) for view in Connection(home_path()).get("sweeps")]
-
-
 def _sweep(words: list[str]) -> Sweep:
-    names = [unquoted(" ".join(words))] if words else [view.name for view in _views()]
+    names = [unquoted(" ".join(words))] if words else [view.name for view in views()]
     if not names:
         raise InvalidSweep("There are no sweeps yet. `%gpufarm run` launches one.")
     return get(names[0])

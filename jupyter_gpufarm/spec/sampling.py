@@ -65,7 +65,7 @@ def _optuna() -> Any:
     except ImportError:
         raise InvalidSweep(
             "`search` needs Optuna where the Jupyter server runs. Install it there with "
-            "pip install 'jupyter-gpufarm[search]'.",
+            "`pip install optuna`.",
             "search",
         ) from None
     ours = __name__.replace(".", r"\.")

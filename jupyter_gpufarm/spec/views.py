@@ -180,7 +180,6 @@ class ClusterView(BaseModel):
     state: Literal["starting", "running", "reconnecting", "stopping"]
     workers_ready: int
     workers_requested: int
-    gpus_per_worker: int
     price_per_gpu_hour: float | None
     reserved: int  # workers that the user asked to keep, whatever the queue needs
     stops_in: float | None  # seconds, while it is idle

@@ -1,6 +1,7 @@
 import { expect, test, vi } from 'vitest';
 
-import { FarmClient, type Transport } from './client';
+import { FarmClient } from './client';
+import type { Transport } from './transport';
 
 const answering = (status: number, body: string) =>
   new FarmClient(() => Promise.resolve(new Response(body, { status })));

@@ -1,6 +1,5 @@
-import { trans } from './i18n';
-import { Refused, SignedOut } from './refusal';
 import type { Answer, Op, Question } from './source';
+import { jsonOf, send, type Transport } from './transport';
 import type {
   Checkup,
   ClusterOption,
@@ -10,7 +9,6 @@ import type {
   Overview,
   Plan,
   PlanRequest,
-  Refusal,
   Reservation,
   SweepDetail,
   SweepView,
@@ -18,10 +16,6 @@ import type {
 
 export type SweepAction = 'pause' | 'resume' | 'cancel' | 'retry';
 
-/** Sends a request to a path under `/gpufarm/api/v1/`, with the user's credentials. */
-export type Transport = (path: string, init: RequestInit) => Promise<Response>;
-
-const TIMEOUT_MS = 60_000;
 /** For what ships files or waits for a gateway. The server gives up sooner, and says why. */
 const LONG_TIMEOUT_MS = 660_000;
 
@@ -87,46 +81,7 @@ export class FarmClient {
   }
 
   private async _request<T>(path: string, body?: object, init?: RequestInit): Promise<T> {
-    const response = await this._transport(path, {
-      signal: AbortSignal.timeout(TIMEOUT_MS),
-      ...(body && { method: 'POST', body: JSON.stringify(body) }),
-      ...init,
-    }).catch(() => {
-      throw new Refused(trans.__('The Jupyter server does not answer.'));
-    });
-    const answer: unknown = await response.json().catch(() => null);
-    if (response.ok && answer !== null) {
-      return answer as T;
-    }
-    if (isRefusal(answer) && response.status !== 403) {
-      throw new Refused(answer.message, answer.field);
-    }
-    throw explain(response.status);
-  }
-}
-
-export function isRefusal(answer: unknown): answer is Refusal {
-  return typeof answer === 'object' && answer !== null && 'message' in answer && 'field' in answer;
-}
-
-/** For the errors that come from Jupyter or a proxy, which say nothing of use. */
-export function explain(status: number): Refused {
-  switch (status) {
-    case 401:
-    case 403:
-      return new SignedOut(
-        trans.__('You are signed out, or not allowed to do this. Reload the page to sign in.'),
-      );
-    case 404:
-      return new Refused(
-        trans.__(
-          'The GPU Farm server extension is not running. Run "%1" and restart JupyterLab.',
-          'jupyter server extension enable jupyter_gpufarm',
-        ),
-      );
-    default:
-      return new Refused(
-        trans.__('The Jupyter server answered with HTTP %1. Its log may say why.', status),
-      );
+    const post = body && { method: 'POST', body: JSON.stringify(body) };
+    return jsonOf(await send(this._transport, path, { ...post, ...init }));
   }
 }

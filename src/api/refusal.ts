@@ -27,3 +27,6 @@ export function toRefusal(error: unknown): Refusal {
     field: error instanceof Refused ? error.field : null,
   };
 }
+
+/** The farm itself says that there is no such thing, which a 404 from a proxy does not. */
+export class Missing extends Refused {}

@@ -1,8 +1,7 @@
 import { type Change, changed } from './changes';
-import { explain, isRefusal, type SweepAction, type Transport } from './client';
-import { trans } from './i18n';
-import { Refused } from './refusal';
+import type { SweepAction } from './client';
 import type { IResumption } from './resumption';
+import { jsonOf, send, type Transport } from './transport';
 import type {
   Curves,
   Leaderboard,
@@ -12,11 +11,6 @@ import type {
   TrialDetail,
   TrialView,
 } from './types';
-
-const TIMEOUT_MS = 60_000;
-
-/** The farm itself says that there is no such thing, which a 404 from a proxy does not. */
-export class Missing extends Refused {}
 
 export interface ILogPart {
   bytes: Uint8Array;
@@ -99,24 +93,11 @@ export class SweepClient {
   }
 
   private async _json<T>(rest: string): Promise<T> {
-    return (await this._send(rest)).json().catch(() => {
-      throw new Refused(trans.__('The answer of the Jupyter server was cut short.'));
-    }) as Promise<T>;
+    return jsonOf(await this._send(rest));
   }
 
-  private async _send(rest: string, init?: RequestInit): Promise<Response> {
-    const signal = AbortSignal.timeout(TIMEOUT_MS);
-    const response = await this._transport(this._path(rest), { signal, ...init }).catch(() => {
-      throw new Refused(trans.__('The Jupyter server does not answer.'));
-    });
-    if (response.ok) {
-      return response;
-    }
-    const answer: unknown = await response.json().catch(() => null);
-    if (isRefusal(answer) && response.status !== 403) {
-      throw new (response.status === 404 ? Missing : Refused)(answer.message, answer.field);
-    }
-    throw explain(response.status);
+  private _send(rest: string, init?: RequestInit): Promise<Response> {
+    return send(this._transport, this._path(rest), init);
   }
 
   private readonly _last = new Map<string, { tag: string; value: unknown }>();

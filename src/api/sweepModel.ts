@@ -1,6 +1,6 @@
-import { toRefusal } from './refusal';
+import { Missing, toRefusal } from './refusal';
 import { Store } from './store';
-import { Missing, type SweepClient } from './sweepClient';
+import type { SweepClient } from './sweepClient';
 import type { SweepView } from './types';
 
 export interface ISweepState {

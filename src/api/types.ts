@@ -115,7 +115,6 @@ export interface ClusterView {
   state: 'starting' | 'running' | 'reconnecting' | 'stopping';
   workers_ready: number;
   workers_requested: number;
-  gpus_per_worker: number;
   price_per_gpu_hour: number | null;
   reserved: number;
   stops_in: number | null;

@@ -30,7 +30,7 @@ test('a refusal keeps its field', async () => {
 });
 
 test.each([
-  ['jupyter_gpufarm', '%pip install jupyter-gpufarm'],
+  ['jupyter_gpufarm', 'This kernel lacks jupyter-gpufarm'],
   ['pydantic', "ModuleNotFoundError: No module named 'pydantic'"],
 ])('a kernel without %s says so', async (module, words) => {
   const { kernel, execute } = fakeKernel();

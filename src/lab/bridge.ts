@@ -62,8 +62,7 @@ async function evaluate(kernel: Connection, answer: string): Promise<Expression>
 function explain(name: string, message: string): string {
   return name === 'ModuleNotFoundError' && message.includes("'jupyter_gpufarm")
     ? trans.__(
-        'This kernel lacks jupyter-gpufarm. Run "%1" in a cell, or switch to a kernel that has it.',
-        '%pip install jupyter-gpufarm',
+        'This kernel lacks jupyter-gpufarm. Install it there as you did for JupyterLab, or switch to a kernel that has it.',
       )
     : trans.__('The kernel raised %1: %2', name, message);
 }

@@ -101,7 +101,6 @@ export const cluster = sample<ClusterView>({
   state: 'running',
   workers_ready: 1,
   workers_requested: 4,
-  gpus_per_worker: 1,
   price_per_gpu_hour: 0.35,
   reserved: 0,
   stops_in: null,

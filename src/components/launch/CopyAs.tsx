@@ -24,11 +24,7 @@ export function CopyAs({ snippets, outdated }: ICopyAsProps): JSX.Element {
   const kinds = { python: 'Python', magic: trans.__('Magic'), yaml: 'YAML' };
   return (
     <>
-      <div
-        className="jp-GpuFarm-buttons jp-GpuFarm-copyAs"
-        role="group"
-        aria-label={trans.__('Copy as')}
-      >
+      <div className="jp-GpuFarm-buttons" role="group" aria-label={trans.__('Copy as')}>
         <span className="jp-GpuFarm-grow jp-GpuFarm-minor" aria-live="polite">
           {current?.copied ? trans.__('Copied') : trans.__('Copy as')}
         </span>
