@@ -1,4 +1,4 @@
-# `make run` and `make test` set up whatever they need. docs/development.md lists every target.
+# `make run` and `make test` set up whatever they need. docs/development.md lists the targets.
 
 PYTHON ?= $(shell python3.11 -V >/dev/null 2>&1 && echo python3.11 || echo python3)
 JOBS ?= 3
