@@ -23,7 +23,7 @@ test.each([
   [403, '{"message": "Forbidden"}', 'signed out'],
   [404, '<html>', 'server extension enable jupyter_gpufarm'],
   [502, 'Bad gateway', 'HTTP 502'],
-  [200, '<html>a login page</html>', 'HTTP 200'],
+  [200, '<html>a login page</html>', 'is not that of the Jupyter server'],
 ])('HTTP %i from something else than the farm is explained', async (status, body, words) => {
   await expect(answering(status, body).status()).rejects.toThrow(words);
 });

@@ -25,7 +25,7 @@ export async function send(via: Transport, path: string, init?: RequestInit): Pr
 
 export function jsonOf<T>(response: Response): Promise<T> {
   return response.json().catch(() => {
-    throw new Refused(trans.__('The answer of the Jupyter server was cut short.'));
+    throw new Refused(trans.__('The answer was cut short, or is not that of the Jupyter server.'));
   }) as Promise<T>;
 }
 

@@ -63,8 +63,10 @@ def attempt(job: Job, line: int) -> int:
     if os.getpid() != pid:  # a fork made by the user's code has come back through it
         exiting.flush_streams()
         return 0 if outcome.error is None else 1
-    outcome.used_cuda, outcome.cpu_build = cuda.holds_context(), cuda.cpu_build()
-    _explain_devices(job, outcome)
+    outcome.cpu_build = cuda.cpu_build()
+    if job.devices:
+        outcome.used_cuda = cuda.holds_context()
+        _explain_devices(job, outcome)
     if outcome.error is None:
         returned.collect(value, f"{job.folder}/outputs", outcome)
         del value

@@ -40,7 +40,7 @@ def test_a_template_forks_only_if_the_stand_in_driver_is_untouched(
     ],
 )
 def test_only_a_context_on_the_stand_in_driver_counts_as_use(bench, load_stand_in, then, used):
-    assert bench.run(f"{load_stand_in}; {then}").outcome.used_cuda is used
+    assert bench.run(f"{load_stand_in}; {then}", devices=["0"]).outcome.used_cuda is used
 
 
 def test_a_cpu_build_is_named(bench):
