@@ -7,5 +7,6 @@ export default defineConfig({
     globals: true, // Testing Library unmounts after each test only if `afterEach` is global.
     setupFiles: ['src/testing/setup.ts'],
     testTimeout: 30_000,
+    maxWorkers: '100%', // By default it spares one core, which is half of two.
   },
 });

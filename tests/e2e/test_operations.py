@@ -167,7 +167,7 @@ def test_the_doctors_trial_looks_at_a_worker_and_leaves_nothing(hub, gateway, tm
     assert found["GPU"].startswith("ok: The trial sees Stand-in GPU")
     assert re.match(r"failed: .*libcuda\.so\.1|ok: Driver 580", found["driver"])
     assert re.match(r"failed: .*is a CPU build.*cuda12", found["PyTorch"])
-    assert re.match(r"\w+: It has [\d.]+ [MG]B", found["/dev/shm"])
+    assert re.match(r"\w+: It has [\d.]+ [MG]iB", found["/dev/shm"])
     for name in ("worker versions", "worker's storage", "release"):
         assert found[name].startswith("ok"), found[name]
     wait_for(lambda: not gateway.clusters() and not gateway.nanny_pids(), "the worker to go")

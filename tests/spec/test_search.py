@@ -80,7 +80,7 @@ def test_no_configuration_comes_twice_and_where_holds(search):
 
 def test_without_optuna_it_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "optuna", None)
-    with pytest.raises(InvalidSweep, match=r"pip install 'jupyter-gpufarm\[search\]'"):
+    with pytest.raises(InvalidSweep, match="pip install optuna"):
         drawn(SPACE, "random", 1)
 
 
