@@ -93,4 +93,6 @@ def spread_of(sweep: Sweep, lines: list[Line]) -> tuple[list[Share], str | None]
     if broken := sum(not line.whole for line in lines):
         notes.append(f"It leaves out {broken:,} with a seed that failed or gave no finite value.")
     shares = spread.shares([sweep.configs[index] for index in found], list(found.values()))
+    if shares is None:
+        return [], "The configurations are too few to tell the effects of their parameters apart."
     return shares, " ".join(notes) or None

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import bisect
 import math
-from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 from ..spec.grid import Config, canonical
@@ -13,12 +12,14 @@ from ..spec.views import Share
 from .statistics import mean
 
 _BINS = 5
+Levels = list[int]  # of one parameter in each configuration, numbered from 0
 
 
-def shares(configs: list[Config], results: list[list[float]]) -> list[Share]:
+def shares(configs: list[Config], results: list[list[float]]) -> list[Share] | None:
     """The main effects of an analysis of variance, less what chance alone would give them.
 
-    Each configuration counts once, however many seeds it has.
+    Each configuration counts once, however many seeds it has. None if they are too few to tell
+    the parameters apart.
     """
     scale = max(abs(value) for row in results for value in row) or 1  # or squares could overflow
     results = [[value / scale for value in row] for row in results]
@@ -26,22 +27,21 @@ def shares(configs: list[Config], results: list[list[float]]) -> list[Share]:
     freedom = sum(map(len, results)) - count
     seed = sum(map(_squares, results)) / freedom if freedom else 0.0
     noise = seed * mean([1 / len(row) for row in results])  # the variance that it gives a mean
-    between = max(0.0, (_squares(means) - (count - 1) * noise) / count)
+    squares = _squares(means)
+    between = max(0.0, (squares - (count - 1) * noise) / count)
     if between + seed < 1e-28:
         return []
-    groups = _groups(configs, means)
-    crossed = math.prod(map(len, groups.values())) == count
-    effects = {}
-    for name, parts in groups.items():
-        within = sum(map(_squares, parts))
-        # Where the other parameters are not balanced, they are noise to this one as well.
-        chance = noise if crossed or len(parts) == count else within / (count - len(parts))
-        effects[name] = max(0.0, (_squares(means) - within - (len(parts) - 1) * chance) / count)
+    levels, is_whole = _levels(configs)
+    if (spare := count - 1 - sum(map(max, levels.values()))) < 0:
+        return None
+    fitted = _fitted_squares(levels, means) if levels else {}
+    # Where the parameters are not balanced, their interactions are noise to the fit as well.
+    chance = noise if is_whole or not spare else max(0, squares - sum(fitted.values())) / spare
+    effects = {k: max(0.0, (v - max(levels[k]) * chance) / count) for k, v in fitted.items()}
     total, explained = between + seed, sum(effects.values())
-    # Parameters that go together would each claim the same spread.
     weight = (between / explained if explained > between else 1) / total
     found = [Share(kind="parameter", name=k, share=v * weight) for k, v in effects.items()]
-    found.sort(key=lambda each: -each.share)
+    found.sort(key=lambda each: -round(each.share, 9))
     if (rest := (between - explained) / total) > 1e-9:
         found.append(Share(kind="interactions", name="interactions", share=rest))
     return found + [Share(kind="seed", name="seed", share=seed / total)] * bool(freedom)
@@ -52,32 +52,54 @@ def _squares(found: list[float]) -> float:
     return math.fsum((value - middle) ** 2 for value in found)
 
 
-def _groups(configs: list[Config], means: list[float]) -> dict[str, list[list[float]]]:
-    """For each parameter that varies, the means at each of its levels."""
-    found = {}
-    for name in dict.fromkeys(name for config in configs for name in config):
-        parts: defaultdict[Hashable, list[float]] = defaultdict(list)
-        levels = _levels([config.get(name, {"$": "default"}) for config in configs])
-        for level, value in zip(levels, means, strict=True):
-            parts[level].append(value)
-        if len(parts) > 1:
-            found[name] = list(parts.values())
-    whole_grid = math.prod(map(len, found.values())) == len(configs)
-    for name, levels_of in found.items() if not whole_grid else ():
-        given = [config.get(name) for config in configs]
-        if len(levels_of) > _BINS and all(type(value) in (int, float) for value in given):
-            found[name] = _binned(given, means)
-    return found
+def _fitted_squares(levels: dict[str, Levels], means: list[float]) -> dict[str, float]:
+    """Each parameter's part of the squares that all explain together (Pratt's measure).
+
+    One at a time, a parameter with no effect would be credited with that of another which it
+    happens to go with. Parameters that always go together get equal parts.
+    """
+    import numpy as np
+    from scipy.sparse import csr_array, hstack
+    from scipy.sparse.linalg import lsqr
+
+    rows, blocks = np.arange(len(means)), []
+    for numbers in map(np.array, levels.values()):
+        blocks.append(csr_array((np.bincount(numbers)[numbers] ** -0.5, (rows, numbers))))
+    design, centred = hstack(blocks, format="csr"), np.array(means) - mean(means)
+    size = np.abs(centred).max() or 1
+    weights = lsqr(design, centred / size, atol=1e-12, btol=1e-12, iter_lim=200)[0] * size
+    parts = weights * (design.T @ (design @ weights))
+    starts = np.cumsum([0, *(block.shape[1] for block in blocks[:-1])])
+    return dict(zip(levels, np.add.reduceat(parts, starts).tolist(), strict=True))
 
 
-def _levels(given: list[Any]) -> list[Hashable]:
-    return [value if type(value) in (int, float) else canonical(value) for value in given]
+def _levels(configs: list[Config]) -> tuple[dict[str, Levels], bool]:
+    """Of each parameter that varies, and whether every combination of them is there."""
+    given = {
+        name: [config.get(name, {"$": "default"}) for config in configs]
+        for name in dict.fromkeys(name for config in configs for name in config)
+    }
+    found = {
+        name: _numbered(each if _is_number(each) else canonical(each) for each in values)
+        for name, values in given.items()
+    }
+    is_whole = math.prod(max(levels) + 1 for levels in found.values()) == len(configs)
+    for name, values in given.items() if not is_whole else ():
+        if max(found[name]) >= _BINS and all(map(_is_number, values)):
+            found[name] = _binned(values)
+    return {name: levels for name, levels in found.items() if max(levels)}, is_whole
 
 
-def _binned(given: list[Any], means: list[float]) -> list[list[float]]:
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float)
+
+
+def _numbered(values: Iterable[Hashable]) -> Levels:
+    numbers: dict[Hashable, int] = {}
+    return [numbers.setdefault(value, len(numbers)) for value in values]
+
+
+def _binned(given: list[Any]) -> Levels:
     bins, ordered = min(_BINS, max(2, len(given) // 3)), sorted(given)
     cuts = [ordered[len(given) * part // bins] for part in range(1, bins)]
-    parts: defaultdict[int, list[float]] = defaultdict(list)
-    for value, result in zip(given, means, strict=True):
-        parts[bisect.bisect_right(cuts, value)].append(result)
-    return list(parts.values())
+    return _numbered(bisect.bisect_right(cuts, value) for value in given)

@@ -62,3 +62,21 @@ def test_the_spread_is_shared_out_as_it_was_made(is_grid):
     made = {"a": 4 / 8, "b": 1 / 8, "idle": 0, "interactions": 1 / 8, "seed": 2 / 8}
     assert shares == pytest.approx(made, abs=0.04)
     assert sum(shares.values()) == pytest.approx(1)
+
+
+def shares_of(configs, effect):
+    found = spread.shares(configs, [[effect(**config)] for config in configs])
+    return found and {part.name: part.share for part in found}
+
+
+def test_a_parameter_with_no_effect_gets_no_share_in_a_thinned_grid():
+    grid = [{"a": a, "b": b, "c": c} for a in (0, 1, 10) for b in (0, 1) for c in (0, 1)]
+    kept = [config for config in grid if config["a"] < 10 or config["b"]]
+    assert shares_of(kept, lambda a, b, c: a) == pytest.approx({"a": 1, "b": 0, "c": 0}, abs=1e-9)
+
+
+def test_parameters_that_go_together_share_their_part_or_cannot_be_told_apart():
+    paired = [{"a": a, "b": -a, "c": c} for a in (0, 1) for c in (0, 1)]
+    expected = {"a": 0.25, "b": 0.25, "c": 0.5}
+    assert shares_of(paired, lambda a, b, c: a + c) == pytest.approx(expected)
+    assert shares_of([{"a": n, "b": -n} for n in range(3)], lambda a, b: a) is None
