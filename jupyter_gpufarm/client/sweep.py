@@ -49,7 +49,9 @@ class Sweep(Results):
                         f"Sweep '{self.name}' is still running ({progress.headline(view)}). "
                         f"{view.reason or 'Wait again, or cancel() it.'}"
                     )
-                view = self._view(hold=True)
+                again = time.monotonic() + 0.1
+                if (view := self._view(hold=True)).state == "running":
+                    time.sleep(max(0, again - time.monotonic()))  # should the server not hold
             line.show(view)
         except KeyboardInterrupt:
             print(f"\nSweep '{self.name}' goes on; cancel() stops it.", file=sys.stderr, end="")

@@ -12,6 +12,7 @@ from ..core import messages as m
 from ..core.sweep import Sweep
 from ..core.trial import Trial
 from ..remote import protocol
+from ..remote.lines import NotOurs
 from ..remote.protocol import Body, RemoteError
 from .board import Board
 from .delivery import Delivery
@@ -61,8 +62,10 @@ class Attachment:
         profile = self._pool.profile
         await self.link.install_relay()
         limits = {"orphan_after": profile.orphan_after, "keep_results": profile.keep_results}
-        answer = (await self.link.call("attach", **limits)).body
-        if answer["version"] != protocol.VERSION:
+        answer: Body = {}
+        with contextlib.suppress(NotOurs):
+            answer = (await self.link.call("attach", **limits)).body
+        if answer.get("version") != protocol.VERSION:
             raise ClusterGone("The cluster was started by another version of jupyter-gpufarm.")
         # Before the events, which a full disk may keep us from ever getting through.
         for worker, entry, trial in self._running():

@@ -45,6 +45,10 @@ def handler(answer: Callable[[Message], Awaitable[Message]]) -> Callable[..., An
     return serve
 
 
+class NotOurs(ConnectionError):
+    """Dask answers there, and no handler of this version does."""
+
+
 class Peer:
     """Calls raise OSError if it does not answer, and RemoteError if it refuses."""
 
@@ -101,7 +105,7 @@ class Peer:
         comm, answer = await self._connect({"op": HANDLER}, _CONNECT)
         if answer != _READY or self._closed:
             comm.abort()
-            raise ConnectionError("It does not take our calls.")
+            raise (ConnectionError if self._closed else NotOurs)("It does not take our calls.")
         return comm
 
     async def _connect(self, request: dict[str, Any], timeout: float) -> tuple[Any, Any]:

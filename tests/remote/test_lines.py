@@ -60,6 +60,16 @@ def test_a_refusal_or_a_timeout_does_not_spoil_the_next_call():
     assert asyncio.run(main()).body == {"next": 1}
 
 
+def test_a_handler_of_another_version_is_told_from_a_dead_one():
+    async def main():
+        async with Server({HANDLER: lambda body, data: None}) as server:
+            await server.listen("tcp://127.0.0.1:0")
+            await lines.Peer(server.address, {}).call(Message({}), PATIENCE)
+
+    with pytest.raises(lines.NotOurs):
+        asyncio.run(main())
+
+
 def test_closing_fails_the_calls_under_way_and_later_ones():
     async def main():
         async with served() as (peer, hanging):

@@ -141,7 +141,7 @@ class Agent:
             start_method=order["start_method"],
         )
         gpus = [self._gpus[name] for name in order["devices"] if order["use_gpus"]]
-        place = self._spare.pop() if self._spare else self._new_workspace()
+        place = self._workspace()
         if not order["launcher"]:
             attempt = Attempt(order, place, runtime, gpus, self._outbox)
         elif order["node"]:
@@ -159,8 +159,14 @@ class Agent:
         self._attempts[key] = attempt, task
         task.add_done_callback(lambda _: self._attempts.pop(key))
 
-    def _new_workspace(self) -> Workspace:
-        return Workspace(AttemptFolder(self._root / f"attempt-{next(self._numbers)}"))
+    def _workspace(self) -> Workspace:
+        while True:
+            folder = AttemptFolder(self._root / f"attempt-{next(self._numbers)}")
+            if not self._spare:
+                return Workspace(folder)
+            if (spare := self._spare.pop()).renew(folder):
+                return spare
+            spare.remove()
 
     async def _run(self, attempt: Attempt, place: Workspace, stale: list[str]) -> None:
         await self._abandon(stale)

@@ -88,6 +88,15 @@ class Workspace:
         except OSError:
             return False
 
+    def renew(self, folder: AttemptFolder) -> bool:
+        """Move it, since a daemon that the last trial called may write late. False if one has."""
+        try:
+            os.rename(self.folder.root, folder.root)
+        except OSError:
+            return False
+        self.folder = folder
+        return self.is_as_new()
+
     def remove(self) -> None:
         shutil.rmtree(self.folder.root, ignore_errors=True)
 

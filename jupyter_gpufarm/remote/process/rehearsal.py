@@ -26,11 +26,13 @@ def rehearse() -> None:
     exiting.forget_hooks()
     gc.freeze()  # or it would close the files of others
     path, finders, main = sys.path[:], sys.meta_path[:], sys.modules["__main__"]
+    uncached = sys.dont_write_bytecode
     for _ in range(_TIMES):
         _run_one()
         sys.path[:], sys.meta_path[:], sys.modules["__main__"] = path, finders, main
         sys.modules.pop("__mp_main__", None)
         current.forget()
+    sys.dont_write_bytecode = uncached
     signal.alarm(0)  # which a failure would have set
 
 

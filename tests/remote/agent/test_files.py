@@ -76,6 +76,17 @@ def test_a_folder_with_any_trace_of_a_trial_is_not_used_again(tmp_path, trace):
     assert workspace.is_as_new()
     trace(folder)
     assert not workspace.is_as_new()
+    assert not workspace.renew(AttemptFolder(tmp_path / "next"))
+
+
+def test_a_folder_that_is_used_again_has_left_its_old_path(tmp_path):
+    workspace = Workspace(old := AttemptFolder(tmp_path / "old"))
+    workspace.make()
+    old.log.touch(0o600)
+    assert workspace.renew(new := AttemptFolder(tmp_path / "new"))
+    assert (old.root.exists(), new.checkpoint.exists()) == (False, True)
+    workspace.remove()
+    assert not workspace.renew(old)
 
 
 def test_versions_are_read_again_once_a_package_is_installed(tmp_path):

@@ -137,3 +137,9 @@ def test_a_template_that_is_still_importing_ends_with_its_worker(tmp_path):
         template = pid_of_hanging_template(tmp_path)
         worker.kill()
     until(lambda: not alive(template))
+
+
+def test_a_template_keeps_the_bytecode_of_its_libraries(own_bench, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    assert own_bench.run(IS_WARM, with_library(tmp_path, "")).metrics == {"value": True}
+    assert list((tmp_path / "site").glob("__pycache__/xarray.*.pyc"))

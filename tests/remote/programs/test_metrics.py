@@ -181,9 +181,11 @@ def test_a_lightning_fit_is_reported_once_an_epoch_despite_its_logger(project):
     assert "hp_metric" not in found
 
 
-def test_a_functions_events_are_read_while_it_runs(bench):
+@pytest.mark.parametrize("start", ["import wave", "os.system('true')"])
+def test_a_functions_events_are_read_while_it_runs(bench, start):
     source = f"""
-        import signal, wave  # the first import that the template lacks starts the watching
+        import os, signal
+        {start}
         with open("events.out.tfevents.1", "wb") as file:
             file.write({event_file((3, loss(0.5)))!r})
         signal.pause()

@@ -16,10 +16,12 @@ from .patterns import Patterns
 
 _PAUSE = 0.25
 _SHARE = 0.02  # of the time, at most: the folders may hold a whole data set
+_LOOKED_AT = 1 << 14
+_WAYS_OUT = (b"system", b"spawn", b"fork", b"ctypes")
 
 
 class _FirstImport:
-    """A finder that finds nothing. Until it is asked, a function has no means to write events."""
+    """A finder that finds nothing. Until it is asked, a function has no library to write events."""
 
     def __init__(self) -> None:
         self.came = False
@@ -41,6 +43,19 @@ def prepare(has_libraries: bool) -> None:
         sys.meta_path.insert(0, _first_import)
 
 
+def _needs_no_import(frozen: str) -> bool:
+    """Whether a function may reach other code through what every trial has loaded."""
+    try:
+        file = os.open(frozen, os.O_RDONLY)
+        try:
+            start = os.pread(file, _LOOKED_AT, 0)
+        finally:
+            os.close(file)
+    except OSError:  # loading it will say why
+        return False
+    return len(start) == _LOOKED_AT or any(map(start.__contains__, _WAYS_OUT))
+
+
 class Watcher:
     def __init__(self, job: Job) -> None:
         self._pid = os.getpid()
@@ -52,7 +67,7 @@ class Watcher:
             self._patterns = Patterns(patterns, Path(job.folder, "log"), job.first_step)
         self._lock = _thread.allocate_lock()
         self._problem: str | None = None
-        if job.program or _first_import.came:
+        if job.program or _first_import.came or _needs_no_import(job.payload["pickle"]):
             self._start()
         else:  # a thread would be a fifth of what a short trial costs
             _first_import.waiting = self._start
