@@ -46,7 +46,7 @@ def _blocks(found: Preview) -> Iterator[Block]:
             [
                 axis.name,
                 ", ".join(axis.types),
-                str(axis.count),
+                str(axis.count or "any"),
                 ", ".join([*axis.values, *["..."] * (axis.count > len(axis.values))]),
             ]
             for axis in plan.axes

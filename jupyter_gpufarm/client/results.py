@@ -38,7 +38,10 @@ class Results(Handle):
         return tables.telemetry(self._series("telemetry"))
 
     def summary(self, metric: str | None = None) -> pd.DataFrame:
-        """A row for each configuration, best first, with the 95% interval of its mean."""
+        """A row for each configuration, with the 95% interval of its mean.
+
+        The best by the sweep's own goal comes first, whichever `metric` is shown.
+        """
         from . import tables
 
         return tables.summary(self._get(f"summary?{urlencode({'metric': metric or ''})}")["ranks"])

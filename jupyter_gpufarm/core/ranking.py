@@ -14,6 +14,10 @@ from .comparison import Line, compare, line_of, spread_of, verdict
 from .sweep import Sweep
 from .trial import Trial
 
+_NO_NUMBER = (
+    "They returned and reported no number. Call gf.report in the code, or launch again with the "
+    "option `metrics`, which reads a variable or what is printed."
+)
 _boards: WeakKeyDictionary[Sweep, tuple[int, dict[object, Leaderboard]]] = WeakKeyDictionary()
 
 
@@ -53,7 +57,7 @@ def check_metric(sweep: Sweep, metric: str | None) -> None:
     """Refuse a metric that no finished trial has."""
     if not sweep.counts["done"] or metric in (names := metric_names(sweep)):
         return
-    have = f"They gave: {', '.join(names)}." if names else "They returned and reported no number."
+    have = f"They gave: {', '.join(names)}." if names else _NO_NUMBER
     if metric is None:
         raise InvalidSweep(f"Name the metric to summarize the trials by. {have}", "metric")
     raise InvalidSweep(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import warnings
 from typing import Any
 
 from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
@@ -12,7 +13,7 @@ from IPython.display import display
 from ..capture.programs.program import Cell
 from ..client.launching import announced, submit
 from ..client.sweep import Sweep, get, views
-from ..errors import InvalidSweep, suggest
+from ..errors import GpuFarmWarning, InvalidSweep, suggest
 from ..spec.arguments import read_form, words_of
 from ..spec.form import unquoted
 from ..spec.grid import axis_key
@@ -82,10 +83,21 @@ class GpuFarmMagics(Magics):
     def _run(self, code: Any, words: list[str]) -> Sweep:
         end = words.index("--") if "--" in words else len(words)
         form = read_form(words[:end])
+        self._point_to_dollar(form.grid)
         grid, options = form.model_copy(update={"options": _literal(form.options)}).read()
         grid |= {axis_key(name): value for name, value in self._variables_in(form.grid).items()}
         options |= self._variables_in(form.options)
         return announced(*submit(code, grid, options, list(map(unquoted, words[end + 1 :]))))
+
+    def _point_to_dollar(self, typed: dict[str, str]) -> None:
+        for name, text in typed.items():
+            variable = text.removeprefix("{").removesuffix("}")
+            way_out = f"To take the values of the variable, write {name}=${variable}."
+            if variable != text and variable.isidentifier():
+                raise InvalidSweep(f"{text} is not expanded here. {way_out}", f"grid.{name}")
+            if isinstance(self._variables.get(text), list | tuple | range):
+                warning = f"{name} is the text '{text}'. {way_out}"
+                warnings.warn(warning, GpuFarmWarning, stacklevel=1)
 
     def _variables_in(self, typed: dict[str, str]) -> dict[str, Any]:
         return {name: self._look_up(text[1:]) for name, text in typed.items() if text[0] == "$"}

@@ -44,6 +44,10 @@ def read_form(words: list[str]) -> Form:
                 raise InvalidSweep(f"{word} is given twice. Keep one.", name)
             earlier = [form.options[name]] if name in form.options else []
             form.options[name] = "\n".join([*earlier, text])
+        elif not equals and word.endswith((".py", ".ipynb")):
+            raise InvalidSweep(
+                f"'{word}' is out of place. One script comes first, without `python`.", "code"
+            )
         elif not equals or not name:
             raise InvalidSweep(
                 f"'{word}' is neither name=values nor an option. Values are separated by commas, "

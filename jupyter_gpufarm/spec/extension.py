@@ -31,7 +31,8 @@ def widen(code: Code, grid: Grid, added: Grid, where: str | None) -> tuple[Grid,
             index = places[frozenset(names_of(axis))]
             wider[index] = distinct([*wider[index], *axis])
         return wider, configurations(wider, where)
-    if missing := sorted(known - set(names)):
+    always = {name for axis in grid for name in names_of(axis) if all(name in r for r in axis)}
+    if missing := sorted(always - set(names)):
         raise InvalidSweep(
             f"These new configurations give no value for {', '.join(missing)}. Add one.",
             f"grid.{missing[0]}",

@@ -115,10 +115,7 @@ def check_parameters(signature: Signature, grid: Grid, kind: str) -> None:
             raise InvalidSweep(f"'{name}' is in the grid twice. Keep one.", f"grid.{name}")
         if parameter_of(name) not in known and not signature.takes_any:
             takes = f" It takes: {', '.join(known)}." if known else " It takes none."
-            raise InvalidSweep(
-                f"{title} has no parameter '{name}'.{suggest(name, known)}{takes}",
-                f"grid.{name}",
-            )
+            raise no_parameter(title, name, known, takes)
     for parameter in signature.parameters:
         name = parameter.name
         given = any(all(name in map(parameter_of, row) for row in axis) for axis in grid)
@@ -128,6 +125,14 @@ def check_parameters(signature: Signature, grid: Grid, kind: str) -> None:
                 "Give it a value in every configuration.",
                 f"grid.{name}",
             )
+
+
+def no_parameter(title: str, name: str, known: list[str], more: str = "") -> InvalidSweep:
+    hint = suggest(name, known)
+    if name in Options.model_fields:
+        option = name.replace("_", "-")
+        hint = f" For the option, put it outside the grid; in a command or magic, as --{option}."
+    return InvalidSweep(f"{title} has no parameter '{name}'.{hint}{more}", f"grid.{name}")
 
 
 def _dots(name: str) -> list[int]:

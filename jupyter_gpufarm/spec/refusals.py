@@ -23,7 +23,8 @@ def validated(model: type[Model], given: Any, noun: str = "field") -> Model:
     if error["type"] == "extra_forbidden":
         known = model.model_fields if len(error["loc"]) == 1 else {}
         hint = suggest(place, known) or (f" There are: {', '.join(known)}." if known else "")
-        raise InvalidSweep(f"There is no {noun} '{place}'.{hint}", field)
+        grid = " A parameter of the code goes in the grid." * (noun == "option")
+        raise InvalidSweep(f"There is no {noun} '{place}'.{hint}{grid}", field)
     if error["type"] == "missing":
         raise InvalidSweep(f"The {noun} '{place}' is missing.", field)
     why = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")

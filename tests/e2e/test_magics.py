@@ -9,6 +9,7 @@ from IPython.core.interactiveshell import InteractiveShell
 
 import jupyter_gpufarm as gf
 from jupyter_gpufarm.client.connection import Connection
+from jupyter_gpufarm.errors import GpuFarmWarning
 from jupyter_gpufarm.notebook import bridge
 from jupyter_gpufarm.notebook.widget import _shared
 
@@ -120,3 +121,11 @@ def test_each_copied_form_launches_the_same_sweep(shell, cpu_farm, tmp_path):
         assert outcome.result.name == "copied"
     (tmp_path / "sweep.yaml").write_text(snippets["yaml"])
     assert gf.launch("sweep.yaml").name == "copied"
+
+
+def test_a_variable_without_its_dollar_is_pointed_out(shell):
+    with pytest.raises(gf.GpuFarmError, match=r"write lr=\$rates"):
+        shell.run_line_magic("gpufarm", "run train lr={rates}")
+    with pytest.warns(GpuFarmWarning, match=r"lr is the text 'rates'.* lr=\$rates"):
+        sweep = shell.run_cell_magic("gpufarm", "lr=rates", "lr = 1\nlen(lr)")
+    assert scores(sweep, "value") == [5]

@@ -56,6 +56,7 @@ def test_quotes_that_a_shell_has_left_belong_to_the_value():
     ("line", "cause"),
     [
         ("lr", "neither"),
+        ("train.py", "without `python`"),
         ("lr=", "no values"),
         ("lr=1 lr=2", "twice"),
         ("lr=1,,2", "lr: "),

@@ -101,3 +101,7 @@ def test_new_values_are_crossed_with_the_other_axes_and_filtered():
 def test_an_extension_must_fit_the_axes(added, cause):
     with pytest.raises(InvalidSweep, match=cause):
         extended({("a", "b"): [(1, 2)]}, added)
+
+
+def test_an_extension_may_leave_out_what_a_row_of_the_launch_did():
+    assert extended([{"a": 1}, {"a": 2, "b": 3}], [{"a": 5}]) == [(5,)]

@@ -205,3 +205,16 @@ def test_the_schema_and_the_reader_agree(plan, more, is_valid):
     else:
         with pytest.raises(InvalidSweep):
             plan(json.dumps(data), name="a.json")
+
+
+@pytest.mark.parametrize(
+    ("more", "way_out"),
+    [
+        ("lr: [1, 2]", "goes under `grid`"),
+        ("grid: {seeds: 3}", "outside the grid"),
+        ('metrics: {a: "a (\\S+)"}', "needs single quotes"),
+    ],
+)
+def test_a_slip_is_answered_with_its_way_out(plan, more, way_out):
+    with pytest.raises(InvalidSweep, match=way_out):
+        plan(f"script: train.py\n{more}\n")

@@ -28,6 +28,14 @@ class CommandReader:
             raise InvalidSweep(
                 'A command is a list of arguments, such as ["./train", "--lr={lr}"].', "command"
             )
+        is_line = " " in words[0] and not (os.path.isabs(words[0]) or os.path.exists(words[0]))
+        if is_line and len(words) == 1:
+            raise InvalidSweep(
+                f"The command is the one word '{words[0]}'. Give each argument by itself, with no "
+                "quotes around the whole.",
+                "command",
+            )
+        self._text = " ".join(words)
         self._shell = _shell_script(words)
         self._argv = [split(word, names, at == self._shell) for at, word in enumerate(words)]
         self._env = {name: split(text, names) for name, text in command.env.items()}
@@ -53,11 +61,15 @@ class CommandReader:
             parcel.add_argument(word)
         takes_all = bool(set(found(argv, "macro")) & set(WHOLE))
         others = [name for name in swept if name not in self._params and name != "seed"]
-        if others and not takes_all:
-            variables = listed(map(variable_for, others))
+        unread = [name for name in map(variable_for, others) if not self._reads(name)]
+        if unread and not takes_all:
+            variables = listed(unread)
             parcel.say(f"The command has no placeholder for these, and must read: {variables}.")
         program = {"argv": argv, "env": self._env, "seed_in_args": "seed" in swept, **patterns}
         return parcel.code("command", self.signature(), program)
+
+    def _reads(self, variable: str) -> bool:
+        return re.search(rf"\${{*{variable}\b", self._text) is not None
 
     def _check(self, swept: Swept) -> None:
         for name in self._params:

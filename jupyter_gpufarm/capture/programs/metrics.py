@@ -74,4 +74,5 @@ def _check_pattern(name: str, pattern: str) -> None:
 
 
 def _example(name: str) -> str:
-    return f'metrics={{"{name}": r"{name}: (\\S+)"}}'
+    pattern = f"{name}: (\\S+)"
+    return f"""metrics={{"{name}": r"{pattern}"}} or --metrics '{name}={pattern}'"""

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Any, NoReturn
 
-from ...errors import InvalidSweep, suggest
+from ...errors import InvalidSweep
 from ...remote import values
 from ...spec.code import Signature
 from ...spec.grid import Grid
+from ...spec.planning import no_parameter
 
 Swept = dict[str, list[Any]]
 
@@ -38,6 +39,4 @@ def check_known(signature: Signature, swept: Swept) -> None:
     known = [parameter.name for parameter in signature.parameters]
     for name in swept:
         if name not in known and name != "seed" and not signature.takes_any:
-            raise InvalidSweep(
-                f"{signature.name} has no parameter '{name}'.{suggest(name, known)}", f"grid.{name}"
-            )
+            raise no_parameter(signature.name, name, known)

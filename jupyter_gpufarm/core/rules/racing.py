@@ -53,7 +53,7 @@ def _look(sweep: Sweep, seeds: int) -> Iterator[Record]:
             gap = statistics.mean(field[index]) - statistics.mean(field[leader])
             reason = (
                 f"It lost the race: over {seeds} seeds its {sweep.spec.options.metric} was "
-                f"{gap:.3g} behind {short_label(sweep, leader)}."
+                f"{gap:.3g} behind {short_label(sweep, leader)}, the leader at the time."
             )
             yield {**stop, "config": index, "reason": reason}
     for index in sorted(sweep.broken):

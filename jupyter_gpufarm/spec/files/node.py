@@ -64,6 +64,7 @@ class Node:
             name = spellings.get(_letters(key))
             if name is None:
                 hint = suggest(folded(key), known) or f" It has: {', '.join(known)}."
+                hint += " A parameter of the code goes under `grid`." * ("grid" in known)
                 raise node.refuse(f"{what} has no key '{key}'.{hint}")
             if name in found:
                 raise node.refuse(f"'{name}' is given twice. Keep one.")

@@ -114,6 +114,8 @@ def _syntax_error(error: Exception, text: str, name: str) -> InvalidSweep:
         problem = "it has a tab where YAML needs spaces"
     elif "password" in typed.lower():
         problem = "put the value in single quotes"
+    elif "unknown escape" in problem:
+        problem = "text with a backslash needs single quotes"
     elif start and start.line < line:
         problem += f", in what starts on line {start.line + 1}"
     return InvalidSweep(f"{name}, line {line + 1}: this is not YAML ({problem}).", "code")

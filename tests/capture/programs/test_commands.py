@@ -34,6 +34,7 @@ def test_placeholders_are_the_parameters(root):
         (("echo", "{@arg}"), "Did you mean 'args'"),
         (("python", "absent.py"), "no file 'absent.py'"),
         (("./absent",), "no file 'absent'"),
+        (("python train.py --lr {lr}",), "no quotes around the whole"),
         ((), "list of arguments"),
     ],
 )
@@ -46,6 +47,11 @@ def test_a_shell_script_keeps_its_own_braces_and_may_take_arguments(freeze):
     script = "awk '{print}' \"$1\" ${HOME}"
     code = freeze(Command(("sh", "-c", script, "sh", "{lr}")), {"lr": [1]})
     assert code.program["argv"][2:] == [[script], ["sh"], [{"param": "lr"}]]
+
+
+def test_only_the_variables_that_a_command_does_not_name_are_pointed_out(freeze):
+    code = freeze(Command(("sh", "-c", 'echo "${GPUFARM_PARAM_A}"')), {"a": 1, "b": 2})
+    assert any(note.text.endswith(": GPUFARM_PARAM_B.") for note in code.notes)
 
 
 def test_names_that_share_a_variable_are_refused(freeze):
