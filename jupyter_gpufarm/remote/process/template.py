@@ -38,6 +38,8 @@ def main() -> NoReturn:
             os.execve(sys.executable, command, untouched)
         exiting.forget_hooks()
         runner.prepare(has_libraries=bool(libraries))
+        if libraries:
+            importlib.import_module(".packing", __package__).pack()
         run = runner.run
     _die_when_closed(control, False)
     memory.own_cgroup()

@@ -4,6 +4,7 @@ import asyncio
 import dataclasses
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -143,3 +144,29 @@ def test_a_template_keeps_the_bytecode_of_its_libraries(own_bench, tmp_path, mon
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     assert own_bench.run(IS_WARM, with_library(tmp_path, "")).metrics == {"value": True}
     assert list((tmp_path / "site").glob("__pycache__/xarray.*.pyc"))
+
+
+def test_huge_pages_neither_fill_a_sparse_range_nor_carry_a_write_to_the_next_trial(
+    own_bench, tmp_path
+):
+    library = """
+import mmap
+full = bytearray(b"x") * (32 << 20)
+apart = mmap.mmap(-1, 4096, mmap.MAP_PRIVATE, mmap.PROT_READ)
+sparse = mmap.mmap(-1, 512 << 20, mmap.MAP_PRIVATE)
+for offset in range(0, len(sparse), 2 << 20):
+    sparse[offset] = 1
+"""
+    trial = """
+        def train():
+            import psutil, xarray
+            untouched = xarray.full.count(b"x")
+            xarray.full[16 << 20] = 0
+            return {"untouched": untouched, "memory": psutil.Process().memory_info().rss}
+    """
+    runtime = with_library(tmp_path, library)
+    first, second = (own_bench.run(trial, runtime).metrics for _ in range(2))
+    assert first["untouched"] == second["untouched"] == 32 << 20
+    setting = Path("/sys/kernel/mm/transparent_hugepage/enabled")
+    if not (setting.exists() and "[always]" in setting.read_text()):  # else Linux itself fills it
+        assert second["memory"] < 256 << 20
