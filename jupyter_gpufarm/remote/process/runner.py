@@ -65,7 +65,7 @@ def attempt(job: Job, line: int) -> int:
         return 0 if outcome.error is None else 1
     outcome.cpu_build = cuda.cpu_build()
     if job.devices:
-        outcome.used_cuda = cuda.holds_context()
+        outcome.used_cuda = watcher.has_libraries and cuda.holds_context()
         _explain_devices(job, outcome)
     if outcome.error is None:
         returned.collect(value, f"{job.folder}/outputs", outcome)

@@ -58,6 +58,7 @@ def _needs_no_import(frozen: str) -> bool:
 
 class Watcher:
     def __init__(self, job: Job) -> None:
+        self.has_libraries = False  # whether the code may have reached any so far
         self._pid = os.getpid()
         present = files_in(job.folder)
         claims.sources += [Path(path) for path in present if path.endswith(".py")]
@@ -81,6 +82,7 @@ class Watcher:
         return list(self._patterns.warnings()) if self._patterns else []
 
     def _start(self) -> None:
+        self.has_libraries = True
         # Not a `threading.Thread`, which code that joins all its threads would wait for.
         if os.getpid() == self._pid:
             _thread.start_new_thread(self._watch, ())
