@@ -42,5 +42,5 @@ def boot_call(packed: bytes, role: str) -> dict[str, bytes]:
     source = zipfile.ZipFile(io.BytesIO(packed)).read("jupyter_gpufarm/remote/bootstrap.py")
     return {
         "function": pickle.dumps(_Compiled(source.decode()), protocol=4),
-        "args": pickle.dumps((packed, role), protocol=4),
+        "args": pickle.dumps((b"" if role == "nanny" else packed, role), protocol=4),
     }

@@ -14,7 +14,7 @@ from .. import lines, protocol
 from ..outbox import Outbox
 from ..protocol import Body, Message, RemoteError
 from .host import Host
-from .member import Member
+from .member import Member, calm_nanny
 
 MEMORY = 32 << 20
 SPOOL = 2 << 30  # the most that is kept for a server that is away
@@ -49,6 +49,7 @@ class Relay(SchedulerPlugin):
             member = self._members[worker] = Member(scheduler, worker)
             following = member.follow(self._archive, self._room, self._outbox.put, self._answered)
             self._followers[worker] = self._spawn(following)
+            self._spawn(calm_nanny(scheduler, worker, self._archive))
 
     def remove_worker(self, scheduler: Any, worker: str, **kwargs: Any) -> None:
         if member := self._members.pop(worker, None):
