@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import contextlib
+import gc
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -23,8 +25,21 @@ def summary(ranks: list[Row]) -> pd.DataFrame:
     return pd.DataFrame({**_as_given(params), **figures}).astype(dict.fromkeys(STATISTICS, float))
 
 
+@contextlib.contextmanager
+def _without_collector() -> Iterator[None]:
+    """JSON has no cycles, and the search for them would take a third of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_without_collector()
 def history(series: Iterable[Row]) -> pd.DataFrame:
-    """Each part is dropped once it is in the columns: a million rows keep the collector busy."""
+    """Each part is dropped once it is in the columns, which take far less memory."""
     parts: list[Row] = []
     steps: list[Any] = []
     reported: dict[str, list[Any]] = {}
