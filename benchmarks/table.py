@@ -20,11 +20,10 @@ _SCALES: dict[Unit, list[tuple[float, str]]] = {
 }
 
 
-def in_words(value: float, unit: Unit) -> str:
-    """To three significant digits."""
+def in_words(value: float, unit: Unit, digits: int = 3) -> str:
     scales = _SCALES[unit]
     scale, name = next((each for each in scales if abs(value) >= each[0]), scales[-1])
-    return f"{float(f'{value / scale:.3g}'):,g}{name}" if value else f"0{scales[0][1]}"
+    return f"{float(f'{value / scale:.{digits}g}'):,g}{name}" if value else f"0{scales[0][1]}"
 
 
 def markdown(rows: dict[str, Row]) -> str:
@@ -53,7 +52,10 @@ def _cells(line: Line, rows: dict[str, Row]) -> list[str]:
     value = line.value(medians(rows))
     if value is None:
         return [line.work, target, "not run", ""]
-    result = in_words(value, line.unit) + ("" if line.holds(value) else ", **missed**")
+    result = in_words(value, line.unit)
+    if target.endswith(f" {result}"):  # rounding would hide on which side it lies
+        result = in_words(value, line.unit, digits=4)
+    result += "" if line.holds(value) else ", **missed**"
     row, _, figure = line.figure.partition(".")
     samples = rows[row].samples[figure]
     low, high = (in_words(pick(samples), line.unit) for pick in (min, max))

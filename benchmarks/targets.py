@@ -92,7 +92,7 @@ SECTIONS = {
     ],
     "A captured array of 1 GB, 40 trials": [
         # The journal and the code are read too, so it is never exactly 1.
-        Line("crossings to each worker", "array.crossings", "times", most=1.05),
+        Line("crossings to each worker", "array.crossings", "count", most=1.05),
         Line("growth of the server", "array.growth", "bytes", most=100e6),
     ],
 }
