@@ -44,8 +44,8 @@ test('a raced search goes from the form to its verdict, on a budget', async ({ l
     await page.keyboard.press('Enter');
     await expect(header).toContainText(/finished.*Sobol search.*of 2\.00 slot-hours.*saved/);
     await expect(pane.getByRole('region', { name: 'Verdict' })).toContainText('A clear winner');
-    await expect(pane.getByRole('group', { name: 'What matters' })).toContainText(/lr.*seed <1%/);
     await expect(rows).toHaveText([/Best$/, /Stopped$/, /Stopped$/, /Stopped$/]);
+    await expect(pane).toContainText('too few to tell the effects of their parameters apart');
   });
 
   await test.step('parallel coordinates, by keyboard and by pointer', async () => {
@@ -79,18 +79,22 @@ test('a raced search goes from the form to its verdict, on a budget', async ({ l
 
     await page.getByRole('tab', { name: 'a.ipynb' }).click();
     const widget = (await lab.run('gf.get')).locator('.jp-GpuFarm-card');
-    await expect(widget).toContainText(/saved.*Stopped.*What matters/);
+    await expect(widget).toContainText(/saved.*Stopped/);
     await widget.getByRole('button', { name: 'Run them after all…' }).click();
     await expectAccessible(page, '.jp-GpuFarm-card');
     await widget.getByRole('button', { name: /^Run \d+ trials/ }).click();
     await expect(widget).toContainText('40 done');
   });
 
-  await test.step('more samples are drawn', async () => {
+  await test.step('more samples are drawn, which tell the parameters apart', async () => {
     await page.getByRole('tab', { name: 'drawn' }).click();
     await pane.getByRole('button', { name: 'Add samples…' }).click();
-    await view.dialog.getByRole('textbox').fill('1');
+    await view.dialog.getByRole('textbox').fill('4');
     await view.answer('Add samples');
-    await expect(pane.getByRole('status')).toHaveText('5 of 5 configurations');
+    await expect(pane.getByRole('status')).toHaveText('8 of 8 configurations');
+    await view.show('Leaderboard');
+    await expect(pane.getByRole('group', { name: 'What matters' })).toContainText(/lr.*seed <1%/);
+    await page.getByRole('tab', { name: 'a.ipynb' }).click();
+    await expect(page.locator('.jp-Notebook .jp-GpuFarm-card')).toContainText('What matters');
   });
 });
