@@ -64,13 +64,14 @@ def _parse(argv: list[str] | None) -> argparse.Namespace:
 
 def _measure(name: str, repeats: int, small: bool) -> results.Row:
     row = importlib.import_module(f"{__package__}.rows.{name}")
-    setting, began = results.setting(), time.monotonic()
+    setting, began, before = results.setting(), time.monotonic(), results.cpu_seconds()
     with tempfile.TemporaryDirectory(prefix="gpufarm-bench-") as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore", GpuFarmWarning)  # stand-in GPUs are never used
         run = Run(Path(folder), repeats, small)
         row.measure(run)
     print(f"  took {time.monotonic() - began:.0f} s")
-    return results.Row(**setting, small=small, samples=run.samples)
+    stolen, wanted = (now - then for now, then in zip(results.cpu_seconds(), before, strict=True))
+    return results.Row(**setting, stolen=stolen / (wanted or 1), small=small, samples=run.samples)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ class Row(BaseModel):
     commit: str
     machine: str
     busy: float  # the share of the cores that others used just before
+    stolen: float = 0  # the share of its CPU time that a virtual machine's host gave to others
     small: bool
     samples: dict[str, list[float]]
 
@@ -36,6 +37,12 @@ def setting() -> dict[str, Any]:
         "machine": f"{cores} cores ({cpu}), {memory} GB, Python {platform.python_version()}",
         "busy": psutil.cpu_percent(0.2) / 100,
     }
+
+
+def cpu_seconds() -> tuple[float, float]:
+    """Since the machine started: those that its host took, and all that it wanted."""
+    times = psutil.cpu_times()
+    return times.steal, sum(times) - times.idle - times.iowait
 
 
 def load(file: Path) -> dict[str, Row]:

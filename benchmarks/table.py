@@ -9,7 +9,7 @@ from .targets import SECTIONS, Line, Unit
 
 _BEGIN = "<!-- make bench ARGS=--publish writes from here -->\n"
 _END = "<!-- to here -->\n"
-_QUIET = 0.2
+_QUIET, _UNSHARED = 0.2, 0.02
 _SCALES: dict[Unit, list[tuple[float, str]]] = {
     "time": [(1, " s"), (1e-3, " ms"), (1e-6, " µs")],
     "times": [(1, " times")],
@@ -68,6 +68,7 @@ def _settings(rows: dict[str, Row]) -> list[str]:
     for name, row in rows.items():
         text = f"{row.machine}, on {row.date}"
         text += ", while other work ran" * (row.busy > _QUIET) + ", at tiny sizes" * row.small
+        text += f", while the host took {row.stolen:.0%} of the CPU time" * (row.stolen > _UNSHARED)
         groups.setdefault(text, []).append(f"`{name}`")
     if len(groups) == 1:
         return [f"Measured on {text}." for text in groups]

@@ -32,6 +32,13 @@ def test_the_quick_rows_give_each_of_their_figures(tmp_path, capsys, monkeypatch
         table.publish(results.load(file), tmp_path / "none.png", tmp_path)
 
 
+def test_the_table_tells_of_a_shared_host_and_of_a_narrow_miss():
+    training = row(busy=[0.9698]).model_copy(update={"stolen": 0.14})
+    text = table.markdown({"training": training})
+    assert "| at least 97% | 96.98%, **missed** |" in text
+    assert "while the host took 14% of the CPU time." in text
+
+
 def test_the_page_gets_medians_ratios_and_misses_and_keeps_its_text(tmp_path):
     rows = {"empty": row(local=[0.009, 0.008, 0.03], dask_local=[0.002]), "ray": row(default=[3.6])}
     (tmp_path / "images").mkdir()
