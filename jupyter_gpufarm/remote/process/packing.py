@@ -15,7 +15,10 @@ _HEAP = re.compile(
     r"^(\w+)-(\w+) rw-p \w+ \S+ 0 *(?:\[heap\])?\n(?:.*\n)*?Anonymous: +(\d+) kB", re.MULTILINE
 )
 _LARGE = 4 << 20
-_SEEDING = ("torch.random", "torch.cuda", "torch.cuda.random", "torch.xpu", "torch.xpu.random")
+_SEEDING = (
+    *("torch._compile", "torch._dynamo.eval_frame", "torch.random"),
+    *("torch.cuda", "torch.cuda.random", "torch.xpu", "torch.xpu.random", "torch.mtia"),
+)
 _OURS = ("template", "keeper", "entering", "runner", "seeding")
 
 

@@ -54,3 +54,16 @@ def test_a_late_import_is_seeded_once_and_its_own_draws_do_not_count(bench, befo
     attempt = bench.run(source, PLAIN, seed=3, files={"tensorflow.py": STAND_IN_TENSORFLOW})
     expected = {"a": random.Random(3).random(), "b": np.random.RandomState(3).rand()}
     assert attempt.metrics == {"seeds": "[3]", **expected}
+
+
+def test_seeding_pytorch_reads_no_source_that_the_template_could_have(bench):
+    source = """
+        import gc, linecache
+        own = set(map(id, gc.get_objects()))  # those of the template are frozen
+        files = {name: entry for name, entry in linecache.cache.items() if name.endswith(".py")}
+        again = [name for name, entry in files.items() if id(entry[2]) in own]
+        return {"known": len(files), "again": " ".join(again)}
+    """
+    read = bench.run(source, TORCH).metrics
+    assert read["known"]
+    assert read["again"] == ""
