@@ -52,6 +52,13 @@ def oom_kills(reading: bytes) -> int | None:
     return None
 
 
+def kills_so_far() -> int | None:
+    with suppress(OSError):
+        if counter := own_cgroup():
+            return oom_kills(counter.read_bytes())
+    return None
+
+
 def limit(counter: Path | None = None) -> int | None:
     """The bytes that our cgroup may use. None if unlimited or unknown."""
     if counter := counter or own_cgroup():

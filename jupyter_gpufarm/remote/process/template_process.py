@@ -13,6 +13,7 @@ from typing import IO
 
 from ..job import Outcome, Runtime
 from . import deaths, environment
+from .fork import Fork, Spare
 from .keeper_line import KeeperLine
 
 START_SECONDS = 600.0  # importing PyTorch from a cold network disk takes minutes
@@ -27,6 +28,7 @@ class TemplateProcess:
         self._process: subprocess.Popen[bytes] | None = None
         self._control: socket.socket | None = None
         self._idle_keepers: list[KeeperLine] = []
+        self._spares: list[Spare] = []
         self._closed = False
         self._starting = asyncio.create_task(self._start())
 
@@ -46,7 +48,20 @@ class TemplateProcess:
             self._process and self._process.poll() is not None
         )
 
-    def take_keeper(self) -> KeeperLine:
+    def take_fork(self) -> Fork:
+        while self._spares:
+            if (spare := self._spares.pop(0)).is_sound:
+                return spare.fork
+            spare.fork.discard()
+        return Fork(self._take_keeper())
+
+    def fork_ahead(self) -> None:
+        """Call it at most once for each fork taken. Without libraries, a fork is quick anyway."""
+        if self._runtime.imports and self._control is not None:
+            with suppress(OSError):
+                self._spares.append(Spare(self._take_keeper()))
+
+    def _take_keeper(self) -> KeeperLine:
         """An idle keeper or a new one. Its socket just closes if the template has died."""
         while self._idle_keepers:
             if not (keeper := self._idle_keepers.pop()).is_gone:
@@ -76,8 +91,11 @@ class TemplateProcess:
             self._process.kill()
         await self.ready()
         await self._end()
-        for keeper in self._idle_keepers:
+        forks = [spare.fork for spare in self._spares]
+        for keeper in (*self._idle_keepers, *(fork.keeper for fork in forks)):
             await keeper.close()
+        for fork in forks:
+            fork.discard()
 
     async def _end(self) -> None:
         self.retire()

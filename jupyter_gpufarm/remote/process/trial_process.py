@@ -18,6 +18,7 @@ from .keeper_line import KeeperLine
 from .template_process import TemplateProcess
 
 _UNREAD = 0.05  # how long an answer may wait for room in its socket
+SETTLED = 0.5  # by then the trials that started with this one no longer need the CPU for it
 
 
 class TrialProcess:
@@ -70,15 +71,15 @@ class TrialProcess:
             return outcome
         began = time.monotonic()
         order = pickle.dumps((vars(self._job), environment.for_trial(self._job)), protocol=4)
-        ours, theirs = socket.socketpair()
-        with ours, theirs:
-            keeper = self._keeper = template.take_keeper()
-            exchange, ending = _Exchange(ours, order), {}
+        fork = template.take_fork()
+        with fork.line:
+            keeper = self._keeper = fork.keeper
+            exchange, ending = _Exchange(fork.line, order), {}
+            ahead = asyncio.get_running_loop().call_later(SETTLED, template.fork_ahead)
             try:
-                waiting = keeper.run(theirs.fileno())
-                theirs.close()
-                ending = await waiting
+                ending = await fork.ending
             finally:
+                ahead.cancel()
                 self._keeper, heard = None, exchange.finish()
                 if "status" in ending:
                     template.give_back(keeper)
