@@ -22,6 +22,7 @@ from .changes import Changes
 from .exchange import answer, attachment
 
 _HOLD = 0.25
+_BATCH = 1 << 17  # fits a socket's buffer, so we read the next while the client decodes this one
 
 
 class ResultRoutes:
@@ -172,6 +173,6 @@ def _summary(entry: Entry, metric: str | None) -> Leaderboard:
 
 def _next_lines(trials: Iterator[bytes]) -> bytes:
     lines = bytearray()
-    while len(lines) < 1 << 20 and (trial := next(trials, None)):
+    while len(lines) < _BATCH and (trial := next(trials, None)):
         lines += trial
     return bytes(lines)
