@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import math
 from weakref import WeakKeyDictionary
 
@@ -19,6 +20,12 @@ _NO_NUMBER = (
     "option `metrics`, which reads a variable or what is printed."
 )
 _boards: WeakKeyDictionary[Sweep, tuple[int, dict[object, Leaderboard]]] = WeakKeyDictionary()
+
+
+def preload() -> None:
+    """Import what a leaderboard needs of SciPy, which takes longer than to rank 10,000 trials."""
+    statistics.special()
+    importlib.import_module("scipy.sparse.linalg")
 
 
 def label(config: Config) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from ..core import messages as m
+from ..core import ranking
 from ..core.rules import searching
 from ..core.trial import finite
 from ..errors import GpuFarmError
@@ -47,6 +48,8 @@ class Steering:
         ):
             if needed and step.__name__ not in self._tasks:
                 self._tasks[step.__name__] = asyncio.create_task(self._repeat(step))
+        if len(sweep.seeds) > 1 and "preload" not in self._tasks:
+            self._tasks["preload"] = asyncio.create_task(self._preload())
 
     def close(self) -> None:
         for task in self._tasks.values():
@@ -67,6 +70,12 @@ class Steering:
                 with contextlib.suppress(LeaseLost, OSError):
                     self._tell(m.Control(self._sweep.name, "pause", f"It cannot go on: {error}"))
                 await asyncio.sleep(2)
+
+    async def _preload(self) -> None:
+        """Spare the first ranking its imports. Not at once: a starting cluster needs the CPU."""
+        while not self._sweep.counts["done"]:
+            await asyncio.sleep(_TICK)
+        await asyncio.to_thread(ranking.preload)
 
     async def _account(self) -> None:
         # Until the cluster has been heard, trials that seem to run may have ended long ago.

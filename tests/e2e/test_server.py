@@ -7,6 +7,7 @@ import os
 import re
 import signal
 import socket
+from pathlib import Path
 
 import pytest
 import websocket
@@ -183,3 +184,14 @@ def test_a_stalled_owner_that_wakes_after_a_takeover_writes_nothing(farm, gate):
     assert segment.read_bytes() == written
     gate.open()
     assert list(sweep.wait(60).to_pandas()["attempts"]) == [1, 1, 1, 1]
+
+
+def test_scipy_is_loaded_before_anyone_asks_for_a_ranking_of_seeds(farm, gate):
+    rig = farm()
+    sweep = gf.launch(trials.held, {"hold": gate.hold, "x": range(2)}, seeds=2)
+    gate.until(2)
+    libraries = Path(f"/proc/{rig.server_pid()}/maps")
+    assert "/scipy/" not in libraries.read_text()
+    gate.open(0)
+    wait_for(lambda: "scipy/sparse/linalg" in libraries.read_text(), "the server to load SciPy")
+    sweep.cancel()
