@@ -21,6 +21,8 @@ const RETRY_MS = 5000;
 const GAP_FACTOR = 4;
 /** What is live and comes this quickly keeps the least gap, so a report shows within 1.5 s. */
 const QUICK_MS = 300;
+/** So does a lone answer up to this slow: a busy moment says nothing of what the next will cost. */
+const HICCUP_MS = 1000;
 
 /** Keeps one answer current. A new question is asked at once; the same one again, at a slow pace. */
 export class Fetcher<T> extends Store<IFetched<T>> {
@@ -55,7 +57,9 @@ export class Fetcher<T> extends Store<IFetched<T>> {
     );
     if (asked === this._asked) {
       const took = Date.now() - began;
-      const earned = wish.live && took < QUICK_MS ? 0 : GAP_FACTOR * took;
+      const allowed = this._wasQuick ? HICCUP_MS : QUICK_MS;
+      const earned = wish.live && took < allowed ? 0 : GAP_FACTOR * took;
+      this._wasQuick = took < QUICK_MS;
       const gap = Math.min(Math.max(LEAST_GAP_MS, earned), LONGEST_GAP_MS);
       this._notBefore = Date.now() + (change.problem === null ? gap : RETRY_MS);
       this._waiting = false;
@@ -67,6 +71,7 @@ export class Fetcher<T> extends Store<IFetched<T>> {
   private _wish: IWish<T> | null = null;
   private _asked: IWish<T> | null = null;
   private _waiting = false;
+  private _wasQuick = true;
   private _notBefore = 0;
   private _timer: ReturnType<typeof setTimeout> | undefined;
 }

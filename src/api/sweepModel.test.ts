@@ -74,6 +74,27 @@ test('what is live is asked for twice a second, until it rests', async () => {
   expect(load).toHaveBeenCalledTimes(4);
 });
 
+test.each([
+  [
+    [800, 0, 0],
+    [0, 1300, 1800],
+  ],
+  [
+    [800, 800, 0],
+    [0, 1300, 5300],
+  ],
+  [
+    [2000, 0, 0],
+    [0, 10_000, 10_500],
+  ],
+])('live answers that take %j ms are asked for at %j', async (durations, expected) => {
+  const [began, times] = [Date.now(), [] as number[]];
+  const load = () => after(durations[times.push(Date.now() - began) - 1] ?? 0, 'fresh')();
+  new Fetcher<string>().want({ load, version: 0, live: true });
+  await vi.advanceTimersByTimeAsync(11_000);
+  expect(times.slice(0, 3)).toEqual(expected.map((ms): unknown => expect.closeTo(ms, -1)));
+});
+
 test('a new question overtakes the old one', async () => {
   const fetcher = new Fetcher<string>();
   fetcher.want({ load: after(1000, 'old'), version: 0 });
