@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import importlib.util
 import os
@@ -26,6 +27,7 @@ _FORK_SAFE = {
 }
 # With this, a library that asks at import whether there is a GPU leaves the driver untouched.
 _ASK_NVML = "PYTORCH_NVML_BASED_CUDA_CHECK"
+_NEVER = 1_000_000
 
 
 def fork_safe(imports: Iterable[str]) -> tuple[str, ...]:
@@ -37,6 +39,9 @@ def warm(libraries: Iterable[str]) -> bool:
     """Import `libraries`, and say whether this process is still safe to fork."""
     asked = _ASK_NVML in os.environ
     os.environ.setdefault(_ASK_NVML, "1")
+    # Full collections find next to nothing among modules, and take a fifth of PyTorch's import.
+    *young, oldest = gc.get_threshold()
+    gc.set_threshold(*young, _NEVER)
     try:
         for library in libraries:
             if importlib.util.find_spec(library):  # if not, the trial says what is missing
@@ -45,6 +50,7 @@ def warm(libraries: Iterable[str]) -> bool:
     except Exception:
         return False  # half imported; in a new interpreter the trial meets the real error
     finally:
+        gc.set_threshold(*gc.get_threshold()[:2], oldest)
         if not asked:
             del os.environ[_ASK_NVML]
     threading = sys.modules.get("threading")

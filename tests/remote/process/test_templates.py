@@ -65,6 +65,16 @@ def test_only_fork_safe_libraries_are_imported_ahead(own_bench, tmp_path):
     assert own_bench.run(IS_WARM, by_exec).metrics == {"value": False}
 
 
+def test_a_trial_collects_garbage_as_it_would_after_its_own_imports(own_bench, tmp_path):
+    runtime = with_library(tmp_path, "import gc; gc.set_threshold(1234)")
+    source = "import gc, xarray; return str((gc.isenabled(), gc.get_threshold()))"
+    forked = own_bench.run(source, runtime).metrics
+    assert "(True, (1234, " in forked["value"]
+    assert (
+        forked == own_bench.run(source, dataclasses.replace(runtime, start_method="exec")).metrics
+    )
+
+
 @pytest.mark.parametrize(
     ("library", "cause"),
     [
