@@ -4,6 +4,7 @@ export default defineConfig({
   test: {
     include: ['src/**/*.test.{ts,tsx}'],
     environment: 'jsdom',
+    pool: 'vmForks', // Each file still has its own globals, but jsdom is loaded once: half the time.
     globals: true, // Testing Library unmounts after each test only if `afterEach` is global.
     setupFiles: ['src/testing/setup.ts'],
     testTimeout: 30_000,
