@@ -30,7 +30,7 @@ def local(folder: Path, linger: float = _LINGER) -> Rig:
 @contextlib.contextmanager
 def through_gateway(folder: Path) -> Iterator[Rig]:
     """The same with a running cluster of a real gateway, whose workers have one stand-in GPU."""
-    with Gateway(folder / "gateway", SLOTS) as gateway:
+    with Gateway(folder / "gateway", SLOTS, lean=False) as gateway:
         profile = {**gateway.profiles["t4"], "linger": _LINGER}
         with Rig(folder / "farm", {"t4": profile}) as rig:
             reserve(rig)

@@ -28,5 +28,8 @@ else
   exit 0
 fi
 $sudo apt-get update
+case $missing in *chromium*)  # the tests are quicker with it, where there is one
+  ! apt-cache show chromium-headless-shell >/dev/null 2>&1 || missing="$missing chromium-headless-shell"
+esac
 # shellcheck disable=SC2086
 $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $missing

@@ -5,6 +5,7 @@ run means everything ran. Only tests marked `gpu` or `shared` may skip there.
 """
 
 import functools
+import gc
 import os
 import signal
 from pathlib import Path
@@ -31,6 +32,10 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "shared: reads ../shared, which a clone need not have")
     # dask-gateway's blocking client closes itself a second time when collected, and that raises.
     config.addinivalue_line("filterwarnings", "ignore:Exception ignored .*Gateway.__del__")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection goes through PyTorch and all else that tests import
 
 
 def pytest_itemcollected(item):

@@ -1,6 +1,8 @@
 import { defineConfig } from '@playwright/test';
 
-import { CHROMIUM } from './support/programs';
+import { CHROMIUM, HEADLESS } from './support/programs';
+
+const AS_USERS_HAVE_IT = { launchOptions: { executablePath: CHROMIUM } };
 
 export default defineConfig({
   // These limits only end a test that has gone wrong. Twelve PyTorch trials on two busy cores are slow.
@@ -11,7 +13,7 @@ export default defineConfig({
   reporter: 'list',
   outputDir: 'test-results',
   use: {
-    launchOptions: { executablePath: CHROMIUM },
+    launchOptions: { executablePath: HEADLESS },
     viewport: { width: 1280, height: 900 },
     actionTimeout: 120_000,
     screenshot: 'only-on-failure',
@@ -20,7 +22,7 @@ export default defineConfig({
     // The longest, so it goes first: else it would run alone at the end.
     { name: 'hub', testMatch: 'hub.spec.ts' },
     { name: 'tests', testMatch: '*.spec.ts', testIgnore: 'hub.spec.ts' },
-    { name: 'bench', testMatch: 'bench.ts' },
-    { name: 'screenshots', testMatch: 'screenshots.ts', use: { deviceScaleFactor: 2 } },
+    { name: 'bench', testMatch: 'bench.ts', use: AS_USERS_HAVE_IT },
+    { name: 'screenshots', testMatch: 'screenshots.ts', use: { ...AS_USERS_HAVE_IT, deviceScaleFactor: 2 } },
   ],
 });

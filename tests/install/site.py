@@ -31,7 +31,7 @@ class Site:
 
     def __init__(self, folder):
         self.folder = folder
-        self.python = make_image(folder / "venv")
+        self.python = make_image(folder / "venv", lean=False)
         self.home = folder / "home"
         self.home.mkdir()
         self.env = {

@@ -50,6 +50,7 @@ class Gateway:
     worker_env: Mapping[str, str] = field(default_factory=dict)
     python: Path | str | None = None  # for schedulers and workers
     without: Sequence[str] = ()  # packages that they lack, such as "sklearn" or "pynvml"
+    lean: bool = True  # see `make_image`; not for a dashboard or a benchmark
     password: str | None = None
     extra_config: Sequence[str] = ()  # Python that changes `c`, as in the chart's extraConfig
     hub_api: str | None = None  # makes it that JupyterHub's service, open to its tokens alone
@@ -74,7 +75,7 @@ class Gateway:
                 "linger": 1,
             }
         }
-        python = Path(self.python or make_image(self.folder / "image", self.without))
+        python = Path(self.python or make_image(self.folder / "image", self.without, self.lean))
         (self.folder / "home").mkdir(exist_ok=True)
         (self.folder / "tmp").mkdir(exist_ok=True)
         settings = asdict(self) | {
@@ -174,7 +175,7 @@ def main() -> None:
     parser.add_argument("--dir", type=Path, required=True, help="a new or empty folder")
     args = parser.parse_args()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    with Gateway(args.dir, args.workers) as gateway:
+    with Gateway(args.dir, args.workers, lean=False) as gateway:
         facts = {
             "address": gateway.address,
             "user": getpass.getuser(),  # for Basic authentication, with any password

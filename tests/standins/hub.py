@@ -58,6 +58,7 @@ class Hub:
             self.folder / "gateway",
             self.workers,
             gpu_types=["Stand-in T4", "Stand-in A100"],
+            lean=False,
             hub_api=f"http://127.0.0.1:{api_port}/hub/api",
             hub_token=secrets.token_hex(32),
         )
@@ -134,6 +135,9 @@ def _furnish(home: Path) -> None:
     settings = home / ".jupyter/lab/user-settings/@jupyterlab/apputils-extension"
     settings.mkdir(parents=True)
     (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
+    # Or each page that opens has Yarn run, to see whether JupyterLab should be rebuilt.
+    (home / ".jupyter/labconfig").mkdir()
+    (home / ".jupyter/labconfig/page_config.json").write_text('{"buildAvailable": false}')
     # The checkout's build, even where the environment holds an older copy.
     extensions = home / ".local/share/jupyter/labextensions"
     extensions.mkdir(parents=True)

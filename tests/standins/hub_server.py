@@ -18,6 +18,7 @@ from traitlets.config import Config
 
 from tests.standins.ledger import Ledger, kill_all, wait_for
 from tests.standins.loopback import is_listening
+from tests.standins.quick_start import PYTHON_M
 
 PR_SET_CHILD_SUBREAPER = 36
 
@@ -44,7 +45,7 @@ def configure(settings: dict, proxy_token: str) -> Config:
     c.JupyterHub.spawner_class = "simple"
     c.SimpleLocalProcessSpawner.home_dir_template = f"{settings['folder']}/home/{{username}}"
     c.Spawner.start_timeout = c.Spawner.http_timeout = 180  # for busy machines
-    c.Spawner.cmd = [sys.executable, "-m", "jupyterhub.singleuser"]
+    c.Spawner.cmd = [*PYTHON_M, "jupyterhub.singleuser"]
     c.Spawner.args = [
         "--allow-root",
         "--LanguageServerManager.autodetect=False",

@@ -11,9 +11,14 @@ function which(program: string): string | undefined {
 export const PYTHON =
   process.env.GPUFARM_TEST_PYTHON ?? which(path.join(ROOT, '.venv/bin/python')) ?? 'python3';
 
-export const CHROMIUM = process.env.GPUFARM_TEST_CHROMIUM
-  ? which(process.env.GPUFARM_TEST_CHROMIUM)
+const NAMED = process.env.GPUFARM_TEST_CHROMIUM;
+
+export const CHROMIUM = NAMED
+  ? which(NAMED)
   : (which('chromium') ?? which('chromium-browser') ?? which('google-chrome'));
+
+/** The same engine without a browser's own interface, which takes a quarter of its CPU time. */
+export const HEADLESS = (NAMED ? undefined : which('chromium-headless-shell')) ?? CHROMIUM;
 
 /** What these tests need and this machine lacks. */
 export const MISSING = [

@@ -41,6 +41,9 @@ export class JupyterServer {
       path.join(this._folder('share/labextensions'), 'jupyter-gpufarm'),
       { recursive: true },
     );
+    // Or each page that opens has Yarn run, to see whether JupyterLab should be rebuilt.
+    const pageConfig = path.join(this._folder('config/labconfig'), 'page_config.json');
+    writeFileSync(pageConfig, JSON.stringify({ buildAvailable: false }));
     this._clear();
   }
 
@@ -57,6 +60,7 @@ export class JupyterServer {
     );
     this.service = new Service(
       [
+        'tests.standins.quick_start',
         'jupyterlab',
         '--no-browser',
         '--allow-root',

@@ -59,7 +59,8 @@ while serves or sum(bool(file.read_text()) for file in folder.iterdir()) < every
 
 @pytest.fixture(scope="module")
 def python(tmp_path_factory):
-    return make_image(tmp_path_factory.mktemp("image"), without=["psutil", "cloudpickle", "dask"])
+    without = ["psutil", "cloudpickle", "dask"]
+    return make_image(tmp_path_factory.mktemp("image"), without, lean=False)
 
 
 @pytest.fixture
