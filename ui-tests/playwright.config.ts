@@ -23,6 +23,10 @@ export default defineConfig({
     { name: 'hub', testMatch: 'hub.spec.ts' },
     { name: 'tests', testMatch: '*.spec.ts', testIgnore: 'hub.spec.ts' },
     { name: 'bench', testMatch: 'bench.ts', use: AS_USERS_HAVE_IT },
-    { name: 'screenshots', testMatch: 'screenshots.ts', use: { ...AS_USERS_HAVE_IT, deviceScaleFactor: 2 } },
+    {
+      name: 'screenshots',
+      testMatch: 'screenshots.ts',
+      use: { ...AS_USERS_HAVE_IT, deviceScaleFactor: 2 },
+    },
   ],
 });
