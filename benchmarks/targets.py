@@ -50,8 +50,8 @@ SECTIONS = {
         *EMPTY,
         _ratio("ours to Dask futures, local", "empty.local", "empty.dask_local", most=3),
         _ratio("ours to Dask futures, gateway", "empty.gateway", "empty.dask_gateway", most=3),
-        _ratio("Ray Tune's default to ours, local", "ray.default", "empty.local", least=200),
-        _ratio("Ray Tune's default to ours, gateway", "ray.default", "empty.gateway", least=200),
+        _ratio("Ray Tune's default to ours, local", "ray.default", "ray.local", least=200),
+        _ratio("Ray Tune's default to ours, gateway", "ray.default", "ray.gateway", least=200),
     ],
     "32 trials that import PyTorch and sleep 2 s": [
         *TRAINING,

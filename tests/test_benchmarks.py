@@ -40,7 +40,8 @@ def test_the_table_tells_of_a_shared_host_and_of_a_narrow_miss():
 
 
 def test_the_page_gets_medians_ratios_and_misses_and_keeps_its_text(tmp_path):
-    rows = {"empty": row(local=[0.009, 0.008, 0.03], dask_local=[0.002]), "ray": row(default=[3.6])}
+    rows = {"empty": row(local=[0.009, 0.008, 0.03], dask_local=[0.002])}
+    rows["ray"] = row(default=[3.6], local=[0.012])
     (tmp_path / "images").mkdir()
     page, original = tmp_path / "benchmarks.md", (ROOT / "docs" / "benchmarks.md").read_text()
     page.write_text(original)
@@ -51,7 +52,7 @@ def test_the_page_gets_medians_ratios_and_misses_and_keeps_its_text(tmp_path):
     for line in (
         "| jupyter-gpufarm, local |  | 9 ms | 8 ms to 30 ms in 3 |",
         "| ours to Dask futures, local | at most 3 times | 4.5 times, **missed** |",
-        "| Ray Tune's default to ours, local | at least 200 times | 400 times |",
+        "| Ray Tune's default to ours, local | at least 200 times | 300 times |",
         "| ours to Dask futures, gateway | at most 3 times | not run |",
         "Measured on 2 cores, on 2030-01-02.",
     ):
