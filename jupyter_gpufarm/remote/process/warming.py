@@ -40,8 +40,8 @@ def warm(libraries: Iterable[str]) -> bool:
     asked = _ASK_NVML in os.environ
     os.environ.setdefault(_ASK_NVML, "1")
     # Full collections find next to nothing among modules, and take a fifth of PyTorch's import.
-    *young, oldest = gc.get_threshold()
-    gc.set_threshold(*young, _NEVER)
+    young, middle, oldest = gc.get_threshold()
+    gc.set_threshold(young, middle, _NEVER)
     try:
         for library in libraries:
             if importlib.util.find_spec(library):  # if not, the trial says what is missing
