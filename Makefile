@@ -26,7 +26,9 @@ FAST := $(addprefix tests/,spec core store backends farm server client cli captu
 ALL_EXTRAS := examples,dev
 
 .PHONY: run hub bench test test-fast test-deploy test-gpu test-ui lint lint-python lint-web screenshots setup constraints
+ifndef SIDE_BY_SIDE
 .NOTPARALLEL:
+endif
 
 run: $(BUNDLES) $(EXAMPLES)
 	$(PY) -m jupyterlab --ip=127.0.0.1 --ServerApp.root_dir=examples \
@@ -63,7 +65,9 @@ bench: setup $(RAY)
 screenshots: setup
 	npm run screenshots
 
-lint: lint-python lint-web
+# mypy keeps only one core busy.
+lint: $(NODE) $(DEV)
+	$(MAKE) --no-print-directory -j2 --output-sync SIDE_BY_SIDE=1 lint-python lint-web
 
 lint-python: $(DEV)
 	.venv/bin/ruff check
