@@ -21,8 +21,9 @@ def figures(farm: Farm) -> list[Figure]:
     sweeps = list({**farm.library.views, **open_}.values())
     for view in sweeps:
         sums["sweeps", view.profile, view.state] += 1
-        for state, count in view.counts.model_dump(exclude={"total"}).items():
-            sums["trials", view.profile, state] += count
+        for state, count in vars(view.counts).items():  # quicker than `model_dump`
+            if state != "total":
+                sums["trials", view.profile, state] += count
     spent = [(view.profile, view.kind, view.usage) for view in sweeps]
     spent += [(line.profile, line.kind, line.usage) for line in runner.accounts.spending.other]
     for profile, kind, usage in spent:

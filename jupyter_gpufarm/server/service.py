@@ -12,7 +12,7 @@ import socket
 import sys
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,7 @@ class Service:
         self.me = me
         self._home, self._lease, self._listener = home, lease, listener
         self._leaving = False
+        self._wake: Callable[[], object] = lambda: None
         self._requests = 0
         self._asked = time.monotonic()
 
@@ -70,6 +71,8 @@ class Service:
     def leave(self) -> None:
         """Make `run` return. Safe from any thread, and from a signal handler."""
         self._leaving = True
+        with contextlib.suppress(RuntimeError):  # its loop has closed
+            self._wake()
 
     async def run(self, profiles: Mapping[str, Any], idle_limit: float | None = None) -> None:
         """Serve until told to leave, until replaced, or until idle for `idle_limit` seconds."""
@@ -98,6 +101,8 @@ class Service:
             state = {"progressing": farm.is_progressing, "left": self._leaving}
             return web.json_response({**state, "figures": figures(farm)})
 
+        loop, woken = asyncio.get_running_loop(), asyncio.Event()
+        self._wake = lambda: loop.call_soon_threadsafe(woken.set)
         farm = Farm(Home(self._home), profiles, self._lease)
         app = web.Application(middlewares=[counted, refusals], client_max_size=MAX_JSON)
         routes = Routes(farm)
@@ -109,7 +114,7 @@ class Service:
             await runner.setup()
             await web.SockSite(runner, self._listener).start()
             while not self._leaving:
-                await asyncio.sleep(0.1)
+                await (asyncio.sleep(0.1) if idle_limit else woken.wait())
                 quiet = not self._requests and time.monotonic() - self._asked
                 if idle_limit and farm.is_idle and quiet > idle_limit:
                     break
