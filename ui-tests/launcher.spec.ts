@@ -76,7 +76,7 @@ test('a function is swept, tried first, copied and cloned', async ({ lab, page, 
     await expect.poll(clipboard).toMatch(/gf\.launch\(\s*train,[^]*minimize='loss'/);
     await lab.button('Magic').click();
     await expect.poll(clipboard).toContain('%gpufarm run train lr=');
-    await page.reload();
+    await lab.reload();
     await lab.idle();
     await lab.command('New Sweep…');
     await expect(lab.field('lr')).toHaveValue('logspace(-2, 0, 3)');

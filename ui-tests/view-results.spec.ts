@@ -162,7 +162,7 @@ test('the sweep view tells which setting wins, and why', async ({ lab, page, scr
     );
     await view.show('Timeline');
     await saved;
-    await page.reload();
+    await lab.reload();
     await expect(pane.getByRole('gridcell')).toHaveCount(13);
     await expect(trial.getByRole('heading', { level: 3 })).toHaveText('lr=0.1 opt=b');
     await view.show('Leaderboard');

@@ -36,6 +36,15 @@ export class Lab {
     await this.idle();
   }
 
+  /**
+   * Well after the page looks ready, the file browser opens the file that the address names.
+   * That takes the focus, and so closes any menu or palette that was opened before.
+   */
+  async reload(): Promise<void> {
+    await this.page.reload();
+    await expect(this.page.locator('#filebrowser:not(.jp-mod-restoring)')).toBeAttached();
+  }
+
   async idle(): Promise<void> {
     await expect(this.page.locator('#jp-main-statusbar')).toContainText('| Idle');
   }
