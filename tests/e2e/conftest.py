@@ -1,4 +1,6 @@
 import contextlib
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -14,6 +16,18 @@ def cpu_farm(tmp_path_factory):
         yield rig
 
 
+@pytest.fixture(scope="session")
+def volume(tmp_path_factory):
+    """The one folder that both a test and a gateway's workers see: `Gateway(shared=[volume])`."""
+    return tmp_path_factory.mktemp("volume")
+
+
+@pytest.fixture
+def shared_path(volume):
+    """Like `tmp_path`, for files through which a test talks to its trials."""
+    return Path(tempfile.mkdtemp(dir=volume))
+
+
 @pytest.fixture
 def stack():
     with contextlib.ExitStack() as stack:
@@ -27,18 +41,19 @@ def farm(stack, tmp_path):
 
 
 @pytest.fixture
-def gateway_farm(stack, farm, tmp_path):
+def gateway_farm(stack, farm, tmp_path, volume):
     """`gateway_farm(workers, profile={...}, **gateway_settings)` gives a gateway and a rig."""
 
     def start(workers=2, profile=None, env=None, **settings):
-        gateway = stack.enter_context(Gateway(tmp_path / "gateway", workers, **settings))
+        gateway = Gateway(tmp_path / "gateway", workers, shared=[volume], **settings)
+        stack.enter_context(gateway)
         return gateway, farm({"t4": {**gateway.profiles["t4"], **(profile or {})}}, env)
 
     return start
 
 
 @pytest.fixture
-def gate(tmp_path):
-    gate = Gate(tmp_path / "gate")
+def gate(shared_path):
+    gate = Gate(shared_path / "gate")
     yield gate
     gate.open()

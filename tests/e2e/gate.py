@@ -13,7 +13,7 @@ def _hold(folder, key=""):
 
 
 class Gate:
-    """A folder, which all workers here share. Trials call `hold(key)`."""
+    """A folder that the workers can see. Trials call `hold(key)`."""
 
     def __init__(self, folder: Path):
         folder.mkdir()

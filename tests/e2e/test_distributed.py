@@ -23,9 +23,10 @@ TENSORFLOW = Path(sys.prefix, "tensorflow")
 
 
 @pytest.fixture(scope="module")
-def uneven(tmp_path_factory):
+def uneven(tmp_path_factory, volume):
     folder = tmp_path_factory.mktemp("uneven")
-    with loopback_only(), Gateway(folder / "gateway", 3, sizes=(2, 1, 1)) as gateway:
+    gateway = Gateway(folder / "gateway", 3, sizes=(2, 1, 1), shared=[volume])
+    with loopback_only(), gateway:
         profile = {**gateway.profiles["t4"], "gpus_per_worker": 2, "max_gpus": 6, "linger": 15}
         with Rig(folder / "farm", {"t4": profile}) as rig:
             yield gateway, rig

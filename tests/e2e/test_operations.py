@@ -30,11 +30,12 @@ pytestmark = pytest.mark.filterwarnings("ignore:A trial finished without using i
 
 
 @pytest.fixture(scope="module")
-def gateway(tmp_path_factory):
+def gateway(tmp_path_factory, volume):
     folder, [snippet] = tmp_path_factory.mktemp("hub"), VALUES["gateway"]["extraConfig"].values()
     config = "from tests.standins.hub_options import configure\n"
     config += f"configure(c, {str(folder)!r}, {snippet!r})"
-    with Gateway(folder, 1, extra_config=[config], without=["tensorflow", "jax"]) as gateway:
+    without = ["tensorflow", "jax"]
+    with Gateway(folder, 1, extra_config=[config], without=without, shared=[volume]) as gateway:
         yield gateway
 
 
@@ -160,8 +161,9 @@ def test_the_doctor_tells_each_fault_with_its_fix(hub, gateway, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_doctors_trial_looks_at_a_worker_and_leaves_nothing(hub, gateway, tmp_path):
-    rig = hub("planetary", t4={"options": {"gpu": True}, "linger": 600, "storage": str(tmp_path)})
+def test_the_doctors_trial_looks_at_a_worker_and_leaves_nothing(hub, gateway, shared_path):
+    profile = {"options": {"gpu": True}, "linger": 600, "storage": str(shared_path)}
+    rig = hub("planetary", t4=profile)
     before = {sweep.name for sweep in gf.sweeps()}
     found = {name: text for (_, name), text in findings("--trial", status=1).items()}
     assert found["GPU"].startswith("ok: The trial sees Stand-in GPU")
@@ -171,7 +173,7 @@ def test_the_doctors_trial_looks_at_a_worker_and_leaves_nothing(hub, gateway, tm
     for name in ("worker versions", "worker's storage", "release"):
         assert found[name].startswith("ok"), found[name]
     wait_for(lambda: not gateway.clusters() and not gateway.nanny_pids(), "the worker to go")
-    assert not list(tmp_path.iterdir())
+    assert not list(shared_path.iterdir())
 
     with subprocess.Popen([*PROGRAM, "doctor", "--trial"], stdout=subprocess.PIPE) as doctor:
         wait_for(gateway.clusters, "a cluster")

@@ -33,10 +33,10 @@ def needs_joblib():
     return joblib.cpu_count()
 
 
-def test_packages_are_installed_once_and_apart_from_the_workers_own(gateway_farm, tmp_path):
+def test_packages_are_installed_once_and_apart_from_the_workers_own(gateway_farm, shared_path):
     gateway_farm(workers=1, profile={"linger": 60}, without=["joblib"])
-    make_wheel(tmp_path, "six", "99.0", requires="psutil")  # which the worker has, and no index
-    env = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(tmp_path)}
+    make_wheel(shared_path, "six", "99.0", requires="psutil")  # which the worker has, and no index
+    env = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(shared_path)}
 
     sweep = gf.launch(which_six, seeds=3, pip=["six==99.0"], env=env)
     with pytest.warns(UserWarning, match=r"workers have six 99\.0 \(launched with 1\."):

@@ -13,12 +13,15 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, asdict, dataclass, field
 from pathlib import Path
 
 import psutil
 
+from tests.standins import mounts
 from tests.standins.gpus import StandInGpus
 from tests.standins.image import make_image
 from tests.standins.ledger import Ledger, wait_for
@@ -32,7 +35,8 @@ class Gateway:
     """A context manager. Logs are in `folder`: gateway.log and logs/<cluster>/.
 
     Schedulers and workers have their own HOME and working folder, and can't import
-    jupyter_gpufarm. They do share this machine's disk, so an absolute path still reaches them.
+    jupyter_gpufarm. As on a hub, they can't see the notebook's files: the user's home, the
+    checkout, the working folder and the temporary folder look empty to them, but for `shared`.
     """
 
     folder: Path
@@ -44,6 +48,8 @@ class Gateway:
     idle_timeout: float = 0
     join_interval: float = 0  # seconds between one worker's start and the next
     arrive: int | None = None  # at most this many workers come; 0 for none
+    shared: Sequence[Path] = ()  # folders that schedulers and workers do see, like a volume
+    hidden: Sequence[Path] = ()  # more folders that they don't see
     gpus_visible: bool = True
     worker_cores: int = 1
     sizes: Sequence[int] = ()  # the GPUs of each worker, if not one
@@ -84,6 +90,7 @@ class Gateway:
             "prefix": prefix,
             "service": SERVICE,
             "python": python,
+            "hiding": self._hiding(python),
             "arrive": self.workers if self.arrive is None else min(self.arrive, self.workers),
             "db_key": base64.b64encode(os.urandom(32)).decode(),
             "worker_env": {**self.gpus.env, **self.worker_env},
@@ -155,6 +162,24 @@ class Gateway:
         self._ledger.add(self._server.pid, "server")
         wait_for(self._answers, f"the gateway in {self.folder}")
 
+    def _hiding(self, python: Path) -> list[str]:
+        """The words before the command of a scheduler or worker that hide the notebook's files."""
+        if reason := mounts.why_unavailable():
+            problem = (
+                "The stand-in gateway's workers can see your files, as no hub's workers do, "
+                f"because this machine allows no mount namespace ({reason}). "
+                "Run as root, or allow unprivileged user namespaces."
+            )
+            if os.environ.get("CI") == "true":
+                raise RuntimeError(problem)
+            warnings.warn(problem, stacklevel=3)
+            return []
+        for folder in self.shared:
+            folder.mkdir(parents=True, exist_ok=True)
+        notebook = [Path.home(), Path.cwd(), Path(__file__).parents[2], Path(tempfile.gettempdir())]
+        image = [Path(sys.prefix), Path(sys.base_prefix), python.resolve().parents[1]]
+        return mounts.hiding([*notebook, *self.hidden], [self.folder, *image, *self.shared])
+
     def _answers(self) -> bool:
         if self._server.poll() is not None:
             raise RuntimeError(f"The gateway exited:\n{(self.folder / 'gateway.log').read_text()}")
@@ -173,9 +198,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workers", type=int, default=4)
     parser.add_argument("--dir", type=Path, required=True, help="a new or empty folder")
+    parser.add_argument(
+        "--shared", type=Path, action="append", default=[], help="a folder that workers can see"
+    )
     args = parser.parse_args()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    with Gateway(args.dir, args.workers, lean=False) as gateway:
+    with Gateway(args.dir, args.workers, shared=args.shared, lean=False) as gateway:
         facts = {
             "address": gateway.address,
             "user": getpass.getuser(),  # for Basic authentication, with any password

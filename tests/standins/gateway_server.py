@@ -138,7 +138,7 @@ def configure(settings: dict) -> Config:
         handler=lambda options: {"environment": dict(options.get("environment", {}))},
     )
 
-    dask = [settings["python"], "-m", "dask"]
+    dask = [*settings["hiding"], settings["python"], "-m", "dask"]
     c.ClusterConfig.scheduler_cmd = [*dask, "scheduler"]
     c.ClusterConfig.worker_cmd = [*dask, "worker", "--host", "127.0.0.1"]
     c.ClusterConfig.worker_cores = settings["worker_cores"]

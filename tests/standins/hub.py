@@ -13,6 +13,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,6 +47,7 @@ class Hub:
 
     folder: Path
     workers: int = 4
+    shared: Sequence[Path] = ()  # folders that the workers see; they can't see the homes
 
     def __enter__(self) -> "Hub":
         self.folder = Path(self.folder).resolve()
@@ -58,6 +60,8 @@ class Hub:
             self.folder / "gateway",
             self.workers,
             gpu_types=["Stand-in T4", "Stand-in A100"],
+            shared=self.shared,
+            hidden=[self.folder],
             lean=False,
             hub_api=f"http://127.0.0.1:{api_port}/hub/api",
             hub_token=secrets.token_hex(32),
@@ -151,6 +155,9 @@ def main() -> None:
     parser.add_argument(
         "--json", action="store_true", help="print a line of JSON, and run until stdin closes"
     )
+    parser.add_argument(
+        "--shared", type=Path, action="append", default=[], help="a folder that workers can see"
+    )
     args = parser.parse_args()
     if args.dir and args.dir.exists() and any(args.dir.iterdir()):
         parser.error(f"{args.dir} is not empty. Give --dir a new or empty folder.")
@@ -160,7 +167,7 @@ def main() -> None:
         signal.signal(number, lambda *_: sys.exit())
     with contextlib.ExitStack() as stack:
         folder = args.dir or stack.enter_context(tempfile.TemporaryDirectory(prefix="gpufarm-hub-"))
-        hub = stack.enter_context(Hub(folder, args.workers))
+        hub = stack.enter_context(Hub(folder, args.workers, args.shared))
         if args.json:
             print(json.dumps({"url": hub.url, "password": hub.password}), flush=True)
             sys.stdin.read()

@@ -11,6 +11,7 @@ import dask_gateway
 import psutil
 import pytest
 
+from tests.standins import mounts
 from tests.standins.gateway import Gateway
 from tests.standins.ledger import Ledger, is_running, wait_for
 
@@ -42,7 +43,7 @@ def test_workers_have_a_gpu_each_and_nothing_of_ours(tmp_path):
     package.mkdir(parents=True)
     (package / "__init__.py").write_text("SHIPPED = True")
     look = look_around(package.parent)
-    with Gateway(tmp_path / "gateway", workers=2) as gateway:
+    with Gateway(tmp_path / "gateway", workers=2, shared=[package.parent]) as gateway:
         with dask_gateway.GatewayCluster(gateway.address, gpu_type="A100") as cluster:
             cluster.scale(3)  # one more than there are GPUs
             client = cluster.get_client(set_as_default=False)
@@ -69,6 +70,42 @@ def test_workers_have_a_gpu_each_and_nothing_of_ours(tmp_path):
             assert gateway.worker_pids()[1] == by_index[1]
         wait_for(lambda: not gateway.clusters(), "the cluster to stop")
         assert (gateway.scheduler_pids(), gateway.nanny_pids()) == ([], {})
+
+
+def test_schedulers_and_workers_cannot_see_the_notebooks_files(tmp_path, monkeypatch):
+    if reason := mounts.why_unavailable():
+        pytest.skip(f"needs a mount namespace: {reason}")
+    files = {name: tmp_path / name / "data.csv" for name in ("home", "work", "volume")}
+    for file in files.values():
+        file.parent.mkdir()
+        file.touch()
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path / "work")
+    paths = {name: str(file) for name, file in files.items()}
+    paths |= {"checkout": __file__, "from below": "../../../home/data.csv"}
+
+    def look():
+        return [name for name, path in paths.items() if os.path.exists(path)]
+
+    with (
+        Gateway(tmp_path / "gateway", workers=1, shared=[tmp_path / "volume"]) as gateway,
+        dask_gateway.GatewayCluster(gateway.address) as cluster,
+    ):
+        cluster.scale(1)
+        client = cluster.get_client(set_as_default=False)
+        client.wait_for_workers(1, timeout=90)
+        assert [client.run_on_scheduler(look), *client.run(look).values()] == [["volume"]] * 2
+    assert look() == ["home", "work", "volume", "checkout"]
+
+
+def test_without_a_mount_namespace_it_says_so_and_fails_under_ci(tmp_path, monkeypatch):
+    monkeypatch.setattr(mounts, "why_unavailable", lambda: "not permitted")
+    monkeypatch.setenv("CI", "true")
+    with pytest.raises(RuntimeError, match=r"can see your files.*not permitted"):
+        Gateway(tmp_path / "strict").__enter__()
+    monkeypatch.delenv("CI")
+    with pytest.warns(UserWarning, match="can see your files"), Gateway(tmp_path) as gateway:
+        assert gateway.clusters() == []
 
 
 def test_clusters_survive_a_restart_but_not_the_context(tmp_path):

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
@@ -16,6 +17,13 @@ interface IFixtures {
   gateway: Gateway;
   profiles: object;
   lab: Lab;
+}
+
+interface IWorkerFixtures {
+  /** The one folder that both a test and a gateway's workers see. */
+  volume: string;
+  sharedScratch: string;
+  shared: JupyterServer;
 }
 
 const TWO_SLOTS = { cpu: { backend: 'local', cpu_slots: 2 } };
@@ -37,7 +45,8 @@ async function withServer(server: JupyterServer, use: () => Promise<void>): Prom
 }
 
 /** A test with its own JupyterLab, whose one profile is two CPU slots. */
-export const test = base.extend<IFixtures, { sharedScratch: string; shared: JupyterServer }>({
+export const test = base.extend<IFixtures, IWorkerFixtures>({
+  volume: [withScratch, { scope: 'worker' }],
   sharedScratch: [withScratch, { scope: 'worker' }],
   shared: [
     async ({ sharedScratch }, use) => {
@@ -47,9 +56,9 @@ export const test = base.extend<IFixtures, { sharedScratch: string; shared: Jupy
     { scope: 'worker' },
   ],
   scratch: withScratch,
-  gate: ({ scratch }, use) => use(new Gate(path.join(scratch, 'gate'))),
-  gateway: async ({ scratch }, use) => {
-    const gateway = new Gateway(path.join(scratch, 'gateway'));
+  gate: ({ volume }, use) => use(new Gate(path.join(volume, randomUUID()))),
+  gateway: async ({ scratch, volume }, use) => {
+    const gateway = new Gateway(path.join(scratch, 'gateway'), volume);
     try {
       await gateway.ready();
       await use(gateway);

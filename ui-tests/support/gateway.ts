@@ -27,8 +27,11 @@ export class Gateway {
   facts!: IFacts;
   readonly service: Service;
 
-  constructor(folder: string) {
-    this.service = new Service(['tests.standins.gateway', '--workers', '4', '--dir', folder]);
+  /** Of the test's files, the workers see only those in `volume`. */
+  constructor(folder: string, volume?: string) {
+    const shared = volume ? [`--shared=${volume}`] : [];
+    const args = ['tests.standins.gateway', '--workers=4', `--dir=${folder}`, ...shared];
+    this.service = new Service(args);
   }
 
   async ready(): Promise<void> {

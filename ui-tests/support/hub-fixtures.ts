@@ -16,9 +16,8 @@ interface IFixtures {
 /** These tests share one hub, so each must use its own users. */
 export const hubTest = test.extend<IFixtures, { hub: Hub }>({
   hub: [
-    // eslint-disable-next-line no-empty-pattern -- Playwright reads dependencies from the pattern.
-    async ({}, use) => {
-      const hub = new Hub(mkdtempSync(path.join(tmpdir(), 'gpufarm-hub-')));
+    async ({ volume }, use) => {
+      const hub = new Hub(mkdtempSync(path.join(tmpdir(), 'gpufarm-hub-')), volume);
       try {
         await hub.ready();
         await use(hub);

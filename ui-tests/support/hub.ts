@@ -14,8 +14,12 @@ export class Hub {
   url = '';
   readonly service: Service;
 
-  constructor(readonly folder: string) {
-    this.service = new Service(['tests.standins.hub', '--json', '--workers=2', `--dir=${folder}`]);
+  constructor(
+    readonly folder: string,
+    volume: string,
+  ) {
+    const options = ['--json', '--workers=2', `--dir=${folder}`, `--shared=${volume}`];
+    this.service = new Service(['tests.standins.hub', ...options]);
   }
 
   async ready(): Promise<void> {
