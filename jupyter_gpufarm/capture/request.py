@@ -66,6 +66,7 @@ class Request:
                 **files,
             )
         found: dict[str, Any] = {"signature": target.titled(code.signature)}
+        found["root"] = str(target.root)
         found["notes"] = [*notes, *code.notes]
         if not planning:
             found["versions"] = provenance.versions(code.imports)

@@ -107,6 +107,8 @@ class Intake:
             self._ledger.note(name, text, text)
         if "untouched_gpu" in event:
             self._ledger.note(name, "untouched_gpu", _untouched(event["untouched_gpu"]))
+        if "pause" in event:
+            self._ledger.handle(m.Control(name, "pause", event["pause"]))
         at = event.get("at") or time.time() - event["age"]
         self._ledger.handle(m.AttemptEnded(name, trial.id, trial.attempt, outcome, at, details))
         self._ledger.last_ended = time.time()

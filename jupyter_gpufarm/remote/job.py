@@ -8,6 +8,8 @@ from typing import Any
 
 SHORTEST_SECRET = 6  # a shorter one would be found, and masked, in ordinary text
 LONGEST_VARIABLE = 100_000  # Linux starts no program that has a variable over 128 kB
+# The working folder has parents of its own, so that `../models` belongs to this trial alone.
+WORK = "above/parent/work"
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Job:
     rank: int = 0
     world_size: int = 1
     wiring: dict[str, str] = field(default_factory=dict)  # the variables of its `launcher`
+    metric: str | None = None  # the one that the sweep ranks by
 
 
 class AttemptFolder:
@@ -47,7 +50,8 @@ class AttemptFolder:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.work = root / "work"  # it starts as a copy of the files of the snapshot
+        self.work = root / WORK  # it starts as a copy of the files of the snapshot
+        self.above = root / "above"  # the top of the folders around `work`
         self.outputs = root / "outputs"
         self.checkpoint = root / "checkpoint"
         self.log = root / "log"  # standard output and error together
@@ -70,10 +74,15 @@ class Outcome:
     cpu_build: str | None = None  # an imported framework that was built without CUDA
     warnings: list[str] = field(default_factory=list)
     duration: float = 0.0
+    pauses: bool = False  # the trial could not begin, and the sweep is to pause with `error`
 
 
 class Refusal(Exception):
     """A failure whose message is the whole error of the trial. A traceback would add nothing."""
+
+
+class Pause(Refusal):
+    """No trial can begin until the user acts. This one is queued again, and the sweep pauses."""
 
 
 class Killed(Exception):

@@ -68,6 +68,12 @@ class Code(BaseModel):
     versions: dict[str, str] = {}  # of the distributions behind `imports`, where it was launched
     git_commit: str | None = None  # ends in "-dirty" if tracked files had changes
     notes: list[Note] = []
+    root: str | None = None  # the folder that it was launched from
+    env: dict[str, str] = {}  # variables that the notebook had set; the option `env` goes first
+    # The variables that carry the credentials found in captured objects, each with the name of a
+    # variable of the launching process that had the same value, if any did. Never the values.
+    secrets: dict[str, str | None] = {}
+    warm: bool = True  # whether `imports` may be imported before the code runs
 
     @field_validator("files")
     @classmethod

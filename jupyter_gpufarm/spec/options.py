@@ -79,7 +79,8 @@ class Options(BaseModel):
     name: str | None = None
     maximize: Metric | None = None
     minimize: Metric | None = None
-    metrics: list[Metric] | dict[Metric, str] = []
+    metrics: list[Metric] | dict[Metric, str | None] = []  # None marks a variable
+    config: Annotated[str, BeforeValidator(_path_as_text)] | None = None
     where: str | None = None
     retries: int = Field(0, ge=0, le=100)
     timeout: Annotated[Seconds, Field(gt=0)] | None = None
@@ -108,7 +109,7 @@ class Options(BaseModel):
     @field_validator("metrics", mode="before")
     @classmethod
     def _names_or_patterns(cls, given: Any) -> Any:
-        return read_metrics(given if isinstance(given, Mapping) else _texts(given))
+        return read_metrics([given] if isinstance(given, Mapping) else _texts(given))
 
     @field_validator("where")
     @classmethod

@@ -162,6 +162,7 @@ class Attempt:
             secrets=order["secrets"],
             first_step=self._first_step,
             gpu_share=order.get("gpu_share", 1),
+            metric=order.get("metric"),
         )
         if launcher.is_warm(self.runtime):
             self.process = await self._launch(launcher, job)
@@ -280,6 +281,8 @@ class Attempt:
             return {**ended, "outcome": "failed", "error": error, "cause": "timeout"}
         if self._verdict is not None:
             return {**ended, "outcome": self._verdict}
+        if outcome.pauses:  # "cancelled" queues it again at no cost
+            return {**ended, "outcome": "cancelled", "pause": outcome.error}
         if outcome.error is not None:
             why = {"error": outcome.error, "cause": outcome.cause, "traceback": outcome.traceback}
             return {**ended, "outcome": "failed", **why}

@@ -101,5 +101,5 @@ def _join(shared: AttemptFolder, own: AttemptFolder) -> None:
     while not shared.log.exists():  # it is made once the files are there
         time.sleep(0.05)
     own.outputs.mkdir(parents=True)
-    own.work.symlink_to(shared.work)
+    own.above.symlink_to(shared.above)
     own.checkpoint.symlink_to(shared.checkpoint)

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
-from ..job import Job, Outcome
+from ..job import WORK, Job, Outcome
 from . import cuda, environment, failures, seeding
 
 Run = Callable[[Job, int], NoReturn]
@@ -36,7 +36,7 @@ def enter(line: int, run: Run) -> NoReturn:
         os.dup2(log, 1)
         os.dup2(log, 2)
         os.close(log)
-        os.chdir(f"{job.folder}/work")
+        os.chdir(f"{job.folder}/{WORK}")
         run(job, line)
     except Exception as error:
         answer(line, failures.explain(error))

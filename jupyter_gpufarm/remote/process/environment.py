@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from ..job import LONGEST_VARIABLE, SHORTEST_SECRET, Job, Runtime
+from ..job import LONGEST_VARIABLE, SHORTEST_SECRET, WORK, Job, Runtime
 
 _THREADS = (
     "OMP_NUM_THREADS",
@@ -61,7 +61,7 @@ def for_trial(job: Job) -> dict[str, str]:
     folder = job.folder
     env = {
         "CUDA_VISIBLE_DEVICES": ",".join(job.devices),
-        "PWD": f"{folder}/work",
+        "PWD": f"{folder}/{WORK}",
         "PYTHONDONTWRITEBYTECODE": "1",  # new files in the working folder become outputs
         "GPUFARM_TRIAL_ID": job.trial,
         "GPUFARM_SEED": str(job.seed),

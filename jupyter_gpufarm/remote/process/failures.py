@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from traceback import TracebackException
 
-from ..job import AttemptFolder, Outcome, Refusal
+from ..job import AttemptFolder, Outcome, Pause, Refusal
 from . import deaths, scalars
 
 _OUR_FRAMES = (os.path.dirname(os.path.dirname(__file__)) + os.sep, "<frozen importlib")
@@ -31,7 +31,7 @@ def explain(error: BaseException, folder: Path | None = None) -> Outcome:
     """`folder` is the attempt's, whose name would make equal faults look different."""
     if isinstance(error, Refusal):
         words = _message(error, folder)
-        return Outcome(words, cause=without_numbers(words))
+        return Outcome(words, cause=without_numbers(words), pauses=isinstance(error, Pause))
     details = TracebackException.from_exception(error)
     _drop_our_frames(details)
     summary = _summary(error, details, folder)

@@ -8,9 +8,9 @@ import os
 import signal
 import sys
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
-from ..job import Job, Killed, Outcome
+from ..job import WORK, Job, Killed, Outcome
 from ..programs import running
 from ..programs.metrics import watcher as watching
 from . import capping, cuda, entering, exiting, failures, returned
@@ -45,14 +45,15 @@ def run(job: Job, line: int) -> NoReturn:
 
 def attempt(job: Job, line: int) -> int:
     """Answer on the descriptor `line`, and give the exit status."""
-    pid, work = os.getpid(), f"{job.folder}/work"
+    pid, work = os.getpid(), f"{job.folder}/{WORK}"
     os.set_inheritable(line, False)
     sys.path[:0] = [work, *[str(Path(work, entry)) for entry in _relative_entries]]
     outcome, value, watcher = Outcome(), None, watching.Watcher(job)
     if job.devices and job.gpu_share < 1:
         capping.cap(job.gpu_share)
+    variables: dict[str, Any] = {}
     try:
-        value = running.run(job, outcome.warnings)
+        value = running.run(job, outcome.warnings, variables)
     except Killed as death:
         watcher.finish()
         _die_of(death.number)

@@ -18,10 +18,13 @@ def prepare() -> None:
     atexit.register(_leave_mpi)
 
 
-def run(job: Job, warnings: list[str]) -> Any:
-    """What the code gives back: the value of a function, or the variables named as metrics."""
+def run(job: Job, warnings: list[str], variables: dict[str, Any]) -> Any:
+    """Run the code, and return its function's value, or else the variables named as metrics.
+
+    `variables` is filled with the top-level variables of a script, notebook or cell.
+    """
     try:
-        value = _run(job, warnings)
+        value = _run(job, warnings, variables)
     except BaseException as error:
         if not (isinstance(error, SystemExit) and error.code in (None, 0)):
             atexit.unregister(_leave_mpi)  # it would wait for ranks that wait for this one
@@ -36,7 +39,7 @@ def _leave_mpi() -> None:
         mpi.Finalize()
 
 
-def _run(job: Job, warnings: list[str]) -> Any:
+def _run(job: Job, warnings: list[str], variables: dict[str, Any]) -> Any:
     program = job.program or {"run": "function"}
     for name in program.get("executables", ()):
         os.chmod(name, 0o755)
@@ -48,7 +51,6 @@ def _run(job: Job, warnings: list[str]) -> Any:
     for name, value in params.items():
         if len((text := texts.neutral(value)).encode(errors="replace")) <= LONGEST_VARIABLE:
             os.environ[texts.variable_for(name)] = text
-    variables: dict[str, Any] = {}
     last = None
     try:
         last = _run_program(job, program, params, variables)

@@ -13,6 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ..job import WORK
 from ..process import seeding
 from . import editing, flags
 
@@ -22,7 +23,7 @@ def run(program: dict[str, Any], values: dict[str, Any], results: dict[str, Any]
     path = Path(program["path"]).absolute()
     if program["edits"]:
         # Once, though several ranks share the working folder.
-        with open(Path.cwd().with_name("edited"), "a") as marker:
+        with open(Path.cwd().parents[WORK.count("/")] / "edited", "a") as marker:
             fcntl.flock(marker, fcntl.LOCK_EX)
             if not os.fstat(marker.fileno()).st_size:
                 _rewrite(path, program["edits"], values)

@@ -90,7 +90,7 @@ class Part(Attempt):
     def _folder_for(self, rank: int) -> AttemptFolder:
         folder = AttemptFolder(self._folder.root / f"rank-{rank}")
         folder.outputs.mkdir(parents=True)
-        folder.work.symlink_to(self._folder.work)
+        folder.above.symlink_to(self._folder.above)
         folder.checkpoint.symlink_to(self._folder.checkpoint)
         return folder
 

@@ -6,6 +6,7 @@ import os
 import re
 from contextlib import suppress
 
+from ...job import WORK
 from ...process import reports
 from . import claims, tfevents
 
@@ -15,7 +16,7 @@ _NO_METRIC = "hp_metric"  # Lightning's placeholder, always -1
 
 def files_in(folder: str) -> list[str]:
     """Those of an attempt. Every trial looks twice, so this does without `os.walk`."""
-    waiting, found = [f"{folder}/checkpoint", f"{folder}/outputs", f"{folder}/work"], []
+    waiting, found = [f"{folder}/checkpoint", f"{folder}/outputs", f"{folder}/{WORK}"], []
     while waiting:
         try:
             for entry in os.scandir(waiting.pop()):
@@ -64,7 +65,7 @@ class Events:
                 name = last
             elif _SPLIT.fullmatch(last) and not tag.startswith(last):
                 name = f"{last}/{tag}"
-            inside = os.path.relpath(run, f"{self._folder}/work")
+            inside = os.path.relpath(run, f"{self._folder}/{WORK}")
             for longer in (f"{last}/{tag}", f"{inside}/{tag}"):
                 name = longer if name in self._names.values() else name
             self._names[run, tag] = name
