@@ -26,6 +26,7 @@ def main() -> None:
     # It names the folder of the results, and another sweep's trial may have the same id.
     training = f"{env['GPUFARM_TRIAL_ID']}-{env.get('_GPUFARM_RUN', uuid.uuid4().hex)[:6]}"
     rank = int(env["GPUFARM_RANK"])
+    model = folder.work / env.pop("FFDL_MODEL", "")
     results = _reachable(env.pop("FFDL_RESULTS", None))
     env.update(
         DATA_DIR=str(_data(env.pop("FFDL_DATA", None), folder)),
@@ -33,7 +34,7 @@ def main() -> None:
         JOB_STATE_DIR=str(folder.outputs),
         LOG_DIR=str(folder.outputs / "logs"),
         CHECKPOINT_DIR=str(folder.checkpoint),
-        MODEL_DIR=str(folder.work),
+        MODEL_DIR=str(model),
         TRAINING_ID=training,
         GPU_COUNT=f"{float(env.pop('FFDL_GPUS')):f}",
         NUM_LEARNERS=env["GPUFARM_WORLD_SIZE"],
@@ -44,7 +45,7 @@ def main() -> None:
         own = env["GPUFARM_DEVICES"].split(",")[int(env["LOCAL_RANK"]) :][:1]
         env.update(CUDA_VISIBLE_DEVICES="".join(own), LOCAL_RANK="0", LOCAL_WORLD_SIZE="1")
     command = [shutil.which("bash") or "/bin/sh", "-c", env.pop("FFDL_COMMAND")]
-    status = subprocess.call(command, env=env)
+    status = subprocess.call(command, env=env, cwd=model)
     if status < 0:  # end as it did, so that the trial's failure names the signal
         with contextlib.suppress(OSError):
             signal.signal(-status, signal.SIG_DFL)

@@ -114,12 +114,58 @@ def test_what_is_not_honoured_is_named(plan, more, warning):
         ("pytorch", 3, 2, (6, "torch")),
         ("pytorch", 2, 0, (2, "torch")),
         ("Horovod", 1, 2, (2, "mpi")),
+        ("pytorchmpi", 2, 1, (2, "mpi")),
+        ("pytorchmpi", 1, 1, (1, "mpi")),
     ],
 )
 def test_learners_are_ranks(plan, framework, learners, gpus, expected):
     text = f"learners: {learners}\ngpus: {gpus}\nframework: {{name: {framework}, command: env}}"
     options = plan(text).options
     assert (options.gpus_per_trial, options.launcher) == expected
+
+
+VOLUME = """
+framework: {{command: python train.py}}
+data_stores:
+  - type: mount_volume
+    training_data: {{container: inputs}}
+    training_results: {{container: results}}
+    connection: {{type: host_mount, name: host-mount, path: {}}}
+"""
+
+
+def test_a_mounted_volume_is_a_folder_of_the_workers(plan):
+    found = plan(VOLUME.format("/volumes/data/"))
+    assert found.options.env["FFDL_DATA"] == "/volumes/data/inputs"
+    assert found.options.env["FFDL_RESULTS"] == "/volumes/data/results"
+    assert (notes(found, "warning"), found.options.secrets) == ("", [])
+
+
+@pytest.mark.parametrize(
+    ("volume", "data"), [("store", "store/inputs"), ("{}/store", "store/inputs"), ("/no", "inputs")]
+)
+def test_a_mounted_volume_below_the_manifest_is_shipped(plan, write, tmp_path, volume, data):
+    write(f"{data}/a", "1")
+    found = plan(VOLUME.format(volume.format(tmp_path)))
+    assert found.options.env["FFDL_DATA"] == data
+    assert [file.name for file in found.files] == [f"{data}/a", "train.py"]
+
+
+@pytest.mark.parametrize("command", ["python fit.py", "python -m fit", "python $MODEL_DIR/fit.py"])
+def test_a_program_in_model_files_is_shipped_with_that_folder(plan, write, command):
+    write("model-files/fit.py", "")
+    write("model-files/words.txt", "")
+    write("model-files/old/manifest.yml", MANIFEST)
+    found = plan(f"framework: {{command: {command}}}")
+    assert [file.name for file in found.files] == ["model-files/fit.py", "model-files/words.txt"]
+    assert notes(found, "warning") == ""
+
+
+def test_a_program_beside_the_manifest_goes_before_one_in_model_files(plan, write):
+    write("model-files/train.py", "")
+    assert [file.name for file in plan("framework: {command: python train.py}").files] == [
+        "train.py"
+    ]
 
 
 def test_caffes_solver_brings_its_net(plan, write):

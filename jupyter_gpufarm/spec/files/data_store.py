@@ -26,9 +26,12 @@ def read_store(stores: Node, folder: Path, recipe: Recipe) -> None:
         recipe.notes.append(Note(level="warning", text=text))
     keys = first.keys("A data store", _KEYS)
     data, results = (_container(keys, name) for name in ("training_data", "training_results"))
-    connection = _connection(keys.get("connection"), recipe)
+    is_volume = "type" in keys and folded(keys["type"].text("type")) == "mount_volume"
+    connection = _connection(keys.get("connection"), is_volume, recipe)
+    if volume := connection.get("path"):
+        data, results = (name and _on_volume(name, volume, folder) for name in (data, results))
     is_local = data is not None and "://" not in data and os.path.isdir(folder / data)
-    has_buckets = "auth_url" in connection and not is_local
+    has_buckets = "auth_url" in connection and not is_local and not is_volume
 
     def url_of(container: str) -> str | None:
         if "://" in container or container.startswith("/"):
@@ -38,8 +41,8 @@ def read_store(stores: Node, folder: Path, recipe: Recipe) -> None:
     if data and url_of(data) is None:
         if not is_local:
             raise keys["training_data"].refuse(
-                f"'{data}' is not a folder beside the manifest, and no `auth_url` says where "
-                "such a bucket is."
+                f"'{data}' is not a folder beside the manifest, and the connection has no "
+                f"`{'path' if is_volume else 'auth_url'}` that says where else it is."
             )
         recipe.include.append(data)
     if data:
@@ -55,6 +58,15 @@ def read_store(stores: Node, folder: Path, recipe: Recipe) -> None:
         recipe.secrets = {name: connection[k] for k, name in _SECRETS.items() if k in connection}
 
 
+def _on_volume(container: str, volume: str, folder: Path) -> str:
+    """A folder of a `mount_volume` store. One inside `folder` is relative, and so is shipped."""
+    path = Path(os.path.normpath(folder / os.path.expanduser(volume) / container.lstrip("/")))
+    if not path.is_dir() and (folder / container).is_dir():  # a copy for use away from the volume
+        return container
+    is_inside = path.is_dir() and folder in path.parents
+    return str(path.relative_to(folder) if is_inside else path)
+
+
 def _container(keys: dict[str, Node], name: str) -> str | None:
     node = keys[name].keys(name, ("container",)).get("container") if name in keys else None
     return None if node is None else _address(node, "container")
@@ -66,14 +78,14 @@ def _address(node: Node, what: str) -> str:
     return text
 
 
-def _connection(node: Node | None, recipe: Recipe) -> dict[str, str]:
+def _connection(node: Node | None, is_volume: bool, recipe: Recipe) -> dict[str, str]:
     found = {}
     for key, item in node.pairs("connection").items() if node else ():
         name = folded(key)
         if name == "auth_url" and item.typed:
             url = _address(item, name)
             found[name] = url if "://" in url else f"https://{url}"
-        elif name in _SECRETS:
+        elif name in _SECRETS or (is_volume and name in ("name", "path")):
             found[name] = item.text(name)
         elif name not in ("type", "auth_url"):
             # A key with no value may be the end of a password that a comma has cut in two.

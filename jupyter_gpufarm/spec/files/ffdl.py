@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
 from collections.abc import Mapping
@@ -16,6 +17,8 @@ from .recipe import Recipe
 _MACHINE = ("cpus", "memory", "gpu_type", "storage")
 _LABELS = ("description", "version")
 _KEYS = ("name", "learners", "gpus", "framework", "data_stores", "evaluation_metrics")
+_MPI = ("horovod", "pytorchmpi")  # the frameworks that FfDL starts with mpirun
+_MODEL_FILES = "model-files"  # where FfDL's examples keep the code that is sent with a manifest
 _PROGRAM = re.compile(r"[\w./-]+\.(py|sh|prototxt|lua|R|jl)")
 _IN_TRIAL = re.compile(r"\$\{?(JOB_STATE|RESULT|LOG|MODEL|CHECKPOINT)_DIR\b|[\w.]")
 
@@ -31,15 +34,19 @@ def read(top: Node, path: Path, given: Mapping[str, Any]) -> Recipe:
 
     # The files follow the launcher as arguments, so that they are shipped like any command's.
     launcher = ["{@interpreter}", "-P", "-m", "jupyter_gpufarm.remote.ffdl"]
-    files = _files(command, path)
+    folder = _model_folder(command, path)
+    files = [os.path.join(folder, name) for name in _files(command, path.parent / folder, path)]
     recipe = Recipe("command", [*launcher, *files])
     recipe.title = keys["name"].text("name") if "name" in keys else path.stem
     recipe.places = {"code": framework["command"].place}
-    recipe.exclude = _manifests(path)
+    recipe.exclude = _manifests(path, folder)
     gpus = _number(keys, "gpus", 0)
     recipe.options["gpus_per_trial"] = gpus
     recipe.places["gpus_per_trial"] = keys.get("gpus", top).place
     recipe.env = {"FFDL_COMMAND": command, "FFDL_GPUS": str(given.get("gpus_per_trial", gpus))}
+    if folder:
+        recipe.env["FFDL_MODEL"] = folder
+        recipe.include.append(folder)
     if "data_stores" in keys:
         read_store(keys["data_stores"], path.parent, recipe)
     if len(password := recipe.secrets.get("FFDL_PASSWORD", "")) >= 8 and password in command:
@@ -68,15 +75,15 @@ def _number(keys: dict[str, Node], name: str, default: int) -> float:
 def _learners(keys: dict[str, Node], framework: dict[str, Node], recipe: Recipe) -> None:
     """Several learners are the ranks of one trial, and a rank has one GPU."""
     learners, gpus = _number(keys, "learners", 1), recipe.options["gpus_per_trial"]
-    horovod = "name" in framework and framework["name"].text("name").lower() == "horovod"
+    is_mpi = "name" in framework and framework["name"].text("name").lower() in _MPI
     if learners != int(learners):
         raise keys["learners"].refuse(f"learners needs a whole number, not {learners:g}.")
-    if learners <= 1 and not horovod:
+    if learners <= 1 and not is_mpi:
         return
     if gpus != int(gpus):
         raise keys["gpus"].refuse(f"With several learners, gpus is a whole number, not {gpus:g}.")
     ranks = int(max(1, learners) * max(1, gpus))
-    recipe.options |= {"gpus_per_trial": ranks, "launcher": "mpi" if horovod else "torch"}
+    recipe.options |= {"gpus_per_trial": ranks, "launcher": "mpi" if is_mpi else "torch"}
     recipe.env["FFDL_GPUS"] = str(min(gpus, 1))
     if gpus != 1:
         text = (
@@ -87,8 +94,18 @@ def _learners(keys: dict[str, Node], framework: dict[str, Node], recipe: Recipe)
         recipe.notes.append(Note(level="info", text=text))
 
 
-def _files(command: str, manifest: Path) -> list[str]:
-    """The words of the command that are files beside the manifest, or look like programs."""
+def _model_folder(command: str, manifest: Path) -> str:
+    """The folder that the command runs in, from the manifest's: the one with more of its files."""
+
+    def files_in(name: str) -> int:
+        folder = manifest.parent / name
+        return sum((folder / file).is_file() for file in _files(command, folder, manifest))
+
+    return max("", _MODEL_FILES, key=files_in)
+
+
+def _files(command: str, folder: Path, manifest: Path) -> list[str]:
+    """The words of the command that are files in `folder`, or look like programs."""
     lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
     try:
@@ -101,22 +118,24 @@ def _files(command: str, manifest: Path) -> list[str]:
         name = re.sub(r"^(-[\w-]+=)?(\$\{?MODEL_DIR\}?/)?", "", word)
         if not re.fullmatch(r"[\w.][\w./ +-]{0,200}", name) or ">" in before:
             continue
-        path = manifest.parent / name
+        path = folder / name
         if before == "-m" and (module := Path(name.replace(".", "/") + ".py")):
-            found += [str(module)] * (manifest.parent / module).is_file()
+            found += [str(module)] * (folder / module).is_file()
         elif path.is_file() or (_PROGRAM.fullmatch(name) and not moved):
             found += [name] * (path != manifest)
     return list(dict.fromkeys(found))
 
 
-def _manifests(path: Path) -> list[str]:
-    """This manifest and those beside it. They hold passwords, so no `include` may ship them."""
+def _manifests(path: Path, model_folder: str) -> list[str]:
+    """This manifest and those near it. They hold passwords, so no `include` may ship them."""
+    nested = (path.parent / model_folder).rglob("*") if model_folder else ()
     others = [
         other
-        for other in sorted(path.parent.iterdir())
+        for other in [*path.parent.iterdir(), *nested]
         if other.suffix in (".yml", ".yaml") and other.is_file() and _is_manifest(other)
     ]
-    return ["/" + re.sub(r"([][*?\\])", r"\\\1", each.name) for each in sorted({path, *others})]
+    names = sorted(str(each.relative_to(path.parent)) for each in {path, *others})
+    return ["/" + re.sub(r"([][*?\\])", r"\\\1", name) for name in names]
 
 
 def _is_manifest(path: Path) -> bool:
