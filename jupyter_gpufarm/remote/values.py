@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Callable
 from typing import Any
@@ -20,6 +21,9 @@ def encode(value: Any, label: Callable[[Any], str] | None = None) -> Any:
         return {"$tuple": [encode(item, label) for item in value]}
     if kind is dict and all(type(key) is str and not key.startswith("$") for key in value):
         return {key: encode(item, label) for key, item in value.items()}
+    if kind is dict:  # JSON would turn its keys into text
+        with contextlib.suppress(TypeError):  # if it holds an object, the whole of it is labelled
+            return {"$dict": [[encode(key), encode(item)] for key, item in value.items()]}
     if kind.__module__ == "numpy" and value.shape == () and value.dtype.kind in "biufU":
         return encode(value.item(), label)
     if label is None:
@@ -37,6 +41,8 @@ def decode(data: Any, find: Callable[[str], Any] = str) -> Any:
         return float(data["$float"])
     if "$tuple" in data:
         return tuple(decode(item, find) for item in data["$tuple"])
+    if "$dict" in data:
+        return {decode(key, find): decode(item, find) for key, item in data["$dict"]}
     if "$object" in data:
         return find(data["$object"])
     return {key: decode(item, find) for key, item in data.items()}

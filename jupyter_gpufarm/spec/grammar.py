@@ -17,14 +17,27 @@ _DIGITS = r"\d+(?:_\d+)*"
 _WHOLE = rf"(?:0|(?=[1-9]){_DIGITS})"
 _INT = re.compile(rf"[+-]?{_WHOLE}", re.ASCII)
 _FLOAT = re.compile(
-    rf"[+-]?(?:(?:{_WHOLE}(?:\.(?:{_DIGITS})?)?|\.{_DIGITS})(?:e[+-]?\d+)?|inf|nan)",
+    rf"[+-]?(?:(?:{_WHOLE}(?:\.(?:{_DIGITS})?)?|\.{_DIGITS})(?:e[+-]?{_DIGITS})?|inf|nan)",
     re.ASCII | re.IGNORECASE,
 )
 _WORDS = {"true": True, "false": False, "null": None, "none": None}
 _CALLS = "|".join(["choice", *RANGES, *KINDS])
 CALL = re.compile(rf"(?:np\.|numpy\.)?({_CALLS})\s*\((.*)\)", re.DOTALL)
 _CUT = re.compile(r"[+-]?(?:0,0\d+|\d{1,3},000)")
-_FOREIGN = re.compile(r"(np\.|numpy\.)?(arange|geomspace|interval|randint|log_uniform)\(.*\)")
+_FOREIGN = re.compile(r"(np\.|numpy\.)?(arange|geomspace|interval|randint|log_uniform)\s*\(.*\)")
+_CASTS = 'Write the values in that type, as in 1.0,2.0 or "1","2"'
+# The functions of Hydra's override grammar that ours lacks, and what to write in their place.
+_HYDRA = {
+    **dict.fromkeys(("int", "float", "str", "bool"), _CASTS),
+    **dict.fromkeys(("sort", "shuffle"), "Write the values in the order that you want"),
+    "tag": "Write the values without their tags",
+    "glob": "Name the options of the config group, as in a,b",
+    "extend_list": "Write the whole list, as in [a,b,c]",
+    "json_str": "Write the JSON in single quotes",
+}
+_HYDRA_CALL = re.compile(rf"({'|'.join(_HYDRA)})\s*\(.*\)", re.DOTALL)
+_ESCAPABLE = "\\()[]{}:=, \t"  # as in Hydra, a backslash makes one of these plain text
+_ESCAPE = re.compile(rf"\\([{re.escape(_ESCAPABLE)}])")
 _ASCII = {0x2212: "-", **{code + 0xFEE0: chr(code) for code in b"0123456789+-.eE"}}  # full width
 _PLAIN = re.compile(r"[\w./+@%~-]+")
 _CLOSERS = {"[": "]", "(": ")", "{": "}"}
@@ -75,7 +88,7 @@ def spell(value: Any) -> str | None:
         return '"' + str(value).replace("\\", "\\\\").replace('"', '\\"') + '"'
     if kind is dict:
         pairs = [(spell(key), spell(item)) for key, item in value.items()]
-        if any(type(key) is not str for key in value) or any(item is None for _, item in pairs):
+        if any(None in pair for pair in pairs):
             return None
         return "{" + ",".join(f"{key}:{item}" for key, item in pairs) + "}"
     if kind in (list, tuple):
@@ -88,13 +101,17 @@ def spell(value: Any) -> str | None:
 
 
 def split_outside(text: str, separators: str) -> Iterator[str]:
-    """Cut `text` at the separators that stand outside brackets and quotes."""
+    """Cut `text` at the separators that stand outside brackets and quotes, and are not escaped."""
     closers: list[str] = []
     quote, escaped, start, previous = "", False, 0, ""
     for index, char in enumerate(text):
         if quote:
             quote = "" if char == quote and not escaped else quote
             escaped = char == "\\" and not escaped
+        elif escaped and char in _ESCAPABLE:
+            escaped = False
+        elif escaped := char == "\\":
+            pass
         elif char in "\"'" and not previous.isalnum():  # the apostrophe in it's opens nothing
             quote = char
         elif char in _CLOSERS:
@@ -113,8 +130,15 @@ def split_outside(text: str, separators: str) -> Iterator[str]:
     yield text[start:]
 
 
+def _stripped(text: str) -> str:
+    """Without the spaces around it, but with a last one that is escaped."""
+    text = text.lstrip()
+    end = len(text.rstrip())
+    return text[: end + _ESCAPE.sub("_", text[:end]).endswith("\\")]
+
+
 def _items(text: str) -> list[str]:
-    items = [item.strip() for item in split_outside(text, ",")]
+    items = [_stripped(item) for item in split_outside(text, ",")]
     if not items[-1]:
         items.pop()
     if "" in items:
@@ -123,13 +147,17 @@ def _items(text: str) -> list[str]:
     return items
 
 
-def parse_value(text: str) -> Any:
-    """One value: quoted text, a list, a tuple, a dict or a scalar."""
+def parse_value(text: str, escapes: bool = True) -> Any:
+    """One value: quoted text, a list, a tuple, a dict or a scalar.
+
+    Without `escapes`, text that stands alone keeps its backslashes, as a table's cell does.
+    """
     first, last, inside = text[0], text[-1], text[1:-1]
     if first in "\"'" and re.fullmatch(rf"{first}(?:[^{first}\\]|\\.)*{first}", text, re.DOTALL):
         return re.sub(r"\\([\\\"'])", r"\1", inside)
     if _CLOSERS.get(first) != last:
-        return parse_scalar(text)
+        scalar = parse_scalar(text)
+        return _ESCAPE.sub(r"\1", scalar) if escapes and isinstance(scalar, str) else scalar
     if first == "{":
         pairs = [_pair(item) for item in _items(inside)]
         if len(dict(pairs)) < len(pairs):
@@ -139,11 +167,20 @@ def parse_value(text: str) -> Any:
     return items if first == "[" else tuple(items)
 
 
-def _pair(text: str) -> tuple[str, Any]:
-    key, *rest = (part.strip() for part in split_outside(text, ":"))
+def _pair(text: str) -> tuple[Any, Any]:
+    key, *rest = (_stripped(part) for part in split_outside(text, ":"))
     if not key or not any(rest):
         raise InvalidSweep(f"{text} is not of the form key:value.")
-    return (parse_value(key) if key[0] in "\"'" else key), parse_value(":".join(rest))
+    return typed_key(key, parse_value(key)), parse_value(":".join(rest))
+
+
+def typed_key(text: str, value: Any) -> Any:
+    """The key of a dict that is typed as `text`, and that would be `value` anywhere else."""
+    try:
+        hash(value)
+    except TypeError:
+        raise InvalidSweep(f"{text} cannot be a key of a dict. Quote it if it is text.") from None
+    return text if text == "none" else value  # far more often a name than Python's None
 
 
 def parse_scalar(text: str, strict: bool = True) -> Any:
@@ -154,6 +191,11 @@ def parse_scalar(text: str, strict: bool = True) -> Any:
             f"{text} cannot be one value. Values come from range, linspace, logspace and choice, "
             "or in a search from uniform and loguniform, and not inside a list or a row. Quote it "
             "if it is text."
+        )
+    if strict and (call := _HYDRA_CALL.fullmatch(text)):
+        raise InvalidSweep(
+            f"Hydra's function {call[1]}() is not supported, in {text}. {_HYDRA[call[1]]}. "
+            "Quote it if it is text."
         )
     number = text.translate(_ASCII)
     if _INT.fullmatch(number) and len(number) < 100:

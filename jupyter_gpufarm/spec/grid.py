@@ -169,6 +169,9 @@ def canonical(data: Any) -> str:
 
 
 def _whole(data: Any) -> Any:
+    if isinstance(data, dict) and "$dict" in data:
+        # Stored sweeps hold such a dict as an object under this label. Both are the same value.
+        return {"$object": str(values.decode(data))}
     if isinstance(data, dict):
         return {key: _whole(item) for key, item in data.items()}
     if isinstance(data, list):

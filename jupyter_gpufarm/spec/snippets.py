@@ -52,7 +52,11 @@ def _python(code: str, axes: dict[Any, Any], options: dict[str, Any]) -> str:
 
 def _literal(value: Any) -> str:
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{key!r}: {_literal(item)}" for key, item in value.items()) + "}"
+        return (
+            "{"
+            + ", ".join(f"{_literal(key)}: {_literal(item)}" for key, item in value.items())
+            + "}"
+        )
     if isinstance(value, list):
         return f"[{', '.join(map(_literal, value))}]"
     if isinstance(value, tuple):
@@ -82,7 +86,9 @@ def _tight(word: str) -> str:
 
 
 def _flow(value: Any) -> str:
-    """JSON is YAML, but for what is not finite."""
+    """JSON is YAML, but for what is not finite and for keys that are not text."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_flow(key)}: {_flow(item)}" for key, item in value.items()) + "}"
     if isinstance(value, Distribution):
         return str(value)
     if isinstance(value, list | tuple):

@@ -2,6 +2,8 @@ import contextlib
 import math
 
 import pytest
+from hydra.core.override_parser.overrides_parser import OverridesParser, create_functions
+from hydra.core.override_parser.types import Transformer
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -15,12 +17,13 @@ from tests.spec.conftest import same
 quick = settings(derandomize=True, deadline=None, max_examples=300, database=None)
 tricky = st.text("0019.,e-+_ ;:'\"\\()[]{}#=$nul\n\u2212", max_size=8)
 scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8) | tricky
+keys = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | tricky
 values = st.recursive(
     scalars,
     lambda inner: (
         st.lists(inner, max_size=3)
         | st.lists(inner, max_size=3).map(tuple)
-        | st.dictionaries(tricky.filter(lambda key: key[:1] != "$"), inner, max_size=3)
+        | st.dictionaries(keys | st.tuples(keys, keys), inner, max_size=3)
     ),
     max_leaves=6,
 )
@@ -35,6 +38,9 @@ values = st.recursive(
         ('"1,2",\'3\',"",it\'s', ["1,2", "3", "", "it's"]),
         ("[1,2],[3,4]", [[1, 2], [3, 4]]),
         ("{a:1,b:[x]},(1,)", [{"a": 1, "b": ["x"]}, (1,)]),
+        ('{7:1,1.5:2,false:3,null:4,"5":5}', [{7: 1, 1.5: 2, False: 3, None: 4, "5": 5}]),
+        ("{none:1,01:2,(1,2):3}", [{"none": 1, "01": 2, (1, 2): 3}]),
+        (r"C:\data,\d+,Adam(lr=1)", [r"C:\data", r"\d+", "Adam(lr=1)"]),
         ("choice(1,a),range(2),", [1, "a", 0, 1]),
         ("range(0,0.4,0.1)", [0.0, 0.1, 0.2, 0.3]),
         ("range(3,0,-1)", [3, 2, 1]),
@@ -60,6 +66,8 @@ def test_text_gives_typed_values(text, expected):
         ("1e999", "too large"),
         ("{a}", "key:value"),
         ("{a:1,a:2}", "twice"),
+        ("{1:1,1.0:2}", "twice"),
+        ("{[1]:2}", "cannot be a key"),
         ("[1][2]", "closes nothing"),
         ("[" * 30 + "]" * 30, "nest"),
         ("range(1,5,0)", "cannot be 0"),
@@ -78,6 +86,42 @@ def test_text_gives_typed_values(text, expected):
 def test_what_is_unclear_or_endless_is_refused(text, cause):
     with pytest.raises(InvalidSweep, match=cause):
         parse_values(text)
+
+
+def hydras_values(text):
+    override = OverridesParser.create().parse_override(f"k={text}")
+    if override.is_sweep_override():
+        return list(override.sweep_iterator(Transformer.identity))
+    return [override.value()]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(r"a\,b", r"a\,b,c", r"1\,2", r"a\ b", "a\\ ,b", r"\ a", r"a\\,b", r"a\\\,b", r"a\b"),
+        *(r"f\(x\)", r"sort\(3\,1\)", r"\[1\]", r"\{a\:1\}", r"a\=b", r"[a\,b,c]", r"{a\:b:c\,d}"),
+        *("{0:1,1:5}", "{0.5:a,true:b,null:c}", "[{1:{2:3}}]", "{a:b:c}", "1e1_0,1_0.0_1,1.,+1"),
+        *("${a.b}", "${oc.env:A,b},c", "range (3)", "range(1.0,3)", "choice (a, b)", "a b,*.txt"),
+    ],
+)
+def test_text_that_hydra_reads_gives_hydras_values(text):
+    assert same(parse_values(text), hydras_values(text))
+
+
+@pytest.mark.parametrize("function", [*create_functions().functions, "extend_list", "json_str"])
+@pytest.mark.parametrize("form", ["{}(1,3)", "{} (1,3)", "7,{}(1,3)", "[{}(1,3)]", "{{a:{}(1,3)}}"])
+def test_each_function_of_hydra_gives_its_values_or_is_refused(function, form):
+    text = form.format(function)
+    if function in ("choice", "range") and text[0] not in "[{":
+        assert parse_values(text)[-2:] == hydras_values(f"{function}(1,3)")
+    else:
+        with pytest.raises(InvalidSweep, match="Quote it if it is text"):
+            parse_values(text)
+
+
+def test_a_dict_with_numbers_for_keys_has_the_id_that_stored_sweeps_gave_it():
+    assert canonical(encode({0: 1, 1: 5.0})) == canonical({"$object": "{0: 1, 1: 5.0}"})
+    assert canonical(encode({0: 1})) != canonical(encode({"0": 1}))
 
 
 @quick

@@ -40,7 +40,10 @@ def values_of(node: Node) -> list[Any]:
 
 def value_of(node: Node) -> Any:
     if isinstance(node.value, dict):
-        return {key: value_of(item) for key, item in node.value.items()}
+        found = {item.key: value_of(item) for item in node.value.values()}
+        if len(found) < len(node.value):
+            raise node.refuse("Two keys are equal, as 1 and 1.0 are. Keep one.", "grid")
+        return found
     if isinstance(node.value, list):
         _check_cuts(node)
         return [value_of(item) for item in node.value]
@@ -83,7 +86,7 @@ def _leaves(node: Node, prefix: str, places: dict[str, str]) -> Iterator[tuple[s
                 f"For a nested parameter, write `{key}.{next(iter(child.value))}`.",
                 f"grid.{name}",
             )
-        nested = isinstance(child.value, dict) and child.value
+        nested = isinstance(child.value, dict) and child.value and not _is_one_dict(child)
         for leaf, found in _leaves(child, f"{name}.", places) if nested else [(name, child)]:
             if leaf in leaves:
                 raise found.refuse(f"'{leaf}' is in the grid twice. Keep one.", f"grid.{leaf}")
@@ -93,9 +96,16 @@ def _leaves(node: Node, prefix: str, places: dict[str, str]) -> Iterator[tuple[s
     yield from leaves.items()
 
 
+def _is_one_dict(node: Node) -> bool:
+    """Whether a mapping is a value such as {0: 1, 1: 5}. As dotted names its keys would be text."""
+    items = node.value.values()
+    has_axes = any(isinstance(i.value, list) or CALL.fullmatch(i.typed or "") for i in items)
+    return not has_axes and not all(isinstance(item.key, str) for item in items)
+
+
 def _has_commas(text: str) -> bool:
     try:
-        return len(list(split_outside(text, ","))) > 1
+        return "\\," in text or len(list(split_outside(text, ","))) > 1
     except InvalidSweep:  # text with a lone quote or bracket
         return "," in text
 

@@ -81,4 +81,4 @@ class Cells:
             )
         if CALL.fullmatch(cell):
             raise InvalidSweep(f"{cell} is several values, but a row is one configuration.")
-        return parse_value(cell)
+        return parse_value(cell, escapes=False)

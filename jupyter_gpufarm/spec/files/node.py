@@ -20,6 +20,7 @@ class Node:
     quoted: bool = False
     size: int = 1  # the values in it, with every alias written out
     depth: int = 0
+    key: Any = None  # in a mapping, its key with the type that it was written in
 
     def refuse(self, message: str, field: str = "code") -> InvalidSweep:
         return InvalidSweep(f"{self.place}: {message}", field)

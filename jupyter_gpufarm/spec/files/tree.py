@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...errors import InvalidSweep
+from ..grammar import typed_key
 from .node import Node
 
 _MOST_VALUES, _DEEPEST = 150_000, 30
@@ -68,7 +69,8 @@ def _mapping(children: list[Node]) -> dict[str, Node]:
             named = "A key" if node.typed == "" else f"'{name}'"  # braces may be a password's
             raise key.refuse(f"{named} is given twice. Keep one.")
         else:
-            own[name] = dataclasses.replace(node, place=key.place)
+            typed = name if key.typed is None else typed_key(name, key.value)
+            own[name] = dataclasses.replace(node, place=key.place, key=typed)
     return merged | own
 
 

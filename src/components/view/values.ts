@@ -28,11 +28,12 @@ export function valueText(value: unknown): string {
   if (typeof value !== 'object') {
     return '';
   }
-  const { $float, $object, $tuple } = value as Record<string, unknown>;
+  const { $dict, $float, $object, $tuple } = value as Record<string, unknown>;
   if (Array.isArray($tuple)) {
     return `(${$tuple.map(valueText).join(', ')}${$tuple.length === 1 ? ',' : ''})`;
   }
-  const pairs = () => Object.entries(value).map(([key, item]) => `${key}: ${valueText(item)}`);
+  const entries = ($dict as [unknown, unknown][] | undefined) ?? Object.entries(value);
+  const pairs = () => entries.map(([key, item]) => `${valueText(key)}: ${valueText(item)}`);
   return valueText($float ?? $object ?? `{${pairs().join(', ')}}`);
 }
 

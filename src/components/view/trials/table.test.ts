@@ -61,6 +61,7 @@ test('names that collide are kept apart', () => {
 });
 
 test('tagged values read as in Python', () => {
+  expect(valueText({ $dict: [[0, 1]] })).toBe('{0: 1}');
   const value = { a: [null, true, { $tuple: [1] }], b: { $object: 'ReLU' }, c: { $float: 'inf' } };
   expect(valueText(value)).toBe('{a: [None, True, (1,)], b: ReLU, c: inf}');
 });
