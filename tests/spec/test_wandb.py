@@ -1,5 +1,6 @@
 import pytest
 
+from jupyter_gpufarm.capture.request import prepare
 from jupyter_gpufarm.client.launching import preview
 from jupyter_gpufarm.errors import InvalidSweep
 from jupyter_gpufarm.spec.files.reading import read_sweep_file
@@ -83,15 +84,16 @@ def test_nested_parameters_the_seed_and_the_goal(plan):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (HEAD.replace("grid", "random") + ONE, "line 2: `search` needs a metric"),
+        (HEAD.replace("grid", "bayes") + ONE, "line 2: `search` needs a metric"),
         (HEAD.replace("grid", "best") + ONE, "line 2: The method is grid, random or bayes"),
-        (RANDOM + "parameters: {lr: {distribution: beta}}", "line 4: .*'lr' from beta"),
+        (RANDOM + "parameters: {lr: {distribution: zipf}}", "line 4: .*'lr' from zipf"),
+        (RANDOM + "parameters: {lr: {values: [1], probabilities: [1, 2]}}", "line 4: .*as many"),
         (RANDOM + "parameters: {lr: {min: 2, max: 1}}", "line 4: .*high > low"),
         (HEAD + ONE + "early_terminate: {type: hyperband}", "line 4: .*`min_iter`"),
         ("program: train.py\n" + ONE, "needs a `method`"),
         (HEAD, "needs `parameters`"),
         (HEAD + ONE + "run_cap: 0", "line 4: `run_cap`"),
-        (HEAD + ONE + "scheduler: {}", "line 4: .*no key 'scheduler'"),
+        (HEAD + ONE + "shedule: {}", "line 4: .*no key 'shedule'"),
         (HEAD + ONE + "metric: {name: a, goal: best}", "line 4: .*minimize or maximize"),
         (HEAD + ONE + "command: ['${arg}']", r"line 4: \${arg} is not a macro"),
         (HEAD + "parameters: {lr: {min: 0.1, max: 1}}", "cannot take 'lr' from min, max"),
@@ -113,9 +115,75 @@ def test_the_macros_of_a_command(write):
     assert (recipe.kind, recipe.words) == ("command", expected)
 
 
-def test_a_program_that_talks_to_wandb_gets_a_warning(plan, write):
+def test_a_program_that_talks_to_wandb_gets_no_warning(plan, write):
     write("train.py", "import wandb\nlr = 1\nwandb.log({'loss': wandb.config.lr})")
     found = plan(HEAD + ONE)
     assert [file.name for file in found.files] == ["train.py"]
-    assert "reads wandb.config" in notes(found, "warning")
-    assert "wandb.log, where they are not collected" in notes(found, "warning")
+    assert notes(found, "warning") == ""
+
+
+def test_a_random_search_needs_neither_a_metric_nor_a_cap(plan):
+    found = plan("program: train.py\nmethod: random\nparameters: {lr: {min: 0.01, max: 0.1}}")
+    assert (len(found.trials), found.options.metric) == (50, None)
+
+
+@pytest.mark.parametrize(
+    ("more", "named"),
+    [
+        ("job: team/project/job:latest", "job only matter to W&B"),
+        ("scheduler: {job: 'wandb/sweep-jobs/optuna:latest', num_workers: 2}", "scheduler"),
+        (
+            "apiVersion: v1\nkind: sweep\nimage_uri: a\nqueue: b",
+            "apiVersion, kind, image_uri, queue",
+        ),
+        ("metric: {name: a, impute: worst}", "`metric.impute` is not used"),
+        ("metric: {name: a, impute_while_running: 'false'}", "`metric.impute_while_running`"),
+    ],
+)
+def test_keys_that_change_no_result_are_named_in_a_note(plan, more, named):
+    found = plan(HEAD + ONE + more)
+    assert (len(found.trials), notes(found, "warning")) == (2, "")
+    assert named in notes(found, "info")
+
+
+@pytest.mark.parametrize("command", ["", "command: ['${env}', python, '${program}', '${args}', a]"])
+def test_a_job_with_no_program_is_planned_and_not_run(plan, tmp_path, command):
+    found = plan(f"job: team/project/job:latest\nmethod: grid\n{ONE}{command}")
+    assert len(found.trials) == 2
+    assert "Add `program`" in notes(found, "warning")
+    with pytest.raises(InvalidSweep, match=r"line 1: `job` names code that W&B keeps"):
+        prepare("sweep.yaml", None, {}, (), tmp_path).freeze(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("keys", "after", "unused"),
+    [
+        ("min_iter: 2, max_iter: 27, s: 2", [3, 9], "`min_iter`"),
+        ("min_iter: 2, max_iter: 27", 2, "`max_iter`"),
+        ("min_iter: 2, s: 2, strict: true", 2, "`s`, `strict`"),
+    ],
+)
+def test_hyperband_takes_the_keys_that_wandb_would(plan, keys, after, unused):
+    found = plan(f"{RANDOM}{ONE}early_terminate: {{type: hyperband, {keys}}}")
+    assert found.options.early_stop["after"] == after
+    assert f"Not used: {unused}." in notes(found)
+
+
+@pytest.mark.parametrize(
+    ("parameter", "values", "warning"),
+    [
+        ("values: [1, 2, 3], probabilities: [0.5, 0, 0.5]", ["1", "3"], ""),
+        ("values: [1, 2], probabilities: [0.9, 0.1]", ["1", "2"], "are equally likely"),
+        ("distribution: beta", ["uniform(0,1)"], ""),
+        ("distribution: q_beta, a: 2, b: 5, q: 0.1", ["uniform(0,1,0.1)"], "`a` and `b` are not"),
+    ],
+)
+def test_weights_that_a_search_cannot_honour_are_a_warning(plan, parameter, values, warning):
+    found = plan(f"{RANDOM}run_cap: 2\nparameters: {{lr: {{{parameter}}}}}")
+    assert found.plan.axes[0].values == values
+    assert warning in notes(found, "warning") if warning else not notes(found, "warning")
+
+
+def test_the_keys_of_a_dict_value_keep_their_types(plan):
+    found = plan(f"{HEAD}parameters: {{width: {{values: [{{0: 1, '1': 5}}]}}}}")
+    assert same(configs(found), [{"width": {0: 1, "1": 5}}])

@@ -9,6 +9,7 @@ from typing import Any
 from ..code import Note
 from ..distributions import Distribution, distribution
 from ..ranges import check_length
+from .axes import value_of
 from .node import Node
 from .recipe import Recipe
 
@@ -24,8 +25,26 @@ _BOUNDED = {
 _NORMAL = {"normal": "normal", "log_normal": "lognormal"}
 
 
+def read_weighted(name: str, keys: dict[str, Node], recipe: Recipe) -> list[Any]:
+    """The `values` that W&B could draw. Our searches take each as often as any other."""
+    values, weights = (keys[key].items(key) for key in ("values", "probabilities"))
+    numeric = all(type(each.value) in (int, float) and each.value >= 0 for each in weights)
+    if len(weights) != len(values) or not numeric:
+        raise keys["probabilities"].refuse(
+            f"'{name}' needs as many `probabilities` as `values`, each a number from 0.",
+            f"grid.{name}",
+        )
+    if len({each.value for each in weights if each.value}) > 1:
+        text = (
+            f"{keys['probabilities'].place}: `probabilities` is not used, so the values of "
+            f"'{name}' are equally likely."
+        )
+        recipe.notes.append(Note(level="warning", text=text))
+    return [value_of(value) for value, weight in zip(values, weights, strict=True) if weight.value]
+
+
 def read_distribution(
-    name: str, node: Node, kind: str | None, keys: dict[str, Node]
+    name: str, node: Node, kind: str | None, keys: dict[str, Node], recipe: Recipe
 ) -> Distribution:
     field, given = f"grid.{name}", {key: each.value for key, each in keys.items()}
     source = ", ".join([*filter(None, [kind]), *keys]) or "nothing"
@@ -38,10 +57,15 @@ def read_distribution(
         ours, ends = _NORMAL[base], [given.get("mu", 0), given.get("sigma", 1)]
     elif numeric and base in _BOUNDED and given.keys() == {"min", "max"}:
         ours, ends = _BOUNDED[base], [given["min"], given["max"]]
+    elif numeric and base == "beta" and given.keys() <= {"a", "b"}:
+        ours, ends = "uniform", [0, 1]  # which is beta with its defaults, a=1 and b=1
+        if set(given.values()) - {1}:
+            text = f"{node.place}: `a` and `b` are not used, so '{name}' is uniform from 0 to 1."
+            recipe.notes.append(Note(level="warning", text=text))
     else:
         raise node.refuse(
-            f"A search cannot take '{name}' from {source}. Give `value`, `values` without "
-            "probabilities, numbers as `min` and `max`, or a uniform or normal distribution.",
+            f"A search cannot take '{name}' from {source}. Give `value`, `values`, numbers as "
+            "`min` and `max`, or a uniform or normal distribution.",
             field,
         )
     if base.endswith("log_uniform"):  # its bounds are natural exponents
@@ -79,18 +103,29 @@ def read_cap(cap: Node | None, recipe: Recipe) -> None:
         recipe.notes.append(Note(level="info", text=text))
 
 
-def read_hyperband(node: Node) -> dict[str, Any]:
+def read_hyperband(node: Node, recipe: Recipe) -> dict[str, Any]:
+    """As in W&B, `max_iter` with `s` goes before `min_iter`."""
     keys = node.keys("early_terminate", ("type", "min_iter", "max_iter", "s", "eta", "strict"))
     kind = keys["type"].text("type").lower() if "type" in keys else None
     given = {key: each.value for key, each in keys.items()}
     eta, (first, last, bands) = given.get("eta", 3), map(given.get, ("min_iter", "max_iter", "s"))
-    if kind == "hyperband" and type(eta) in (int, float) and 1 < eta <= 100:
-        if type(first) is int and last is None:
-            return {"after": first, "factor": eta}
-        if type(last) is int and type(bands) is int and first is None and eta <= last < 10**12:
-            checks = (int(last / eta**band) for band in range(1, min(bands, 100) + 1))
-            return {"after": [check for check in checks if check], "factor": eta}
-    raise node.refuse(
-        "early_terminate needs `type: hyperband`, and either `min_iter`, or `max_iter` and `s`, "
-        "as whole numbers. `eta` is above 1, and at most `max_iter`."
-    )
+    valid = kind == "hyperband" and type(eta) in (int, float) and 1 < eta <= 100
+    after: int | list[int]
+    if valid and type(last) is int and type(bands) is int and eta <= last < 10**12:
+        checks = (int(last / eta**band) for band in range(1, min(bands, 100) + 1))
+        after, unused = [check for check in checks if check], ["min_iter"]
+    elif valid and type(first) is int:
+        after, unused = first, ["max_iter", "s"]
+    else:
+        raise node.refuse(
+            "early_terminate needs `type: hyperband`, and either `min_iter`, or `max_iter` and "
+            "`s`, as whole numbers. `eta` is above 1, and at most `max_iter`."
+        )
+    if names := [f"`{name}`" for name in (*unused, "strict") if given.get(name)]:
+        source = "`min_iter`" if after is first else "`max_iter` and `s`"
+        text = (
+            f"{node.place}: the checks of early_terminate come from {source}. "
+            f"Not used: {', '.join(names)}."
+        )
+        recipe.notes.append(Note(level="info", text=text))
+    return {"after": after, "factor": eta}
