@@ -65,7 +65,7 @@ def _blocks(found: Preview) -> Iterator[Block]:
 
 def _option(value: Any) -> str:
     if isinstance(value, dict):
-        value = [f"{name}={item}" for name, item in value.items()]
+        value = [name if item is None else f"{name}={item}" for name, item in value.items()]
     if isinstance(value, list):
         return ", ".join(value)
     return f"{value:g}" if isinstance(value, float) else str(value)

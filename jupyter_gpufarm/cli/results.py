@@ -13,6 +13,7 @@ from ..client.sweep import Sweep
 from ..errors import GpuFarmError, InvalidSweep
 from ..spec import sheets
 from ..spec.grammar import spell
+from . import panels
 from .output import Table, print_blocks
 from .text import counted, number, say
 
@@ -32,6 +33,8 @@ def write_results(
         columns, rows = sheets.summary_rows(ranks)
     else:
         columns, rows = sheets.trial_rows(sweep._get("trials"))
+    for warning in panels.notes(note for note in sweep._view().notes if note.level == "warning"):
+        say(warning.text)
     if form is None and on_terminal:
         print_blocks([_table(columns, rows)])
         return

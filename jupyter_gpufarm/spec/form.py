@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from ..errors import InvalidSweep
 from .grammar import parse_values, spell
 from .grid import TABLE, Grid, axis_key, names_of, show
+from .metrics import read_metrics
 from .ranges import collect_axes
 from .requirements import split_requirements
 
@@ -63,30 +64,43 @@ def _option(name: str, text: str) -> Any:
         return seeds[0] if len(seeds) == 1 and (text.isdigit() or text[0] in "[-") else seeds
     if name == "pip":
         return [unquoted(item) for item in split_requirements(text)]
-    if name in _LISTS or (name == "metrics" and "=" not in text):
-        return [unquoted(item.strip()) for item in re.split("[,\n]", text) if item.strip()]
-    return _pairs(name, text) if name in ("env", "metrics") else text
+    if name in _LISTS:
+        return _names(text)
+    if name == "metrics":
+        try:
+            return read_metrics([item for line in text.splitlines() for item in _metrics(line)])
+        except ValueError as error:
+            raise InvalidSweep(f"metrics: {error}.", name) from None
+    return _variables(text) if name == "env" else text
 
 
-def _pairs(name: str, text: str) -> dict[str, str]:
-    pairs = {}
+def _names(text: str) -> list[str]:
+    return [unquoted(item.strip()) for item in re.split("[,\n]", text) if item.strip()]
+
+
+def _metrics(line: str) -> list[str | dict[str, str]]:
+    """A line holds names of variables, and may end with one name=pattern."""
+    before, equals, pattern = line.partition("=")
+    if not equals:
+        return [*_names(line)]
+    if pattern == unquoted(pattern) and re.search(r"\),\s*[\w/]+(=.*\(|$)", pattern):
+        raise InvalidSweep(
+            "metrics takes one name=pattern at a time, and nothing after it: repeat the option, "
+            "or give each a line. Quote the pattern if this is one.",
+            "metrics",
+        )
+    variables, _, name = before.rpartition(",")
+    return [*_names(variables), {name.strip(): unquoted(pattern)}]
+
+
+def _variables(text: str) -> dict[str, str]:
+    variables = {}
     for line in filter(str.strip, text.splitlines()):
-        key, equals, value = line.partition("=")
+        name, equals, value = line.partition("=")
         if not equals:
-            form = "NAME=value" if name == "env" else "either variable names or name=pattern"
-            raise InvalidSweep(f"{name} takes {form}, not {line}.", name)
-        if (
-            name == "metrics"
-            and value == unquoted(value)
-            and re.search(r"\),\s*[\w/]+=.*\(", value)
-        ):
-            raise InvalidSweep(
-                "metrics takes one name=pattern at a time: repeat the option, or give each a "
-                "line. Quote the pattern if this is one.",
-                name,
-            )
-        pairs[key.strip()] = unquoted(value)
-    return pairs
+            raise InvalidSweep(f"env takes NAME=value, not {line}.", "env")
+        variables[name.strip()] = unquoted(value)
+    return variables
 
 
 def _kept(text: str) -> str:
@@ -102,7 +116,7 @@ def _text(name: str, value: Any) -> str:
     if name in ("race", "early_stop"):
         return str(spell(value))
     if isinstance(value, dict):
-        return "\n".join(f"{key}={_kept(item)}" for key, item in value.items())
+        return "\n".join(k if v is None else f"{k}={_kept(v)}" for k, v in value.items())
     if isinstance(value, list):
         return ", ".join(value)
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)

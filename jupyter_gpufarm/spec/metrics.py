@@ -1,4 +1,4 @@
-"""The option `metrics`: names of variables, or patterns to match on the output."""
+"""The option `metrics`: names of variables, patterns to match on the output, or both."""
 
 from __future__ import annotations
 
@@ -9,12 +9,28 @@ from typing import Any
 _FLAGS = {"a": re.ASCII, "i": re.IGNORECASE, "m": re.MULTILINE, "s": re.DOTALL, "x": re.VERBOSE}
 
 
-def read_metrics(given: Mapping[Any, Any] | list[Any]) -> list[str] | dict[str, str]:
-    if not all(isinstance(name, str) and name for name in given):
-        raise ValueError("give a list of variable names, or {name: pattern}")
-    if isinstance(given, Mapping) and given:
-        return {name: _pattern(name, pattern) for name, pattern in given.items()}
-    return list(dict.fromkeys(given))
+def read_metrics(given: list[Any]) -> list[str] | dict[str, str | None]:
+    """A list if all are variables. Else each name with its pattern, or with None for a variable.
+
+    An item of `given` is the name of a variable, the text `name=pattern`, or {name: pattern}.
+    """
+    found: dict[str, str | None] = {}
+    for name, pattern in (pair for item in given for pair in _pairs(item)):
+        if not isinstance(name, str) or not name:
+            raise ValueError("give a list of variable names, {name: pattern}, or a list of both")
+        text = None if pattern is None else _pattern(name, pattern)
+        if found.setdefault(name, text) != text:
+            raise ValueError(f"'{name}' is given twice, and a metric has one source; keep one")
+    return list(found) if all(text is None for text in found.values()) else found
+
+
+def _pairs(item: Any) -> list[tuple[Any, Any]]:
+    if isinstance(item, Mapping):
+        return list(item.items())
+    if isinstance(item, str) and "=" in item:
+        name, _, pattern = item.partition("=")
+        return [(name.strip(), pattern)]
+    return [(item, None)]
 
 
 def _pattern(name: str, given: Any) -> str:

@@ -116,7 +116,7 @@ def test_our_file_runs_and_its_where_holds_for_what_is_added(write, capsys):
           lr: [1e0, 2e0]
           width: range(1,3)
         where: lr <= width
-        metrics: {score: 'score: (\S+)'}
+        metrics: {score: '\bscore: (\S+)'}
         maximize: score
         """,
     )
@@ -161,6 +161,62 @@ def test_a_wandb_sweep_runs(write, command):
     sweep = gf.launch(path, metrics=SCORE)
     assert scores(sweep) == [11, 12]
     assert sweep.best()["lr"] == 0.5
+
+
+def test_a_random_search_with_no_metric_runs(write):
+    text = "program: train.py\nmethod: random\nrun_cap: 3\nparameters: {lr: {min: 0.1, max: 0.9}}"
+    table = gf.launch(write("wandb.yaml", text), metrics=SCORE).wait(120).to_pandas()
+    assert list(table["score"]) == list(table["lr"])
+    assert table["lr"].nunique() == 3
+
+
+def test_a_variable_and_a_pattern_are_read_together(write):
+    path = write("both.py", "lr = 1\ndouble = 2 * lr\nprint('score:', 3 * lr)")
+    [trial] = gf.launch(path, {"lr": 2}, metrics=["double", SCORE]).wait(120).trials()
+    assert trial.metrics == {"double": 4, "score": 6}
+
+
+@pytest.mark.parametrize("kind", ["function", "script", "hydra"])
+def test_the_keys_of_a_dict_arrive_with_their_types(write, kind):
+    write("app.yaml", "weights: null")
+    code = {
+        "function": lambda weights: print("score:", weights[1]),
+        "script": write("fit.py", "weights = {}\nprint('score:', weights[1])"),
+        "hydra": write(
+            "app.py",
+            """
+            import hydra
+            @hydra.main(config_path=".", config_name="app", version_base=None)
+            def main(cfg):
+                print("score:", cfg.weights[1])
+            main()
+            """,
+        ),
+    }[kind]
+    sweep = gf.launch(code, {"weights": [{0: 1, 1: 5}]}, metrics=SCORE, maximize="score")
+    assert scores(sweep.extend({"weights": [{0: 1, 1: 5}, {0: 1, 1: 9}]})) == [5, 9]
+    assert gf.get(sweep.name).best() == {"weights": {0: 1, 1: 9}}
+    assert len(sweep.trials(weights={0: 1, 1: 5})) == 1
+
+
+def test_a_manifest_runs_in_model_files_on_a_mounted_volume(write, tmp_path):
+    write("model-files/model.py", MODEL)
+    write("model-files/arithmetic.py", "def total(text): return len(text)")
+    (tmp_path / "project/model.py").unlink()
+    write("../volume/inputs/numbers.txt", "1234")
+    write("../volume/results/earlier.txt", "")
+    manifest = f"""
+        gpus: 1
+        framework: {{command: python model.py $DATA_DIR/numbers.txt}}
+        data_stores:
+          - type: mount_volume
+            training_data: {{container: inputs}}
+            training_results: {{container: results}}
+            connection: {{type: host_mount, name: host-mount, path: {tmp_path}/volume}}
+        """
+    (trial,) = gf.launch(write("manifest.yml", manifest)).wait(120).trials()
+    assert trial.metrics["total"] == 4
+    assert len(list(tmp_path.glob(f"volume/results/{trial.id}-*/logs/tb/*"))) == 1
 
 
 def test_a_manifest_runs_on_a_folder(write):

@@ -39,6 +39,11 @@ def test_axes(line, grid):
             r"--metrics a='a=(\d{1,3})' --metrics b=(\S+)",
             {"metrics": {"a": r"a=(\d{1,3})", "b": r"(\S+)"}},
         ),
+        ("--metrics a --metrics b=(.)", {"metrics": {"a": None, "b": "(.)"}}),
+        (
+            "--metrics a,b=(.) --config c.yaml",
+            {"metrics": {"a": None, "b": "(.)"}, "config": "c.yaml"},
+        ),
         ("--pip a>=1,<2,b[c,d],e --pip f", {"pip": ["a>=1,<2", "b[c,d]", "e", "f"]}),
         ("--where \"lr < 1 and a == 'x'\"", {"where": "lr < 1 and a == 'x'"}),
     ],
@@ -63,7 +68,8 @@ def test_quotes_that_a_shell_has_left_belong_to_the_value():
         ("--seeds", "needs a value"),
         ("--seeds 1 --seeds 2", "twice"),
         ("--env A", "NAME=value"),
-        ("--metrics a --metrics b=(.)", "either"),
+        ("--metrics a --metrics a=(.)", "'a' is given twice"),
+        ("--metrics a=(.),b", "nothing after it"),
         ("--metrics a=(.),b=(.)", "one name=pattern"),
         ("-- --fast", "Fixed arguments"),
     ],
@@ -85,7 +91,8 @@ def test_every_option_and_axis_survives_as_text():
         "profile": "t4",
         "name": "first try",
         "maximize": "val/acc",
-        "metrics": {"val/acc": r"acc=(\d+), "},
+        "metrics": {"val/acc": r"acc=(\d+), ", "f1": None},
+        "config": "conf/a b.yaml",
         "where": "a > 1",
         "retries": 1,
         "timeout": "2h",
@@ -104,7 +111,7 @@ def test_every_option_and_axis_survives_as_text():
         "max_gpu_hours": 1.5,
     }
     assert {*given, "minimize", "launcher"} == set(Options.model_fields)
-    grid = read_grid({"a": [1, "01", [2]], ("b", "c"): [(1, "x y"), (None, 0.5)]})
+    grid = read_grid({"a": [1, "01", [2], {0: 1, "0": 2}], ("b", "c"): [(1, "x y"), (None, 0.5)]})
     options = read_options(given)
     axes, typed = filled(grid, options.model_dump(exclude_defaults=True)).read()
     assert (read_grid(axes), read_options(typed)) == (grid, options)

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import jsonschema
@@ -8,6 +9,11 @@ from jupyter_gpufarm.capture.request import signature
 from jupyter_gpufarm.errors import InvalidSweep
 from jupyter_gpufarm.spec.files.reading import read_sweep_file
 from jupyter_gpufarm.spec.files.schema import schema
+from jupyter_gpufarm.spec.form import Form
+from jupyter_gpufarm.spec.grid import read_grid
+from jupyter_gpufarm.spec.launcher import Source
+from jupyter_gpufarm.spec.options import read_options
+from jupyter_gpufarm.spec.snippets import snippets
 from tests.spec.conftest import SCRIPT, configs, notes, same
 
 PLAIN = "script: train.py\ngrid:\n  lr: [1e-3, 1e-2]\n  basin: café\nseeds: 2\nmax_gpus: 4\n"
@@ -73,7 +79,7 @@ def test_forms_of_the_grid(plan, write, grid, expected):
         ("grid:\n  lr: 1\n  lr: 2", "line 4: 'lr' is given twice"),
         ("\nmax_gpus: many", "line 3: max_gpus cannot be 'many'"),
         ("grid:\n  lr: 1\n  widht: 2", "line 4: .*Did you mean 'width'"),
-        ("search: random", "line 2: `search` needs a metric"),
+        ("search: tpe", "line 2: `search` needs a metric"),
         ("notebook: a.ipynb", "line 2: .*not script and notebook"),
         ("grid:\n\tlr: 1", "line 3: .*tab"),
         ("grid: [a\nseeds: 1", "line 3: .*starts on line 2"),
@@ -218,3 +224,54 @@ def test_the_schema_and_the_reader_agree(plan, more, is_valid):
 def test_a_slip_is_answered_with_its_way_out(plan, more, way_out):
     with pytest.raises(InvalidSweep, match=way_out):
         plan(f"script: train.py\n{more}\n")
+
+
+@pytest.mark.parametrize(
+    "grid",
+    [
+        "{width: [{0: 1, '1': 5}]}",
+        "{width: {0: 1, '1': 5}}",
+        "[{width: {0: 1, '1': 5}}]",
+        "\n  width:\n    <<: {0: 1}\n    '1': 5",
+        "rows.csv",
+    ],
+)
+def test_the_keys_of_a_dict_keep_their_types(plan, write, grid):
+    write("rows.csv", "width\n\"{0:1,'1':5}\"\n")
+    assert same(configs(plan(f"script: train.py\ngrid: {grid}")), [{"width": {0: 1, "1": 5}}])
+
+
+def test_a_tables_cell_keeps_its_backslashes(plan, write):
+    write("rows.csv", "basin\n" + r"\\server\data")
+    assert configs(plan("script: train.py\ngrid: rows.csv")) == [{"basin": r"\\server\data"}]
+
+
+@pytest.mark.parametrize(
+    "metrics",
+    [
+        "[parser, {a: 'a (.)'}]",
+        "{parser: null, a: 'a (.)'}",
+        "[parser, 'a=a (.)']",
+        "parser,a=a (.)",
+    ],
+)
+def test_metrics_may_hold_variables_and_patterns(plan, metrics):
+    found = plan(f"script: train.py\nmetrics: {metrics}")
+    assert found.options.metrics == {"parser": None, "a": "a (.)"}
+
+
+def test_a_launch_copied_as_yaml_or_python_is_the_same_launch(plan):
+    given = {"width": [{0: 1, 1.5: {None: "a"}, "2": [3]}]}
+    options = read_options({"metrics": ["parser", {"a": "a (.)"}]})
+    copied = snippets(Source(kind="file", name="train.py"), Form(), read_grid(given), options)
+    found = plan(copied["yaml"])
+    assert same(configs(found), [{"width": given["width"][0]}])
+    assert found.options.metrics == options.metrics
+    assert repr(given) in copied["python"]
+
+
+def test_the_pattern_that_an_error_suggests_matches_no_longer_name(plan):
+    with pytest.raises(InvalidSweep, match="name that in `maximize`") as refusal:
+        plan("script: train.py\nmetrics: [accuracy]")
+    pattern = re.search(r'r"(.*?)"', str(refusal.value))[1]
+    assert re.findall(pattern, "accuracy: 0.9 val_accuracy: 0.6 top5accuracy: 1") == ["0.9"]

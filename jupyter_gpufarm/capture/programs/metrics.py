@@ -1,4 +1,4 @@
-"""The `metrics` option: variables to read at the end, or patterns to find in the output."""
+"""The `metrics` option: variables to read at the end, and patterns to find in the output."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Any
 from ...errors import InvalidSweep, suggest
 from ...spec.code import Code
 
-Metrics = list[str] | dict[str, str] | None
+Metrics = list[str] | dict[str, str | None] | None
 
 
 def with_metrics(code: Code, metrics: Metrics) -> Code:
@@ -29,32 +29,40 @@ def with_program(code: Code, program: dict[str, Any]) -> Code:
 
 def read_patterns(metrics: Metrics, kind: str, way_out: str) -> dict[str, Any]:
     """The part of `Code.program` for code whose variables are out of reach."""
-    if not metrics:
-        return {}
-    if not isinstance(metrics, Mapping):
+    if names := _variables(metrics):
         raise InvalidSweep(
             f"metrics names variables, but those of a {kind} cannot be read from outside. "
-            f"{way_out}, or give patterns for its output: {_example(metrics[0])}.",
+            f"{way_out}. {_if_printed(names[0])}",
             "metrics",
         )
-    for name, pattern in metrics.items():
-        _check_pattern(name, pattern)
-    return {"patterns": dict(metrics)}
+    return _patterns(metrics)
 
 
 def read_metrics(metrics: Metrics, subject: str, variables: Collection[str]) -> dict[str, Any]:
     """The part of `Code.program` for Python code that sets the global `variables`."""
-    if not metrics or isinstance(metrics, Mapping):
-        return read_patterns(metrics, "", "")
-    for name in metrics:
+    names = _variables(metrics)
+    for name in names:
         if name not in variables:
             raise InvalidSweep(
                 f"{subject} sets no variable '{name}' outside its functions."
-                f"{suggest(name, variables)} If it prints the value, give a pattern for that: "
-                f"{_example(name)}.",
+                f"{suggest(name, variables)} {_if_printed(name)}",
                 "metrics",
             )
-    return {"variables": list(metrics)}
+    return ({"variables": names} if names else {}) | _patterns(metrics)
+
+
+def _variables(metrics: Metrics) -> list[str]:
+    if isinstance(metrics, Mapping):
+        return [name for name, pattern in metrics.items() if pattern is None]
+    return list(metrics or ())
+
+
+def _patterns(metrics: Metrics) -> dict[str, Any]:
+    pairs = metrics.items() if isinstance(metrics, Mapping) else ()
+    patterns = {name: pattern for name, pattern in pairs if pattern is not None}
+    for name, pattern in patterns.items():
+        _check_pattern(name, pattern)
+    return {"patterns": patterns} if patterns else {}
 
 
 def _check_pattern(name: str, pattern: str) -> None:
@@ -73,6 +81,13 @@ def _check_pattern(name: str, pattern: str) -> None:
         )
 
 
+def _if_printed(name: str) -> str:
+    return (
+        f"If it prints or logs '{name}', name that in `maximize` or `minimize` and leave it out of "
+        f"`metrics`, or give a pattern for its output: {_example(name)}."
+    )
+
+
 def _example(name: str) -> str:
-    pattern = f"{name}: (\\S+)"
+    pattern = rf"\b{re.escape(name)}: (\S+)"  # \b, or `accuracy` would also match `val_accuracy`
     return f"""metrics={{"{name}": r"{pattern}"}} or --metrics '{name}={pattern}'"""

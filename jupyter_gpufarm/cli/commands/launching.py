@@ -15,9 +15,10 @@ from .shared import json_option
 OPTIONS = {
     "grid": ("FILE", "A CSV or TSV table with a configuration in each row."),
     "seeds": ("N|LIST", "A count, or a list such as 1,2,3 or [42].  [default: 1]"),
-    "maximize": ("METRIC", "Rank by this metric, highest first."),
-    "minimize": ("METRIC", "Rank by this metric, lowest first."),
-    "metrics": ("NAMES", "Variables to read, or NAME=PATTERN to match in the output. Repeatable."),
+    "maximize": ("METRIC", "Rank by this metric, highest first. It is found by its name."),
+    "minimize": ("METRIC", "Rank by this metric, lowest first. It is found by its name."),
+    "metrics": ("NAMES", "More variables to read, or NAME=PATTERN for the output. Repeatable."),
+    "config": ("FILE", "A YAML, JSON or TOML file whose keys the grid sets, by dotted name."),
     "where": ("FILTER", "Keep the configurations for which this holds, such as 'lr < 0.1'."),
     "race": ("", "After the first three, seeds go only to configurations still in contention."),
     "early_stop": ("[N]", "Stop configurations whose curves are behind, first after N reports."),

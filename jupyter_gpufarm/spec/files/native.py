@@ -15,7 +15,7 @@ from .recipe import Recipe
 
 KINDS: tuple[Literal["script", "notebook", "command"], ...] = ("script", "notebook", "command")
 _KEYS = (*KINDS, "args", "grid", *Options.model_fields, "description", "$schema")
-_TEXTS = ("name", "profile", "maximize", "minimize", "where", "storage")
+_TEXTS = ("name", "profile", "maximize", "minimize", "where", "storage", "config")
 _LISTS = ("include", "exclude", "pip", "secrets", "metrics")
 _SHELL = re.compile(r"[|&;<>`*$\n]")
 
@@ -68,11 +68,20 @@ def _word(node: Node, what: str) -> str:
     return node.text(f"Each item of {what}")
 
 
+def _metric(node: Node) -> str | dict[str, str | None]:
+    """The name of a variable, or names with their patterns. A name with none is a variable."""
+    if not isinstance(node.value, dict):
+        return node.text("Each item of metrics")
+    return {k: None if v.value is None else v.text(f"metrics.{k}") for k, v in node.value.items()}
+
+
 def _option(name: str, node: Node) -> Any:
     if name in _TEXTS:
         return node.text(name)
-    if name in ("env", "metrics") and isinstance(node.value, dict):
+    if name == "env" and isinstance(node.value, dict):
         return {key: item.text(f"{name}.{key}") for key, item in node.value.items()}
+    if name == "metrics" and node.typed is None:
+        return list(map(_metric, node.value if isinstance(node.value, list) else [node]))
     if name in _LISTS and isinstance(node.value, list):
         return [item.text(f"Each item of {name}") for item in node.value]
     if name in _LISTS or (name == "seeds" and isinstance(node.value, str)):

@@ -40,7 +40,7 @@ export function GridFields(props: IFieldsProps & { signature: Signature }): JSX.
           onRemove={() => onEdit({ extra: draft.extra.filter(other => other !== name) })}
         />
       ))}
-      {signature.takes_any ? (
+      {signature.takes_any || draft.options.config?.trim() ? (
         <AddParameter onAdd={name => onEdit({ extra: [...new Set([...draft.extra, name])] })} />
       ) : (
         parameters.length === 0 && (

@@ -60,6 +60,18 @@ test('a refused launch is shown even with no field of its own, until the next ed
   expect(screen.queryByRole('alert')).toBeNull();
 });
 
+test('the keys of a config file can be added to the grid', async () => {
+  const { launch } = showSidebar();
+  await user.click(screen.getByText('More options'));
+  await user.type(field('Config file'), 'c.yaml');
+  await user.type(field('Parameter'), 'model.depth{Enter}');
+  await user.type(field('model.depth'), '2');
+  await ready();
+  await user.click(submit());
+  const form = { grid: { 'model.depth': '2' }, options: { config: 'c.yaml' } };
+  expect(launch.mock.calls).toEqual([[{ op: 'launch', source, form, probe: false }]]);
+});
+
 test('a plan for older text allows no launch', async () => {
   const { plan } = showSidebar();
   let finish: ((plan: Plan) => void) | undefined;

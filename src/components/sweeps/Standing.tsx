@@ -4,7 +4,7 @@ import type { Rank } from '../../api/types';
 import { trans } from '../i18n';
 
 /** How a configuration compares with the leader. A spoiled one has a seed that failed. */
-export type Standing = 'best' | 'close' | 'behind' | 'unknown' | 'spoiled' | 'stopped';
+export type Standing = 'best' | 'close' | 'behind' | 'unknown' | 'withheld' | 'spoiled' | 'stopped';
 
 /** A name for what the server found. Null without a result. */
 export function standingOf(rank: Rank, place: number): Standing | null {
@@ -13,6 +13,10 @@ export function standingOf(rank: Rank, place: number): Standing | null {
   }
   if (rank.mean === null) {
     return null;
+  }
+  // It has the seeds for a comparison, but the server made none. The verdict says why.
+  if (rank.tied === null && rank.whole && rank.n > 1) {
+    return 'withheld';
   }
   if (place === 0) {
     return 'best';
@@ -31,6 +35,7 @@ export function StandingBadge({ rank, place }: { rank: Rank; place: number }): J
     spoiled: trans.__('Lost a seed'),
     behind: trans.__('Behind'),
     unknown: trans.__('Too few seeds'),
+    withheld: trans.__('No verdict'),
     stopped: trans.__('Stopped'),
   };
   const test =

@@ -21,12 +21,21 @@ test('each finding of the server has its word', () => {
     { tied: true },
     { tied: true },
     { tied: false },
-    { tied: null },
+    { tied: null, n: 1 },
     { tied: null, whole: false },
     { mean: null, stopped: 'Its curve lagged.' },
     { mean: null },
   ]);
   expect(found.map(standingOf).join()).toBe('best,close,behind,unknown,spoiled,stopped,');
+});
+
+test('where the server gives no verdict, not even the first is called the best', () => {
+  const withheld = board([
+    { tied: null, n: 3 },
+    { tied: null, n: 3 },
+  ]);
+  expect(withheld.ranks.map(standingOf)).toEqual(['withheld', 'withheld']);
+  expect(headline(withheld, ENDED)).toEqual(['unknown', 'Not enough evidence']);
 });
 
 const BEST = { tied: true };
