@@ -10,12 +10,11 @@ from typing import Any
 
 from ..remote import reviving
 from ..spec.code import Blob
+from .reductions import Reduction
 from .staging import Staging
 
 LARGE = 1 << 20
 _CHUNK = 1 << 23
-
-Reduction = tuple[Any, ...]
 
 
 class Arrays:

@@ -7,14 +7,15 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any
 
 from . import origins
 from .arrays import Arrays
 from .bytecode import uses_of
 from .checks.captures import Captures
+from .data.secrets import Secrets
 from .devices.fitting import Fitting
+from .includes import Selection
 from .modules import Modules, absolute, imports_in
 from .reducing import Reducer
 from .signature import name_of
@@ -25,15 +26,20 @@ from .variables import Variable
 
 class Contents:
     def __init__(
-        self, function: Callable[..., Any], objects: Mapping[str, Any], arrays: Arrays, cwd: Path
+        self,
+        function: Callable[..., Any],
+        objects: Mapping[str, Any],
+        arrays: Arrays,
+        selection: Selection,
+        secrets: Secrets,
     ) -> None:
         self._function = function
         self._objects = dict(sorted(objects.items()))
         self._main = _main_namespace(function)
-        self.reducer = Reducer(arrays, cwd, self._main)
+        self.reducer = Reducer(arrays, selection, secrets, self._main)
         self.captures = Captures(self.reducer)
         self.survey = Survey(self.reducer, self.captures.observe)
-        self.modules = Modules(cwd)
+        self.modules = Modules(selection.cwd)
         self.fitting = Fitting(function, self._main, self.reducer)
         self.overrides: list[tuple[Any, str, Any]] = []
         self.submodules: set[str] = set()
@@ -47,11 +53,13 @@ class Contents:
     def header(self, folders: list[str]) -> dict[str, Any]:
         """What `remote.loading` needs before it unpickles."""
         codes = [each.__code__ for each in self.survey.functions]
+        secrets, sources = self.reducer.secrets, self.reducer.listings.lines(codes)
         return {
             "python": tuple(sys.version_info[:2]),
             "folders": folders,
             "local": self.modules.local_names,
-            "sources": self.reducer.listings.lines(codes),
+            "sources": {name: list(map(secrets.masked, lines)) for name, lines in sources.items()},
+            "secrets": secrets.variables(),
             "submodules": sorted(self.submodules),
         }
 

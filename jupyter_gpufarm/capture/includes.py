@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -17,18 +18,46 @@ class Selection:
     def __init__(self, cwd: Path, include: Sequence[str], exclude: Sequence[str]) -> None:
         self.cwd = cwd
         self._include = _entries(include)
+        self._found_outside: dict[str, list[Path]] = {}
         dropped = [entry[1:] for entry in self._include if entry.startswith("!")]
         patterns = [self._pattern(entry) for entry in [*dropped, *_entries(exclude)]]
         self._exclude = _compile(patterns, "exclude")
+        entries = [*dropped, *_entries(exclude)]
+        outside = [self._absolute(each) for each in entries if self._inside(each) is None]
+        anywhere = [each for each in patterns if "/" not in each.rstrip("/")]
+        self._exclude_outside = _compile([*anywhere, *outside], "exclude")
 
     def excludes(self, name: str) -> bool:
         return self._exclude.match_file(name)
 
-    def files(self) -> dict[str, Path]:
-        """The included files, by their path from the working folder."""
+    def name_of(self, path: str) -> str | None:
+        """Give an absolute path as seen from the working folder, or None if it is outside."""
+        top = os.path.join(self.cwd, "")
+        return path.removeprefix(top) if path.startswith(top) else None
+
+    def excludes_path(self, path: str) -> bool:
+        """Say whether `exclude` names a file, given by its absolute path."""
+        if not self._exclude.patterns:
+            return False
+        names = (self.name_of(path), self.name_of(os.path.realpath(path)))
+        if any(name is not None and self.excludes(name) for name in names):
+            return True
+        return names[0] is None and self._exclude_outside.match_file(path)
+
+    def includes_outside(self, paths: Sequence[str]) -> bool:
+        """Say whether entries of `include` from outside the working folder hold all `paths`."""
+        tops = [top for entry in self._include for top in self._outside(entry)]
+        return bool(tops) and all(_is_within(path, tops) for path in paths)
+
+    def files(self, captured: Sequence[str] = ()) -> dict[str, Path]:
+        """The included files, by their path from the working folder.
+
+        An entry may be outside that folder only if it holds one of the `captured` paths.
+        """
         chosen = {}
         for entry in self._include:
-            if entry.startswith("!"):
+            tops = self._outside(entry)
+            if entry.startswith("!") or (tops and any(_is_within(path, tops) for path in captured)):
                 continue
             names = list(self._matches(entry))
             if not names:
@@ -61,8 +90,21 @@ class Selection:
                 fixed /= part
             yield from filter(spec.match_file, self._walk(fixed, searching=True))
 
+    def _outside(self, entry: str) -> list[Path]:
+        """Give what an entry matches, if it is outside the working folder."""
+        if entry.startswith("!") or self._inside(entry) is not None:
+            return []
+        if entry not in self._found_outside:
+            path = self._absolute(entry)
+            matches = [path] if os.path.exists(path) else glob.glob(path, recursive=True)
+            self._found_outside[entry] = [Path(each).resolve() for each in matches]
+        return self._found_outside[entry]
+
+    def _absolute(self, entry: str) -> str:
+        return os.path.normpath(self.cwd / os.path.expanduser(entry))
+
     def _inside(self, entry: str) -> Path | None:
-        path = Path(os.path.normpath(self.cwd / os.path.expanduser(entry)))
+        path = Path(self._absolute(entry))
         if path.is_relative_to(self.cwd):
             return path.relative_to(self.cwd)
         if path.resolve().is_relative_to(self.cwd):
@@ -88,6 +130,11 @@ class Selection:
                 continue
             else:
                 yield from self._walk(start / entry.name, searching, (*above, real))
+
+
+def _is_within(path: str, tops: Sequence[Path]) -> bool:
+    real = Path(path).resolve()
+    return not {real, *real.parents}.isdisjoint(tops)
 
 
 def _is_foreign(folder: Path) -> bool:

@@ -21,8 +21,13 @@ import cloudpickle
 
 from ..remote import formulas, reviving
 from . import origins
-from .arrays import Arrays, Reduction
+from .arrays import Arrays
 from .bytecode import renamed, uses_of
+from .data.holders import class_names
+from .data.paths import LocalPaths
+from .data.secrets import Secrets
+from .includes import Selection
+from .reductions import Call, Reduction
 from .sources import Listings
 
 # A copy of one of these would be cut off from the worker's own. `from random import shuffle`
@@ -41,17 +46,6 @@ _ATTRIBUTES = ("name", "qualname", "module", "doc", "defaults", "kwdefaults", "a
 
 
 @dataclass(eq=False)
-class Call:
-    """Stands for what `function(*arguments)` returns on the worker."""
-
-    function: Any
-    arguments: tuple[Any, ...] = ()
-
-    def __reduce__(self) -> Reduction:
-        return self.function, self.arguments
-
-
-@dataclass(eq=False)
 class Compiled:
     """A code object, with the file name that tracebacks will show."""
 
@@ -63,12 +57,16 @@ class Compiled:
 
 
 class Reducer:
-    def __init__(self, arrays: Arrays, cwd: Path, main: Mapping[str, Any]) -> None:
+    def __init__(
+        self, arrays: Arrays, selection: Selection, secrets: Secrets, main: Mapping[str, Any]
+    ) -> None:
         self.arrays = arrays
+        self.paths = LocalPaths(selection)
+        self.secrets = secrets
         self.listings = Listings()
         self.recomputed: set[tuple[int, str]] = set()  # globals that the worker works out itself
         self.devices: dict[int, formulas.Formula] = {}  # the same for objects, wherever they are
-        self._cwd = cwd
+        self._cwd = selection.cwd
         self._namespaces = {id(main): Call(reviving.main_namespace)}
         self._launchers = {id(frame.f_globals) for frame in origins.user_frames()}
         self._cloud = cloudpickle.Pickler(io.BytesIO())
@@ -93,7 +91,13 @@ class Reducer:
             return _cell(value)
         if issubclass(kind, ModuleType) and sys.modules.get(name := value.__name__) is value:
             return importlib.import_module, (name,)
-        if issubclass(kind, io.IOBase) and not issubclass(kind, io.StringIO | io.BytesIO):
+        if reduction := self.paths.reduce(value):
+            return reduction
+        if (
+            issubclass(kind, io.IOBase)
+            and not _reopens(value)
+            and not issubclass(kind, io.StringIO | io.BytesIO)
+        ):
             raise pickle.PicklingError("an open file")
         reduction = self.arrays.reduce(value) or _wrapper(value)
         if reduction is None and kind in self._cloud.dispatch_table:
@@ -169,6 +173,11 @@ def is_importable(value: Any) -> bool:
     return found is value
 
 
+def _reopens(file: Any) -> bool:
+    """Whether it is a file in a bucket, which fsspec opens again when it is unpickled."""
+    return "fsspec.AbstractBufferedFile" in class_names(file) and file.mode == "rb"
+
+
 def _cell(cell: CellType) -> Reduction:
     try:
         return reviving.new_cell, (), (cell.cell_contents,), None, None, reviving.fill_cell
@@ -201,8 +210,16 @@ class _Pickler(pickle.Pickler):
         return self.reducer.reduce(value)
 
 
+class _SecretPickler(_Pickler):
+    """Slower, since pickle calls it for every string."""
+
+    def persistent_id(self, value: Any) -> Any:
+        return self.reducer.secrets.pieces(value)
+
+
 def dump(header: Any, body: Any, reducer: Reducer, file: BinaryIO) -> None:
     pickle.dump(header, file, protocol=5)
-    pickler = _Pickler(file, protocol=5, buffer_callback=reducer.arrays.keep_in_band)
+    kind = _SecretPickler if reducer.secrets else _Pickler
+    pickler = kind(file, protocol=5, buffer_callback=reducer.arrays.keep_in_band)
     pickler.reducer = reducer
     pickler.dump(body)

@@ -19,7 +19,9 @@ from typing import Any
 from ..errors import InvalidSweep
 from . import origins
 from .bytecode import behaviour
+from .data.refusal import Unsendable
 from .reducing import Compiled, Reducer
+from .reductions import default_reduction
 from .variables import Variable, variables_of
 
 _ATOMS = {type(None), bool, int, float, complex, str, bytes}
@@ -64,7 +66,7 @@ class Survey:
         if owner and (kind not in _DULL or value is owner.value):
             self._observe(value, owner)
         if kind in _ATOMS:
-            self._write("atom", marshal.dumps(value, 2), owner)  # version 2 ignores identity
+            self._write("atom", self._atoms(value), owner)
         elif kind in (bytearray, pickle.PickleBuffer):
             self._write("bytes", pickle.PickleBuffer(value).raw(), owner)
         elif kind in (Compiled, CodeType):
@@ -76,6 +78,7 @@ class Survey:
             self._write(f"again {self._seen[id(value)][0]}")
         else:
             self._seen[id(value)] = (len(self._seen), value)
+            self._reducer.secrets.notice(value)
             if kind is dict:
                 self._write("dict")
                 return [(tuple(value), None), (tuple(value.values()), owner)]
@@ -87,7 +90,7 @@ class Survey:
     def _items(self, kind: type, items: Any, owner: Variable | None) -> Children:
         items = sorted(items, key=_order) if kind in (set, frozenset) else items
         if set(map(type, items)) <= _ATOMS:
-            self._write(f"plain {kind.__name__}", marshal.dumps(items, 2), owner)
+            self._write(f"plain {kind.__name__}", self._atoms(items), owner)
             for item in items[:_SAMPLE]:
                 if owner and type(item) is str:
                     self._observe(item, owner)
@@ -95,11 +98,18 @@ class Survey:
         self._write(f"{kind.__name__} of {len(items)}")
         return [(item, owner) for item in items]
 
+    def _atoms(self, value: Any) -> bytes:
+        """Secrets count by name, so that a launch with a renewed key is the same launch."""
+        if secrets := self._reducer.secrets:
+            is_atom = type(value) in _ATOMS
+            value = secrets.masked(value) if is_atom else type(value)(map(secrets.masked, value))
+        return marshal.dumps(value, 2)  # version 2 ignores identity
+
     def _object(self, value: Any, owner: Variable | None) -> Children:
         reduction = self._reducer.reduce(value)
         if reduction is NotImplemented:
             is_named = issubclass(type(value), type | FunctionType)
-            reduction = value.__qualname__ if is_named else value.__reduce_ex__(5)
+            reduction = value.__qualname__ if is_named else default_reduction(value)
         if isinstance(reduction, str):
             self._reference(value, reduction)
             return []
@@ -168,12 +178,14 @@ def _refusal(value: Any, owner: Variable | None, error: Exception) -> InvalidSwe
     is_file = isinstance(value, io.IOBase)
     what = "an open file" if is_file else f"a value of type {type(value).__name__}"
     reason = "" if is_file else f" ({error})"
+    way_out = "Create it inside the function instead."
+    if isinstance(error, Unsendable):
+        what, reason, way_out = error.what, "", error.way_out
     if owner is None:
         subject = f"The function holds {what}"
     else:
         subject = f"{owner} {'is' if owner.value is value else 'holds'} {what}"
     return InvalidSweep(
-        f"{subject}, which cannot be sent to a worker{reason}. "
-        "Create it inside the function instead.",
+        f"{subject}, which cannot be sent to a worker{reason}. {way_out}",
         field="code",
     )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 import os
 import sys
 import tempfile
@@ -10,7 +12,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..capture.data.secrets import Secrets
 from ..capture.request import Request, prepare
+from ..capture.settings.variables import changed_variables
 from ..capture.wording import listed, size_text
 from ..errors import InvalidSweep
 from ..owner import home_path
@@ -25,7 +29,8 @@ from ..spec.sweep import LaunchRequest
 from ..spec.views import SweepView
 from .connection import Connection
 from .objects import Objects
-from .sweep import Sweep, secrets_from_environment
+from .secrets import keep_out, remember, secrets_from_environment
+from .sweep import Sweep
 
 
 def launch(code: Any, grid: Any = None, **options: Any) -> Sweep:
@@ -59,7 +64,7 @@ def submit(
     request, objects = _prepare(code, grid, options, args)
     connection, upload = Connection(home_path()), uuid.uuid4().hex
     with tempfile.TemporaryDirectory(prefix="gpufarm-") as staging:
-        frozen = request.freeze(Path(staging))
+        frozen, secrets = _freeze(request, Path(staging))
         connection.match_settings()
         for sha256 in frozen.blobs():
             with open(Path(staging, sha256), "rb") as blob:
@@ -70,21 +75,24 @@ def submit(
         upload=upload,
         grid=request.grid,
         options=request.options.model_dump(exclude_none=True),
-        secrets=secrets_from_environment(request.options.secrets) | request.secrets,
+        secrets=_named_secrets(request) | secrets.found,
         origin=os.path.abspath(os.path.expanduser(code)) if isinstance(code, str | Path) else None,
         probe=probe,
         profiles=os.environ.get(PROFILES_VARIABLE, "").strip() or None,
     )
     answer, status = connection.send("POST", "sweeps", body.model_dump())
     view = SweepView.model_validate(answer)
-    return Sweep(view, connection, objects.by_label), view, status == 201
+    sweep = Sweep(view, connection, objects.by_label)
+    if secrets.found:
+        remember(sweep._get("spec"), secrets.found)
+    return sweep, view, status == 201
 
 
 def preview(code: Any, grid: Any, options: Mapping[str, Any], args: Sequence[str] = ()) -> Preview:
     """What `submit` would run. It starts no server, and an absent program is only a warning."""
     request, _ = _prepare(code, grid, options, args)
     with tempfile.TemporaryDirectory(prefix="gpufarm-") as staging:
-        frozen = request.freeze(Path(staging), planning=True)
+        frozen, _ = _freeze(request, Path(staging), planning=True)
     design, plan = request.design, request.design.plan()
     plan.notes = [*frozen.notes, *plan.notes, *_fit(request.options)]
     configs = design.configs
@@ -109,6 +117,25 @@ def _prepare(
     objects = Objects()
     root, label = Path.cwd(), objects.label
     return prepare(code, grid, options, args, root, label=label, objects=objects.by_label), objects
+
+
+def _named_secrets(request: Request) -> dict[str, str]:
+    return secrets_from_environment(request.options.secrets) | request.secrets
+
+
+def _freeze(request: Request, staging: Path, planning: bool = False) -> tuple[Code, Secrets]:
+    """Freeze the code with what this process gives it: secrets and environment variables."""
+    secrets = Secrets(_named_secrets(request), given=request.options.env)
+    with secrets.in_force():
+        code = request.freeze(staging, planning=planning)
+    if code.kind not in ("function", "cell"):  # `snapshot` has done this for those
+        variables = changed_variables([], secrets)
+        code.notes += [Note(level="warning", text=text) for text in variables.warnings]
+        if variables.carried:
+            code.env = variables.carried | code.env
+            code.digest = hashlib.sha256(json.dumps([code.digest, code.env]).encode()).hexdigest()
+    keep_out(code, secrets, staging)
+    return code, secrets
 
 
 def _fit(options: Options) -> list[Note]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import importlib
 import math
-import os
 import sys
 import time
 import warnings
@@ -20,6 +19,7 @@ from .connection import Connection
 from .handle import route_of
 from .objects import describe
 from .results import Results
+from .secrets import secrets_of
 
 _KILL_PATIENCE = 20.0
 
@@ -43,6 +43,10 @@ class Sweep(Results):
         try:
             view = self._view()
             while view.state == "running":
+                if self._unannounced(view, only_warnings=True):  # while it can still be cancelled
+                    line.close()
+                    self._announce(view, only_warnings=True)
+                    line = progress.Progress()
                 line.show(view)
                 if time.monotonic() >= deadline:
                     raise WaitTimeout(
@@ -121,7 +125,7 @@ class Sweep(Results):
         return self
 
     def _secrets(self) -> dict[str, str]:
-        return secrets_from_environment(self._get("spec")["options"]["secrets"])
+        return secrets_of(self._get("spec"))
 
     def _known_label(self, value: Any) -> str:
         if not any(known is value for known in self._objects.values()):
@@ -149,7 +153,3 @@ def sweeps() -> list[Sweep]:
 
 def views() -> list[SweepView]:
     return [SweepView.model_validate(view) for view in Connection(home_path()).get("sweeps")]
-
-
-def secrets_from_environment(names: list[str]) -> dict[str, str]:
-    return {name: os.environ[name] for name in names if name in os.environ}

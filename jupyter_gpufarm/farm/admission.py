@@ -12,6 +12,7 @@ from ..core import messages as m
 from ..errors import InvalidSweep
 from ..remote import storage
 from ..spec import sampling
+from ..spec.code import Code
 from ..spec.options import Options, expanded_storage, read_options
 from ..spec.planning import design
 from ..spec.profile import Profile
@@ -26,7 +27,7 @@ def draft(request: LaunchRequest, profiles: Profiles, home: Home) -> SweepSpec:
     """The spec as far as it can be known without asking anyone."""
     options = read_options(request.options)
     planned = design(request.code.signature, request.grid, options, request.code.kind)
-    check_secrets(options, request.secrets)
+    check_secrets(options, request.code, request.secrets)
     stem = re.sub(r"\W+", "-", request.code.signature.name).strip("-")[:40] or "sweep"
     return SweepSpec(
         id=uuid.uuid4().hex,
@@ -66,12 +67,20 @@ def first_draw(spec: SweepSpec) -> m.Drawn | None:
     return m.Drawn(spec.name, configs, is_last=len(configs) < count)
 
 
-def check_secrets(options: Options, secrets: dict[str, str]) -> None:
+def check_secrets(options: Options, code: Code, secrets: dict[str, str]) -> None:
     for name in options.secrets:
         if name not in secrets:
             raise InvalidSweep(
                 f"The secret {name} has no value here, and secrets are never stored. "
                 f'Set os.environ["{name}"] and try again from Python.',
+                "secrets",
+            )
+    for name, origin in code.secrets.items():
+        if name not in secrets:
+            raise InvalidSweep(
+                "An object that the code captures has a credential, and those are never stored. "
+                f'Set os.environ["{origin or name}"] to it and try again from Python, or first '
+                "repeat the launch under the same name.",
                 "secrets",
             )
 

@@ -117,11 +117,11 @@ class Commands:
 
     async def _open(self, name: str, request: ControlRequest, starts_trials: bool) -> Entry:
         entry = await self._farm.entry(name)
-        options = entry.sweep.spec.options
+        spec = entry.sweep.spec
         self._farm.open(entry)
-        entry.secrets |= {k: v for k, v in request.secrets.items() if k in options.secrets}
+        entry.secrets |= {k: v for k, v in request.secrets.items() if k in entry.secret_names()}
         if starts_trials:
-            admission.check_secrets(options, entry.secrets)
+            admission.check_secrets(spec.options, spec.code, entry.secrets)
         return entry
 
 

@@ -26,8 +26,12 @@ class Entry:
     findings: tuple[int, list[Note], list[Failure]] | None = None  # by `results_version`
     halting: asyncio.Event = field(default_factory=asyncio.Event)  # set for a moment as it halts
 
+    def secret_names(self) -> list[str]:
+        """The secrets that the launch named, and those that were found in captured objects."""
+        return [*self.sweep.spec.options.secrets, *self.sweep.spec.code.secrets]
+
     def missing_secrets(self) -> list[str]:
-        return [name for name in self.sweep.spec.options.secrets if name not in self.secrets]
+        return [name for name in self.secret_names() if name not in self.secrets]
 
     def env(self) -> dict[str, str]:
         return {**self.sweep.spec.options.env, **self.secrets}

@@ -8,7 +8,7 @@ import linecache
 import os
 import pickle
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from pathlib import Path
@@ -85,7 +85,14 @@ def revive(
         _prepare_imports(header, work)
         for name, lines in header["sources"].items():
             linecache.cache[name] = (0, None, lines, name)  # no time, so it is never dropped
-        body = _Unpickler(file, buffers=buffers).load()
+        if "data" in header:
+            _captured("files").prepare(header["data"], payload, work)
+        options = header.get("options", {})
+        if "jax" in options:  # they decide the type of the arrays that it unpickles
+            _captured("settings").apply({"jax": options["jax"]})
+        unpickler = _Unpickler(file, buffers=buffers)
+        unpickler.secrets = header.get("secrets", ())
+        body = unpickler.load()
     for name in header["submodules"]:
         with suppress(ImportError):  # they are guessed from attribute names
             importlib.import_module(name)
@@ -93,9 +100,16 @@ def revive(
         main.setdefault(name, definition)
     for module, name, value in body["overrides"]:
         setattr(module, name, value)
+    if options:  # last, as in the notebook they went over what its modules set at import
+        _captured("settings").apply(options)
     if body["fixes"]:
         refitting.apply(body["fixes"])
     return body["function"], body["objects"]
+
+
+def _captured(name: str) -> Any:
+    """Import a module that few trials need."""
+    return importlib.import_module(f"{__package__}.captured.{name}")
 
 
 def _prepare_imports(header: dict[str, Any], work: str) -> None:
@@ -108,6 +122,11 @@ def _prepare_imports(header: dict[str, Any], work: str) -> None:
 
 
 class _Unpickler(pickle.Unpickler):
+    secrets: Sequence[str]  # the names of their variables
+
+    def persistent_load(self, pieces: Any) -> Any:
+        return _captured("secrets").restored(pieces, self.secrets)
+
     def find_class(self, module: str, name: str) -> Any:
         if module.startswith(_HOME_PACKAGE):  # this folder may be imported under another name
             module = f"{__package__}.{module.removeprefix(_HOME_PACKAGE)}"

@@ -50,12 +50,16 @@ class Side:
 
 @pytest.fixture(scope="session")
 def sides(tmp_path_factory):
+    yield from start_sides(tmp_path_factory, "torch")
+
+
+def start_sides(tmp_path_factory, *libraries):
     bundle = tmp_path_factory.mktemp("bundle") / PACKAGE.name
     shutil.copytree(PACKAGE / "remote", bundle / "remote")
     shutil.copy(PACKAGE / "__init__.py", bundle)
     both = (
-        Side(PACKAGE.parent, "torch", "IPython", "jupyter_gpufarm.capture.snapshot"),
-        Side(bundle.parent, "torch", "cloudpickle"),
+        Side(PACKAGE.parent, *libraries, "IPython", "jupyter_gpufarm.capture.snapshot"),
+        Side(bundle.parent, *libraries, "cloudpickle"),
     )
     yield both
     for side in both:
@@ -100,7 +104,7 @@ class Lab:
         output = subprocess.check_output(command, cwd=self.cwd, env=env, text=True)
         return Code.model_validate_json(output.splitlines()[-1])
 
-    def run(self, code, call="f()", gpus=0, env=None, prepare=""):
+    def run(self, code, call="f()", gpus=0, env=None, prepare="", shares_home=False):
         """Load on a worker, while the user's home is gone, and evaluate `call`."""
         trial = self.root / f"trial{next(self._numbers)}"
         work = trial / "work"
@@ -111,7 +115,7 @@ class Lab:
         payload = {name: str(self.staging / blob.sha256) for name, blob in code.payload.items()}
         arguments = {"payload": payload, "scratch": str(trial), "gpus": gpus, "call": call}
         arguments["prepare"] = prepare
-        hidden = self.home.rename(self.root / "hidden")
+        hidden = self.home if shares_home else self.home.rename(self.root / "hidden")
         try:
             return self._worker.ask("worker", work, trial, trial / "answer", env, **arguments)
         finally:

@@ -21,7 +21,8 @@ def kernel(cells, launch, staging, silent=()):
     from jupyter_gpufarm.errors import InvalidSweep
 
     sys.path.insert(0, "")
-    shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
+    config = {"HistoryManager": {"enabled": False}, "InteractiveShell": {"xmode": "Plain"}}
+    shell = InteractiveShell.instance(config=Config(config))
     shell.user_ns.update(snapshot=snapshot, STAGING=Path(staging))
     for number, cell in enumerate(cells):
         shell.run_cell(cell, store_history=number not in silent).raise_error()

@@ -11,7 +11,8 @@ from typing import Any
 
 from ...capture.request import prepare
 from ...capture.wording import listed, size_text
-from ...client.sweep import get, secrets_from_environment
+from ...client.secrets import secrets_from_environment
+from ...client.sweep import get
 from ...errors import InvalidSweep
 from ...owner import home_path
 from ...spec import sampling
@@ -97,6 +98,7 @@ def _stored(name: str, given: dict[str, Any]) -> Source:
     spec = SweepSpec.model_validate(sweep._get("spec"))
     inherited = spec.profile.model_dump(include={"storage", "timeout"})
     options = read_options(inherited | spec.options.model_dump(exclude_none=True) | given)
+    options = options.model_copy(update={"env": spec.code.env | options.env})
     trials = [Trial(each["id"], each["params"], each["seed"]) for each in sweep._get("trials")]
     if len(trials) < spec.samples * len(spec.seeds):
         text = f"Only the {len(trials)} trials that the search has drawn so far are exported."

@@ -1,0 +1,24 @@
+"""What pickle makes of an object: a function to call on the worker, its arguments and a state."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+Reduction = tuple[Any, ...]
+
+
+@dataclass(eq=False)
+class Call:
+    """Stands for what `function(*arguments)` returns on the worker."""
+
+    function: Any
+    arguments: tuple[Any, ...] = ()
+
+    def __reduce__(self) -> Reduction:
+        return self.function, self.arguments
+
+
+def default_reduction(value: Any) -> Any:
+    """Take `value` apart as pickle would. fsspec's caches hide their `__reduce_ex__`."""
+    return value.__reduce_ex__(5) if hasattr(value, "__reduce_ex__") else value.__reduce__()
