@@ -8,7 +8,11 @@ import s3fs
 import xarray as xr
 
 import jupyter_gpufarm as gf
+from jupyter_gpufarm.capture.programs.program import Cell
 from jupyter_gpufarm.client import secrets
+from jupyter_gpufarm.errors import GpuFarmWarning
+
+pytestmark = pytest.mark.filterwarnings("ignore::jupyter_gpufarm.errors.GpuFarmWarning")
 
 
 def test_a_store_is_shipped_or_else_the_sweep_pauses(cpu_farm, tmp_path, monkeypatch):
@@ -24,10 +28,27 @@ def test_a_store_is_shipped_or_else_the_sweep_pauses(cpu_farm, tmp_path, monkeyp
     os.rename("sst.zarr", "moved.zarr")
     metrics = [each.metrics for each in shipped.extend(seeds=2).wait(120).trials()]
     assert metrics == [{"total": 60, "version": "v2"}] * 2
-    with pytest.raises(gf.GpuFarmError, match=r"sst\.zarr.*cannot see it"):
-        left.extend(seeds=2).wait(120)
+    with pytest.warns(GpuFarmWarning, match=r"sst\.zarr.*cannot see it"):
+        assert left.extend(seeds=2).wait(120).state == "paused"
     os.rename("moved.zarr", "sst.zarr")
     assert [each.metrics["total"] for each in left.resume().wait(120).trials()] == [60, 60]
+
+
+def test_a_cell_gets_its_data_and_its_secret(cpu_farm, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MY_TOKEN", token := os.urandom(8).hex())
+    np.savez("sst.npz", sst=[1, 2])
+    (tmp_path / "login.txt").write_text(token)
+    namespace = {"data": np.load("sst.npz"), "TOKEN": token}
+    cell = Cell('{"total": data["sst"].sum() + len(TOKEN)}', namespace)
+    sweep = gf.launch(cell, secrets=["MY_TOKEN"])
+    os.remove("sst.npz")
+    assert sweep.wait(120).trials()[0].metrics == {"total": 19}
+    stored = b"".join(path.read_bytes() for path in sweep.path.rglob("*") if path.is_file())
+    assert token.encode() not in stored
+    with pytest.warns(GpuFarmWarning, match=r"MY_TOKEN is in login\.txt"):
+        gf.launch(lambda: 1, secrets=["MY_TOKEN"], include=["login.txt"]).wait(120)
+    namespace["data"].close()
 
 
 def test_a_captured_key_is_never_stored_and_is_asked_for_after_a_restart(farm, monkeypatch):
