@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 import warnings
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ..errors import GpuFarmWarning
+from ..spec.code import Note
 from ..spec.views import SweepDetail, SweepView
 from .connection import Connection
 from .objects import describe
@@ -39,15 +41,19 @@ class Handle:
     def _detail(self, connection: Connection) -> SweepDetail:
         return SweepDetail.model_validate(connection.get(self._route))
 
-    def _announce(self, view: SweepView, stacklevel: int = 3) -> None:
+    def _announce(self, view: SweepView, stacklevel: int = 3, only_warnings: bool = False) -> None:
         """Pass on the notes of the sweep, each once."""
-        for note in view.notes:
-            if note.text not in self._announced and note.level == "warning":
+        for note in self._unannounced(view, only_warnings):
+            if note.level == "warning":
                 warnings.warn(note.text, GpuFarmWarning, stacklevel=stacklevel)
-            elif note.text not in self._announced:
+            else:
                 # A notebook draws standard error in pink, which reads as a failure.
                 print(note.text, file=sys.stdout if in_notebook() else sys.stderr)
-            self._announced.add(note.text)
+            self._announced.add(_gist(note.text))
+
+    def _unannounced(self, view: SweepView, only_warnings: bool) -> list[Note]:
+        notes = {_gist(n.text): n for n in view.notes if n.level == "warning" or not only_warnings}
+        return [note for gist, note in notes.items() if gist not in self._announced]
 
     def _find(self, label: str) -> Any:
         return self._objects.get(label, label)
@@ -55,6 +61,11 @@ class Handle:
     def _label(self, value: Any) -> str:
         same = (label for label, known in self._objects.items() if known is value)
         return next(same, None) or describe(value)
+
+
+def _gist(text: str) -> str:
+    """A warning about a silent trial counts the minutes, and is still the same warning."""
+    return re.sub(r"\d+ min\b", "", text)
 
 
 def route_of(name: str) -> str:

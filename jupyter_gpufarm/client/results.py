@@ -44,7 +44,9 @@ class Results(Handle):
         """
         from . import tables
 
-        return tables.summary(self._get(f"summary?{urlencode({'metric': metric or ''})}")["ranks"])
+        ranks = self._get(f"summary?{urlencode({'metric': metric or ''})}")["ranks"]
+        self._announce(self._view(), only_warnings=True)
+        return tables.summary(ranks)
 
     def spread(self, metric: str | None = None) -> pd.Series[float]:
         """The share of the variance between trials that each parameter and the seed account for."""
@@ -101,6 +103,7 @@ class Results(Handle):
             raise GpuFarmError(
                 f"No trial of '{self.name}' has a finite {view.metric} ({progress.headline(view)})."
             )
+        self._announce(view, only_warnings=True)
         ended = view.counts.done + view.counts.failed + view.counts.stopped
         if top["n"] < top["seeds"] or ended < view.counts.total:
             text = f"The best so far has {top['n']} of {top['seeds']} seeds"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ..spec.economy import FIRST_SEEDS
 from ..spec.views import Share
-from . import spread, statistics
+from . import effects, spread, statistics
 from .sweep import Sweep
 from .trial import Record, Trial, finite
 
@@ -20,6 +20,11 @@ class Line:
     tied: bool | None = None
     p_value: float | None = None
 
+    @property
+    def is_constant(self) -> bool:
+        """Whether its seeds show no variation, from which a test could judge a difference."""
+        return len(set(self.results.values())) <= 1
+
 
 def line_of(sweep: Sweep, index: int, row: list[Trial], metric: str | None) -> Line:
     found = {t.turn: finite(t.metrics.get(metric or "")) for t in row if t.has_ended}
@@ -27,6 +32,17 @@ def line_of(sweep: Sweep, index: int, row: list[Trial], metric: str | None) -> L
     stop = sweep.stop_of(row) or {}
     # The seeds that ended before the rest were killed are the fast ones, and no fair sample.
     return Line(index, {} if "check" in stop else results, len(results) == len(found), stop)
+
+
+def twins_of(sweep: Sweep, lines: list[Line], unused: list[str]) -> dict[int, Line]:
+    """Map each configuration to an earlier line that differs only in `unused` parameters."""
+    first: dict[str, Line] = {}
+    twins = {}
+    for line in lines if unused else ():
+        key = effects.apart_from(sweep.configs[line.config], unused)
+        if first.setdefault(key, line) is not line:
+            twins[line.config] = first[key]
+    return twins
 
 
 def compare(lines: list[Line], is_own_goal: bool = True) -> None:
@@ -37,12 +53,15 @@ def compare(lines: list[Line], is_own_goal: bool = True) -> None:
     best, *others = lines
     if len(best.results) < 2 or not best.whole or best.stop:
         return
+    if all(line.is_constant for line in lines):
+        return
     p_values = {}
     for line in others:
         pairs = [best.results[turn] - v for turn, v in line.results.items() if turn in best.results]
+        varies = not (best.is_constant and line.is_constant)
         if is_own_goal and line.whole and line.stop.get("rule") == "race":
             line.tied = False
-        elif line.whole and not line.stop and len(pairs) > 1:
+        elif line.whole and not line.stop and len(pairs) > 1 and varies:
             p_values[line.config] = statistics.paired_p(pairs)
     corrected = statistics.holm(p_values, len(others))
     best.tied = True
@@ -51,7 +70,17 @@ def compare(lines: list[Line], is_own_goal: bool = True) -> None:
             line.tied, line.p_value = p_value >= statistics.LEVEL, p_value
 
 
-def verdict(sweep: Sweep, lines: list[Line]) -> str | None:
+def verdict(sweep: Sweep, lines: list[Line], unused: list[str]) -> str | None:
+    """`lines` has one for each set of configurations that differ only in `unused` parameters."""
+    if not unused:
+        return _verdict(sweep, lines, "all others")
+    names = " and ".join(f"'{name}'" for name in unused)
+    refusal = f"There is no verdict on {names}, whose values gave exactly the same results."
+    rest = _verdict(sweep, lines, "the rest") if len(lines) > 1 else None
+    return f"{refusal} Of the other parameters: {rest}" if rest else refusal
+
+
+def _verdict(sweep: Sweep, lines: list[Line], everyone: str) -> str | None:
     if not any(line.results for line in lines):
         return None
     if len(sweep.seeds) == 1:
@@ -61,6 +90,11 @@ def verdict(sweep: Sweep, lines: list[Line]) -> str | None:
         )
     if all(len(line.results) < 2 for line in lines):
         return "There are no intervals until a configuration has results from two seeds."
+    if all(line.is_constant for line in lines):
+        return (
+            "There is no verdict: every seed gave the same result, so nothing shows how much of a "
+            "difference is chance."
+        )
     others = [line.tied for line in lines[1:]]
     if not lines[0].tied or not others:
         return None
@@ -70,9 +104,11 @@ def verdict(sweep: Sweep, lines: list[Line]) -> str | None:
     found = (
         f"{tied:,} other configuration{'s' * (tied > 1)} cannot be told from the best"
         if tied
-        else f"The best is ahead of {'all others' if not left_out else f'{worse:,} others'}"
+        else f"The best is ahead of {everyone if not left_out else f'{worse:,} others'}"
     )
-    rest = f" {left_out:,} could not be compared, for lack of results." * bool(left_out)
+    rest = f" {left_out:,} could not be compared, for lack of results that vary by seed." * bool(
+        left_out
+    )
     return f"{found}, at the 5% level over paired seeds.{rest}"
 
 

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ..errors import InvalidSweep
 from ..spec.code import Note
 from ..spec.views import Failure
+from . import effects, evidence
 from .ranking import check_metric
 from .sweep import Sweep
-
-_EQUAL_PAIRS = 3  # fewer can agree by chance, as accuracies on a small test set do
 
 
 def failures(sweep: Sweep) -> list[Failure]:
@@ -30,23 +27,18 @@ def warnings(sweep: Sweep) -> list[Note]:
             check_metric(sweep, sweep.spec.options.metric)
     except InvalidSweep as error:
         texts.append(f"Nothing can be ranked. {error}")
-    if len(sweep.seeds) > 1 and _seeds_agree(sweep):
+    texts += [
+        f"'{name}' changes nothing: its values gave exactly the same results for the same seeds. "
+        "Check that the code reads it, and that nothing replaces it afterwards, such as a config "
+        "file or parse_args([])."
+        for name in effects.without_effect(sweep)
+    ]
+    overridden = evidence.overridden_seeds(sweep) if len(sweep.seeds) > 1 else None
+    if len(sweep.seeds) > 1 and effects.seeds_agree(sweep):
+        advice = " If the code is random, let it take a `seed` parameter and use that."
         texts.append(
-            "Every seed gave exactly the same result, so the intervals say nothing. If the code "
-            "is random, it probably sets a seed of its own; let it take a `seed` parameter."
+            "Every seed gave exactly the same result, so the intervals say nothing."
+            + advice * (overridden is None)
         )
-    return [Note(level="warning", text=text) for text in texts]
-
-
-def _seeds_agree(sweep: Sweep) -> bool:
-    metric = sweep.spec.options.metric
-    first: dict[int, Any] = {}
-    pairs = 0
-    for trial in sweep.trials.values():
-        result = trial.metrics.get(metric) if metric else trial.metrics or None
-        if result is None:
-            continue
-        pairs += trial.config in first
-        if first.setdefault(trial.config, result) != result:
-            return False
-    return pairs >= max(1, min(_EQUAL_PAIRS, len(sweep.trials) - len(sweep.configs)))
+    notes = [Note(level="warning", text=text) for text in texts]
+    return [*notes, *filter(None, [overridden, evidence.mixed_sources(sweep)])]

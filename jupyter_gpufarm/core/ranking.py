@@ -10,14 +10,13 @@ from ..errors import InvalidSweep, suggest
 from ..remote import values
 from ..spec.grid import Config, show
 from ..spec.views import Leaderboard, Rank
-from . import statistics
-from .comparison import Line, compare, line_of, spread_of, verdict
+from . import effects, statistics
+from .comparison import Line, compare, line_of, spread_of, twins_of, verdict
 from .sweep import Sweep
 from .trial import Trial
 
 _NO_NUMBER = (
-    "They returned and reported no number. Call gf.report in the code, or launch again with the "
-    "option `metrics`, which reads a variable or what is printed."
+    "They gave no number that has a name. Return it, print it as `name: 0.9`, or call gf.report."
 )
 _boards: WeakKeyDictionary[Sweep, tuple[int, dict[object, Leaderboard]]] = WeakKeyDictionary()
 
@@ -64,6 +63,9 @@ def check_metric(sweep: Sweep, metric: str | None) -> None:
     """Refuse a metric that no finished trial has."""
     if not sweep.counts["done"] or metric in (names := metric_names(sweep)):
         return
+    if metric == sweep.spec.options.metric:  # another name of these would be found the same way
+        seen = (trial.evidence.get("names") for trial in list(sweep.trials.values()))
+        names = list(dict.fromkeys([*names, *next(filter(None, seen), ())]))
     have = f"They gave: {', '.join(names)}." if names else _NO_NUMBER
     if metric is None:
         raise InvalidSweep(f"Name the metric to summarize the trials by. {have}", "metric")
@@ -118,18 +120,21 @@ def _board(
         lines.sort(key=lambda line: merit(sweep, rows[line.config]))
     else:
         lines.sort(key=lambda line: _merit_of(line, maximize))
-    if (
-        metric is not None
-        and lines
-        and (maximize is not None or metric == sweep.spec.options.metric)
-    ):
-        compare(lines, is_own_goal=maximize is None)
+    is_own = sweep.spec.options.metric in (metric, None)
+    unused = effects.without_effect(sweep) if is_own else []
+    twins = twins_of(sweep, lines, unused)
+    distinct = [line for line in lines if line.config not in twins]
+    has_goal = maximize is not None or metric == sweep.spec.options.metric
+    if metric is not None and distinct and has_goal and not (twins and len(distinct) == 1):
+        compare(distinct, is_own_goal=maximize is None)
+    for line in lines:
+        line.tied = twins.get(line.config, line).tied
     shares, note = spread_of(sweep, lines)
     return Leaderboard(
         metric=metric,
         ranks=[_rank(sweep, line) for line in lines[:most]],
         tied=sum(bool(line.tied) for line in lines),
-        verdict=verdict(sweep, lines),
+        verdict=verdict(sweep, distinct, unused),
         spread=shares,
         spread_note=note,
     )

@@ -70,6 +70,11 @@ class Trial:
         return self.ending.get("metrics", {}) if self.state == "done" else {}
 
     @property
+    def evidence(self) -> dict[str, Any]:
+        """What a trial that is done has seen of itself. docs/format.md lists the fields."""
+        return self.ending.get("evidence", {}) if self.state == "done" else {}
+
+    @property
     def error(self) -> str | None:
         return self.ending.get("error") if self.state == "failed" else None
 

@@ -8,12 +8,14 @@ import time
 from pathlib import Path
 from typing import Any
 
+from ..core import evidence
 from ..core import messages as m
 from ..core.trial import Trial
 from ..remote import values
 from ..remote.protocol import Body
 from ..store.files import sync
 from ..store.trial_folder import TrialFolder, is_inside, staged
+from . import file_evidence
 from .entry import Entry
 from .ledger import Ledger
 
@@ -105,6 +107,8 @@ class Intake:
                 details["error"] = f"Only {arrived} of its {event['files']} output files arrived."
         for text in event["warnings"]:
             self._ledger.note(name, text, text)
+        if "evidence" in event:
+            self._take_evidence(entry, event["evidence"], outcome, details)
         if "untouched_gpu" in event:
             self._ledger.note(name, "untouched_gpu", _untouched(event["untouched_gpu"]))
         if "pause" in event:
@@ -116,6 +120,20 @@ class Intake:
         if trial.state == "done" and trial.checkpoint is not None:
             self._ledger.commit()
             folder.drop_checkpoints()
+
+    def _take_evidence(
+        self, entry: Entry, found: Body, outcome: str, details: dict[str, Any]
+    ) -> None:
+        """Add it to the `details` of an attempt's end, and put its notes on the sweep."""
+        sweep = entry.sweep
+        if stored := {key: found[key] for key in evidence.STORED if key in found}:
+            details["evidence"] = stored
+        if outcome == "failed":
+            details["error"] = file_evidence.explained(details["error"], sweep.spec.code, found)
+        elif outcome == "done":
+            notes = evidence.notes_of(sweep, found) | file_evidence.notes_of(sweep.spec.code, found)
+            for key, note in notes.items():
+                self._ledger.note(sweep.name, key, note.text, note.level)
 
 
 def _is_newer(trial: Trial, event: Body) -> bool:

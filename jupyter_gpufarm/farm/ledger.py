@@ -34,11 +34,11 @@ class Ledger:
             else:
                 self._waiting.append(action)
 
-    def note(self, name: str, key: str, text: str) -> None:
-        """Put a warning on a sweep, once."""
+    def note(self, name: str, key: str, text: str, level: str = "warning") -> None:
+        """Put a note on a sweep, once."""
         notes = self.entries[name].sweep.notes
         if key not in notes and len(notes) < 100:
-            record = {"type": "note", "key": key, "level": "warning", "text": text}
+            record = {"type": "note", "key": key, "level": level, "text": text}
             self.handle(m.Remember(name, record))
 
     def commit(self) -> None:

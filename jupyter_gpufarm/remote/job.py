@@ -43,6 +43,7 @@ class Job:
     world_size: int = 1
     wiring: dict[str, str] = field(default_factory=dict)  # the variables of its `launcher`
     metric: str | None = None  # the one that the sweep ranks by
+    timeout: float | None = None  # seconds, after which the agent ends it
 
 
 class AttemptFolder:
@@ -58,6 +59,7 @@ class AttemptFolder:
         self.reports = root / "reports"  # a line a report: `[step, time, {metric: encoded value}]`
         self.gpu = root / "gpu"
         self.resumed = root / "resumed"
+        self.terminated = root / "terminated"  # it exists if the code has handled a SIGTERM
 
 
 @dataclass
@@ -74,6 +76,7 @@ class Outcome:
     cpu_build: str | None = None  # an imported framework that was built without CUDA
     warnings: list[str] = field(default_factory=list)
     duration: float = 0.0
+    evidence: dict[str, Any] = field(default_factory=dict)  # what `observe` saw
     pauses: bool = False  # the trial could not begin, and the sweep is to pause with `error`
 
 

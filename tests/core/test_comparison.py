@@ -42,7 +42,8 @@ def test_one_seed_gives_no_interval_and_says_why():
 
 
 def test_equal_and_huge_results_break_nothing():
-    assert [rank.tied for rank in board([[1, 1], [1, 1], [0, 0]]).ranks] == [True, True, False]
+    same_gap = board([[1, 2], [1, 2], [0, 1]])
+    assert [rank.tied for rank in same_gap.ranks] == [True, True, False]
     assert board([[1e307, 1e300], [-1e307, 0]]).tied == 2
     assert board([[0, 0], [0, 0]]).spread == []
 

@@ -163,6 +163,7 @@ class Attempt:
             first_step=self._first_step,
             gpu_share=order.get("gpu_share", 1),
             metric=order.get("metric"),
+            timeout=order["timeout"],
         )
         if launcher.is_warm(self.runtime):
             self.process = await self._launch(launcher, job)
@@ -181,6 +182,8 @@ class Attempt:
             if clock is not None:
                 clock.cancel()
         outcome = await self.process.wait()
+        if self._verdict is None and self._folder.terminated.exists():
+            self._verdict = "lost"  # the code stopped at a SIGTERM that was not ours
         # A batch system signals all processes at once. This worker may be about to hear too.
         doubt = max(tenancy.doubt(), 2 if outcome.signal == signal.SIGTERM else 0)
         if doubt and self._verdict is None:
@@ -281,6 +284,8 @@ class Attempt:
             return {**ended, "outcome": "failed", "error": error, "cause": "timeout"}
         if self._verdict is not None:
             return {**ended, "outcome": self._verdict}
+        if outcome.evidence:
+            ended["evidence"] = outcome.evidence
         if outcome.pauses:  # "cancelled" queues it again at no cost
             return {**ended, "outcome": "cancelled", "pause": outcome.error}
         if outcome.error is not None:

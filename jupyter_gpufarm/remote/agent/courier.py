@@ -20,7 +20,7 @@ from .tails import LOG_LIMIT, Tail, masked
 
 WINDOW = 8 * CHUNK  # what may wait in the outbox; the rest waits on this worker's disk
 _PATIENCE = 120.0
-_TEXTS = ("error", "cause", "traceback", "warnings", "metrics")
+_TEXTS = ("error", "cause", "traceback", "warnings", "metrics", "evidence")
 _MARKER = re.compile(r"checkpoint-(\d+)-(\d+)\.json")
 
 

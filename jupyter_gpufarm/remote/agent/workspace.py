@@ -11,12 +11,15 @@ from pathlib import Path
 from ..job import AttemptFolder
 
 Mark = tuple[int, int]  # size and time of change
+_PARENT = "from-parent-folder"
 
 
-def walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
+def walk(root: Path, without: Path | None = None) -> Iterator[tuple[str, os.stat_result]]:
     """Everything under `root` but folders, by relative name. Links are not followed."""
     for folder, subfolders, names in os.walk(root):
-        subfolders[:] = [name for name in subfolders if name != "__pycache__"]
+        subfolders[:] = [
+            name for name in subfolders if name != "__pycache__" and Path(folder, name) != without
+        ]
         links = [name for name in subfolders if os.path.islink(os.path.join(folder, name))]
         for name in names + links:
             path = os.path.join(folder, name)
@@ -56,20 +59,36 @@ class Workspace:
         """The output files by name, and the names of what cannot be one."""
         found: dict[str, Path] = {}
         skipped = []
-        for root in (self.folder.outputs, self.folder.work):
+        for root in (self.folder.outputs, self.folder.work, self.folder.above):
             taken = {str(parent) for name in found for parent in Path(name).parents}
-            for name, status in walk(root):
-                in_work = root == self.folder.work
-                if in_work and self._shipped.get(name) == (status.st_size, status.st_mtime_ns):
-                    continue
-                path = root / name
+            for name, path, status in self._new_files(root):
                 if not self.can_keep(name, path):
-                    skipped += [name] * (not stat.S_ISSOCK(status.st_mode))
+                    skipped += [name] * (not self._is_harmless(path, status))
                     continue
                 lineage = {name, *map(str, Path(name).parents)}
-                clash = in_work and (name in taken or not lineage.isdisjoint(found))
+                clash = root != self.folder.outputs and (
+                    name in taken or not lineage.isdisjoint(found)
+                )
                 found[f"from-working-folder/{name}" if clash else name] = path
         return found, skipped
+
+    def _new_files(self, root: Path) -> Iterator[tuple[str, Path, os.stat_result]]:
+        """Each with its name as an output: `../m.pt` is `from-parent-folder/m.pt`."""
+        work = self.folder.work
+        for name, status in walk(root, without=work):
+            path = root / name
+            if root == self.folder.above:
+                parts = Path(os.path.relpath(path, work)).parts
+                yield "/".join(_PARENT if part == ".." else part for part in parts), path, status
+            elif root != work or self._shipped.get(name) != (status.st_size, status.st_mtime_ns):
+                yield name, path, status
+
+    def _is_harmless(self, path: Path, status: os.stat_result) -> bool:
+        """A socket, or a link such as `latest-run` to what is kept anyway or is a library's own."""
+        if not stat.S_ISLNK(status.st_mode):
+            return stat.S_ISSOCK(status.st_mode)
+        target = path.resolve()
+        return target.is_relative_to(self.folder.root.resolve()) or ".cache" in target.parts
 
     def can_keep(self, name: str, path: Path) -> bool:
         root = self.folder.root.resolve()
@@ -84,6 +103,10 @@ class Workspace:
                 and len(os.listdir(self.folder.root)) == len(self._subfolders()) + 1
                 and self._identities() == self._made
                 and not any(map(os.listdir, self._subfolders()))
+                and all(
+                    len(os.listdir(path)) == 1
+                    for path in (self.folder.work.parent, self.folder.above)
+                )
             )
         except OSError:
             return False
@@ -104,7 +127,7 @@ class Workspace:
         return self.folder.work, self.folder.outputs, self.folder.checkpoint
 
     def _identities(self) -> list[tuple[int, ...]]:
-        found = map(os.lstat, self._subfolders())
+        found = map(os.lstat, (*self._subfolders(), self.folder.work.parent, self.folder.above))
         root = os.lstat(self.folder.root)  # its time changes when the log is made
         return [(root.st_mode,), *((each.st_ino, each.st_mode, each.st_ctime_ns) for each in found)]
 

@@ -5,15 +5,14 @@ Each cap waits until the code itself starts CUDA, and one that the user sets goe
 
 from __future__ import annotations
 
+import functools
 import os
 import sys
-from collections.abc import Callable
 from typing import Any
 
-from . import importing
+from . import environment, importing
 
 _SHARE = "GPUFARM_GPU_SHARE"
-_STARTUP = os.path.join(os.path.dirname(__file__), "startup")
 
 
 def cap(share: float) -> None:
@@ -23,25 +22,17 @@ def cap(share: float) -> None:
     # Taken in advance, two halves would not fit beside their CUDA contexts.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    path = os.environ.get("PYTHONPATH")
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [_STARTUP, path]))
+    environment.reach_child_pythons()
     cap_libraries()
 
 
 def cap_libraries() -> None:
-    for name in _CAPS.keys() & sys.modules.keys():
-        _cap_library(name)
-    importing.intercept(_CAPS, _import_and_cap)
+    importing.on_import({name: functools.partial(_cap_library, name) for name in _CAPS})
 
 
-def _import_and_cap(name: str, execute: Callable[[], None]) -> None:
-    execute()
-    _cap_library(name)
-
-
-def _cap_library(name: str) -> None:
+def _cap_library(name: str, module: Any) -> None:
     try:
-        _CAPS[name](sys.modules[name], float(os.environ[_SHARE]))
+        _CAPS[name](module, float(os.environ[_SHARE]))
     except Exception as error:  # two of them go through private names, which may change
         print(f"The GPU memory of {name} could not be capped: {error!r}", file=sys.stderr)
 

@@ -82,6 +82,13 @@ def for_trial(job: Job) -> dict[str, str]:
     return {**env, "GPUFARM_PARAMS_FILE": f"{folder}/params.json"}
 
 
+def reach_child_pythons() -> None:
+    """Have each Python that this trial starts run `startup/sitecustomize.py`."""
+    startup = os.path.join(os.path.dirname(__file__), "startup")
+    entries = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    os.environ["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(filter(None, [startup, *entries])))
+
+
 def masked(text: str, job: Job) -> str:
     """For text that we put into an output or cut short. The agent masks logs and errors."""
     for secret in (os.environ.get(name, "") for name in job.secrets):

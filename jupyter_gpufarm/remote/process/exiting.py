@@ -9,9 +9,12 @@ import io
 import os
 import signal
 import sys
+import time
 from contextlib import suppress
 from types import FunctionType
 from typing import Any
+
+from . import leftovers
 
 SECONDS_AFTER_FAILURE = 60
 
@@ -32,10 +35,12 @@ def forget_hooks() -> None:
         weakref.finalize._registered_with_atexit = False
 
 
-def finish() -> list[str]:
-    """Wait for threads, run exit hooks and close files. Returns a warning for each file lost."""
-    if threading := sys.modules.get("threading"):
-        threading._shutdown()
+def finish(limits: leftovers.Limits, deadline: float) -> list[str]:
+    """Wait for threads, run exit hooks and close files. Return warnings about what was lost."""
+    return leftovers.wait(limits, deadline) + _run_hooks_and_close_files()
+
+
+def _run_hooks_and_close_files() -> list[str]:
     atexit._run_exitfuncs()
     warnings = _close_files()
     flush_streams()
@@ -45,8 +50,9 @@ def finish() -> list[str]:
 def finish_soon() -> None:
     """`finish` after a failure, when threads may wait for work that will never come."""
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    leftovers.wait(leftovers.AFTER_FUNCTION, time.monotonic() + SECONDS_AFTER_FAILURE)
     signal.alarm(SECONDS_AFTER_FAILURE)
-    finish()
+    _run_hooks_and_close_files()
 
 
 def log(text: str) -> None:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import errno
+import gc
 import os
 import re
+import signal
 import sys
 from pathlib import Path
 from traceback import TracebackException
@@ -60,6 +62,7 @@ def _chain(error: BaseException) -> list[BaseException]:
 
 def _known(error: BaseException, summary: str, folder: Path | None) -> Outcome | None:
     text = _message(error, folder)
+    text += _deaths_of_workers(text)
     if isinstance(error, SystemExit):
         if isinstance(error.code, int):
             return deaths.exited(error.code)
@@ -92,6 +95,17 @@ def _known(error: BaseException, summary: str, folder: Path | None) -> Outcome |
             cause=without_numbers(summary),
         )
     return None
+
+
+def _deaths_of_workers(text: str) -> str:
+    """Say what killed a DataLoader's workers, if PyTorch noticed only that they are gone."""
+    gone = re.search(r"DataLoader worker \(pid\(s\) ([\d, ]+)\) exited unexpectedly", text)
+    if gone is None:
+        return ""
+    pids, kind = gone[1].split(", "), sys.modules["multiprocessing.process"].BaseProcess
+    workers = [each for each in gc.get_objects() if issubclass(type(each), kind) and each._popen]
+    codes = [each._popen.returncode or 0 for each in workers if str(each._popen.pid) in pids]
+    return "".join(f" killed by signal: {signal.strsignal(-code)}" for code in codes if code < 0)
 
 
 def _missing_module(name: str) -> Outcome:

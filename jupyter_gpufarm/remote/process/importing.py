@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import functools
 import sys
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -15,6 +16,54 @@ Around = Callable[[str, Callable[[], None]], None]
 def intercept(names: Collection[str], around: Around) -> None:
     """Have `around(name, execute)` run the first import of each of the modules."""
     sys.meta_path.insert(0, _Finder(names, around))
+
+
+def on_import(hooks: Mapping[str, Callable[[Any], object]]) -> None:
+    """Call each hook with the module of its name: now if that is imported, else once it is.
+
+    A hook that fails is passed over. The module may be the user's own, or of another version.
+    """
+
+    def run(name: str, execute: Callable[[], None]) -> None:
+        execute()
+        with suppress(AttributeError, LookupError, TypeError, ValueError):
+            hooks[name](sys.modules[name])
+
+    for name in hooks.keys() & sys.modules.keys():
+        run(name, lambda: None)
+    intercept(hooks, run)
+
+
+def call_before(owner: Any, name: str, watcher: Callable[..., object]) -> None:
+    """Have `watcher` get the arguments of each call to a function of a module or class."""
+    _wrap(owner, name, watcher, None)
+
+
+def call_after(owner: Any, name: str, watcher: Callable[..., object]) -> None:
+    """Like `call_before`, once the call has returned."""
+    _wrap(owner, name, None, watcher)
+
+
+def _wrap(
+    owner: Any, name: str, before: Callable[..., object] | None, after: Callable[..., object] | None
+) -> None:
+    function = getattr(owner, name)
+
+    def tell(watcher: Callable[..., object] | None, arguments: Any, named: Any) -> None:
+        if watcher is not None:
+            with suppress(Exception):  # watching must never break the user's code
+                watcher(*arguments, **named)
+
+    @functools.wraps(function)
+    def watched(*arguments: Any, **named: Any) -> Any:
+        tell(before, arguments, named)
+        result = function(*arguments, **named)
+        tell(after, arguments, named)
+        return result
+
+    if isinstance(owner, ModuleType):  # so that it can be pickled by name
+        watched.__module__, watched.__qualname__ = owner.__name__, name
+    setattr(owner, name, watched)
 
 
 class _Finder:

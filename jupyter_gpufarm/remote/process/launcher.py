@@ -112,7 +112,7 @@ class Launcher:
     def _prepare(self, runtime: Runtime) -> dict[str, str]:
         """The variables of a new template. Blocks."""
         # Else each new interpreter would compile it, and forks would pay for the scattered heap.
-        for folder in ("", "process", "programs", "programs/metrics"):
+        for folder in ("", "observe", "process", "programs", "programs/metrics"):
             code = self._bundle / "jupyter_gpufarm" / "remote" / folder
             compileall.compile_dir(code, maxlevels=0, quiet=2)
         home = environment.existing_home()

@@ -14,8 +14,12 @@ from typing import Any
 from .. import values
 from . import scalars, thinning
 
-_CODE = "code"
+CODE = "code"
 _as_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+
+latest: dict[str, Any] = {}  # the last value that this process reported under each name, encoded
+restarted: set[str] = set()  # the names whose steps have gone backwards
+_steps: dict[str, int] = {}
 
 
 def add(step: Any, metrics: Mapping[str, Any]) -> None:
@@ -29,9 +33,14 @@ def add(step: Any, metrics: Mapping[str, Any]) -> None:
         step = _whole(step)
     if encoded and (writer := _open()):
         if not encoded.keys() <= writer.claimed:
-            claim(_CODE, encoded.keys() - writer.claimed)
+            claim(CODE, encoded.keys() - writer.claimed)
             writer.claimed.update(encoded)
         writer.write(step, encoded)
+        latest.update(encoded)
+        for name in encoded if step is not None else ():
+            if step < _steps.get(name, step):
+                restarted.add(name)
+            _steps[name] = step
 
 
 def add_found(step: int, metrics: Mapping[str, Any]) -> None:
@@ -49,12 +58,8 @@ def claim(source: str, names: Set[str]) -> None:
 
 def owners() -> dict[str, str]:
     """The source of each metric so far: the code if it has reported it, else the first to claim."""
-    found: dict[str, str] = {}
-    if writer := _open():
-        with suppress(FileNotFoundError, ValueError), open(writer.claims, "rb") as file:
-            for source, *names in map(json.loads, file):
-                found |= {name: source for name in names if source == _CODE or name not in found}
-    return found
+    writer = _open()
+    return writer.owners() if writer else {}
 
 
 def _open() -> _Writer | None:
@@ -97,6 +102,17 @@ class _Writer:
         self._thinners: dict[int, thinning.Thinner] = {}  # by pid: a forked child needs its own
         self.claims = f"{path}.names"
         self.claimed: set[str] = set()
+        self._owners: tuple[int, dict[str, str]] = 0, {}  # with the size of `claims` then
+
+    def owners(self) -> dict[str, str]:
+        with suppress(FileNotFoundError, ValueError):
+            if (size := os.stat(self.claims).st_size) != self._owners[0]:
+                found: dict[str, str] = {}
+                with open(self.claims, "rb") as file:
+                    for source, *names in map(json.loads, file):
+                        found |= {n: source for n in names if source == CODE or n not in found}
+                self._owners = size, found
+        return self._owners[1]
 
     def write(self, step: int | None, metrics: Mapping[str, Any], counts: bool = True) -> None:
         with _lock:

@@ -39,6 +39,8 @@ class _Collector:
         try:
             if value is None:
                 return
+            if type(value).__module__ == "dask.delayed":
+                value = value.compute()
             parts = None if type(value) in (int, float) else _named_parts(value, bool(path))
             if parts is None:
                 self._store(name, value)

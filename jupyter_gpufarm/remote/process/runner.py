@@ -4,16 +4,30 @@ from __future__ import annotations
 
 import faulthandler
 import json
+import math
 import os
 import signal
 import sys
+import time
 from pathlib import Path
 from typing import Any, NoReturn
 
 from ..job import WORK, Job, Killed, Outcome
+from ..observe import command_python, evidence, facts
 from ..programs import running
 from ..programs.metrics import watcher as watching
-from . import capping, cuda, entering, exiting, failures, returned
+from . import (
+    capping,
+    cuda,
+    entering,
+    environment,
+    exiting,
+    failures,
+    leftovers,
+    returned,
+    subprocess_ranks,
+    unseeded,
+)
 
 _relative_entries: list[str] = []  # of PYTHONPATH
 
@@ -36,6 +50,9 @@ def prepare(has_libraries: bool) -> None:
     entries = os.environ.get("PYTHONPATH", "").split(os.pathsep)
     _relative_entries[:] = [entry for entry in entries if not os.path.isabs(entry)]
     running.prepare()
+    evidence.install()
+    unseeded.install()
+    subprocess_ranks.install()
     watching.prepare(has_libraries)
 
 
@@ -48,10 +65,12 @@ def attempt(job: Job, line: int) -> int:
     pid, work = os.getpid(), f"{job.folder}/{WORK}"
     os.set_inheritable(line, False)
     sys.path[:0] = [work, *[str(Path(work, entry)) for entry in _relative_entries]]
+    deadline = time.monotonic() + (job.timeout or math.inf)
+    kind = job.program["run"] if job.program else "function"
     outcome, value, watcher = Outcome(), None, watching.Watcher(job)
-    if job.devices and job.gpu_share < 1:
-        capping.cap(job.gpu_share)
+    _set_up(job, kind)
     variables: dict[str, Any] = {}
+    failure: BaseException | None = None
     try:
         value = running.run(job, outcome.warnings, variables)
     except Killed as death:
@@ -59,7 +78,7 @@ def attempt(job: Job, line: int) -> int:
         _die_of(death.number)
     except BaseException as error:
         if not (isinstance(error, SystemExit) and error.code in (None, 0)):
-            outcome = failures.explain(error, Path(job.folder))
+            outcome, failure = failures.explain(error, Path(job.folder)), error
             exiting.log(outcome.traceback or "")
     if os.getpid() != pid:  # a fork made by the user's code has come back through it
         exiting.flush_streams()
@@ -68,16 +87,32 @@ def attempt(job: Job, line: int) -> int:
     if job.devices:
         outcome.used_cuda = watcher.has_libraries and cuda.holds_context()
         _explain_devices(job, outcome)
-    if outcome.error is None:
+    if failure is None:
         returned.collect(value, f"{job.folder}/outputs", outcome)
         del value
-        outcome.warnings += exiting.finish() + watcher.finish()
+        limits = leftovers.AFTER_FUNCTION if kind == "function" else leftovers.AFTER_PROGRAM
+        outcome.warnings += exiting.finish(limits, deadline) + watcher.finish()
+        found = facts.read()
+        outcome.evidence = evidence.gather(job, found, None)
+        watcher.settle(outcome, variables, found)
         entering.answer(line, outcome)  # last, since a success means that its files are whole
         return 0
+    outcome.evidence = evidence.gather(job, facts.read(), failure)
+    del failure  # its frames hold the user's objects, such as a DataLoader with its workers
     entering.answer(line, outcome)
     exiting.finish_soon()
     watcher.finish()
     return 1
+
+
+def _set_up(job: Job, kind: str) -> None:
+    evidence.begin(job.folder)
+    unseeded.begin(job.seed, job.rank)
+    if kind == "command":
+        os.environ[command_python.METRIC] = job.metric or ""
+        environment.reach_child_pythons()
+    if job.devices and job.gpu_share < 1:
+        capping.cap(job.gpu_share)
 
 
 def _explain_devices(job: Job, outcome: Outcome) -> None:

@@ -15,12 +15,16 @@ def plain(value: Any) -> Scalar | None:
         return number
     if isinstance(value, str):
         return text(value)
+    if type(value).__module__.startswith("dask") and type(value).__name__ in ("Scalar", "Delayed"):
+        return plain(value.compute())  # neither has a shape that tells
     shape = getattr(value, "shape", None)
     if shape is not None and not isinstance(value, type):
         if any(size != 1 for size in shape):
             return None
         if getattr(getattr(value, "dtype", None), "kind", None) in ("m", "M"):
             return None  # `item` would give a count of some unit that nobody named
+        if hasattr(value, "compute"):
+            value = value.compute()  # Dask, by itself or under xarray
         if not hasattr(value, "item") and hasattr(value, "numpy"):
             value = value.numpy()  # TensorFlow and Keras
         if hasattr(value, "filled") and hasattr(value, "mask") and value.mask.any():

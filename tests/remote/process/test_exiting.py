@@ -70,3 +70,24 @@ def test_a_failed_trial_does_not_wait_for_its_threads_for_ever(bench):
         raise ValueError("diverged")
     """
     assert bench.run(source).outcome.error == "ValueError: diverged"
+
+
+@pytest.mark.parametrize(
+    ("start", "named"),
+    [
+        ("threading.Thread(target=wait, name='monitor').start()", "the thread 'monitor'"),
+        ("multiprocessing.Process(target=wait, name='feed').start()", "the process 'feed'"),
+        ("concurrent.futures.ThreadPoolExecutor(1, 'pool').submit(wait)", "the thread 'pool_0'"),
+    ],
+)
+def test_a_result_is_kept_when_something_idle_is_left_running(bench, start, named):
+    source = f"""
+        import concurrent.futures, multiprocessing, threading
+        wait = threading.Event().wait
+        {start}
+        return 1
+    """
+    attempt = bench.run(source, timeout=1)  # so near that it waits no longer
+    assert attempt.metrics == {"value": 1}
+    (warning,) = attempt.outcome.warnings
+    assert named in warning

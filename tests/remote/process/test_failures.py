@@ -117,3 +117,24 @@ def test_the_kernels_count_of_kills_is_found(tmp_path, membership, counter, limi
     assert memory.oom_kills(path.read_bytes()) == 2
     ending = {"status": -signal.SIGKILL, "oom": True, "limit": memory.limit(path)}
     assert "ran out of memory (the limit is 8.0 GiB)" in deaths.explain(ending, False).error
+
+
+def test_a_killed_worker_is_explained_when_pytorch_misses_the_signal(bench):
+    source = """
+        import os, signal, torch
+        torch.utils.data._utils.signal_handling._SIGCHLD_handler_set = True
+        torch.utils.data._utils.MP_STATUS_CHECK_INTERVAL = 0.1
+        die = lambda _: os.kill(os.getpid(), signal.SIGKILL)
+        list(torch.utils.data.DataLoader([1], num_workers=1, collate_fn=die))
+    """
+    outcome = bench.run(source, TORCH).outcome
+    assert "killed by signal" not in outcome.traceback
+    assert outcome.cause == "out of memory"
+
+
+def test_lightning_on_two_devices_in_a_function_names_the_launcher(bench):
+    source = """
+        import lightning
+        lightning.Fabric(accelerator="cpu", devices=2).launch()
+    """
+    assert 'launcher="torch" and gpus_per_trial=2' in bench.run(source, TORCH).outcome.error

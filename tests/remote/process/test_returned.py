@@ -145,3 +145,16 @@ def test_tensors_come_home_from_a_trial(bench):
     arrays = stored(attempt.outcome, attempt.folder.outputs)
     assert arrays == {"pred": [2, 4], "half": [1, 2], "curve": [1, 2]}
     assert "'model' was not kept: it is a Linear" in attempt.outcome.warnings[0]
+
+
+def test_a_lazy_number_is_computed(bench):
+    source = """
+        import dask, dask.dataframe, jupyter_gpufarm as gf, pandas, xarray
+        error = xarray.DataArray([1.0, 3.0]).chunk(1)
+        table = dask.dataframe.from_pandas(pandas.DataFrame({"a": [1, 2]}))
+        gf.report(loss=error.max())
+        return {"x": error.mean(), "d": error.data.sum(), "f": table.a.sum(), "l": dask.delayed(7)}
+    """
+    attempt = bench.run(source)
+    assert attempt.metrics == {"x": 2, "d": 4, "f": 3, "l": 7}
+    assert attempt.reports[0][2] == {"loss": 3}

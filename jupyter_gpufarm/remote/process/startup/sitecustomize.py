@@ -7,8 +7,12 @@ import sys
 
 if __name__ == "sitecustomize":
     sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(__file__)]
-    with contextlib.suppress(Exception):
-        importlib.import_module("jupyter_gpufarm.remote.process.capping").cap_libraries()
+    if "GPUFARM_GPU_SHARE" in os.environ:
+        with contextlib.suppress(Exception):
+            importlib.import_module("jupyter_gpufarm.remote.process.capping").cap_libraries()
+    if "_GPUFARM_METRIC" in os.environ:
+        with contextlib.suppress(Exception):
+            importlib.import_module("jupyter_gpufarm.remote.observe.command_python").watch()
     # Now the one that this has hidden. If there is none, Python ignores the error.
     del sys.modules[__name__]
     importlib.import_module(__name__)

@@ -18,23 +18,59 @@ from typing import Any
 
 from ...process import reports
 
-OUTPUT, FIT, EVENTS = "output", "fit", "events"
+PATTERN, PRINTED, EVENTS, WANDB, MLFLOW = "pattern", "printed", "events", "wandb", "mlflow"
+FITS = KERAS, LIGHTNING, TRAINER = "keras", "lightning", "trainer"
 _CALL = re.compile(r"(?<![\w.])(?:gf\.|jupyter_gpufarm\.)?(report\()")
 _LONGEST_CALL = 2000
 
 sources: list[Path | str] = []  # the trial's own Python files, and the text of its cells
+latest: dict[str, dict[str, Any]] = {}  # the last values of each source, whoever owns the names
+kept: dict[str, dict[str, Any]] = {}  # results that go before the ends of a source's curves
+is_fitting = False  # whether this process has begun a fit
 
 
 def offer(source: str, points: list[tuple[int, Mapping[str, Any]]]) -> None:
     """Report those of the values, each at its step, whose names are free or the source's own."""
     names = {name for _, metrics in points for name in metrics}
-    if names and source != OUTPUT:  # a pattern was asked for by name
+    if not names:
+        return
+    for _, metrics in points:
+        latest.setdefault(source, {}).update(metrics)
+    for name in names & kept.get(source, {}).keys():
+        del kept[source][name]
+    if source != PATTERN:  # a pattern was asked for by name
         names -= _reported_in_source()
     owners = reports.owners()
     reports.claim(source, names - owners.keys())
     names = {name for name in names if owners.get(name, source) == source}
     for step, metrics in points:
         reports.add_found(step, {name: metrics[name] for name in metrics if name in names})
+
+
+def keep(source: str, results: Mapping[str, Any]) -> None:
+    """Let these values be the results, unless the source reports their names again."""
+    kept.setdefault(source, {}).update(results)
+
+
+def expect(source: str) -> None:
+    """Tell the readers of the log and of event files that a better source may have their names."""
+    global is_fitting
+    is_fitting = is_fitting or source in FITS
+    if source not in reports.owners().values():
+        reports.claim(source, {f"\0{source}"})
+
+
+def is_expected(*wanted: str) -> bool:
+    return not set(wanted).isdisjoint(reports.owners().values())
+
+
+def unclaimed(metrics: Mapping[str, Any]) -> dict[str, Any]:
+    owners = reports.owners()
+    return {name: value for name, value in metrics.items() if owners.get(name) not in FITS}
+
+
+def first_step() -> int:
+    return int(os.environ.get("GPUFARM_FIRST_STEP", "0"))
 
 
 @functools.cache

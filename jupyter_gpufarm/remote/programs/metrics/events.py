@@ -7,7 +7,6 @@ import re
 from contextlib import suppress
 
 from ...job import WORK
-from ...process import reports
 from . import claims, tfevents
 
 _SPLIT = re.compile(r"train(ing)?|val(id(ation)?)?|eval(uation)?|test|dev", re.IGNORECASE)
@@ -16,7 +15,7 @@ _NO_METRIC = "hp_metric"  # Lightning's placeholder, always -1
 
 def files_in(folder: str) -> list[str]:
     """Those of an attempt. Every trial looks twice, so this does without `os.walk`."""
-    waiting, found = [f"{folder}/checkpoint", f"{folder}/outputs", f"{folder}/{WORK}"], []
+    waiting, found = [f"{folder}/checkpoint", f"{folder}/outputs", f"{folder}/above"], []
     while waiting:
         try:
             for entry in os.scandir(waiting.pop()):
@@ -34,13 +33,18 @@ class Events:
         """Files that are `present` were shipped or restored, so what they hold is not news."""
         self._folder = folder
         self._offsets = {path: os.path.getsize(path) for path in filter(_has_events, present)}
+        self._shipped = set(self._offsets)
         self._names: dict[tuple[str, str], str] = {}
 
-    def read(self, final: bool) -> None:
-        paths = sorted(filter(_has_events, files_in(self._folder)))
+    @property
+    def any_written(self) -> bool:
+        return self._offsets.keys() != self._shipped
+
+    def read(self, files: list[str], final: bool) -> None:
+        paths = sorted(filter(_has_events, files))
         # A framework's logger repeats what its fit reports, at other steps. Only at the end is it
         # certain which names are left.
-        if not paths or (not final and claims.FIT in reports.owners().values()):
+        if not paths or (not final and claims.is_expected(*claims.FITS)):
             return
         for path in paths:
             with suppress(OSError):  # the trial may have moved it

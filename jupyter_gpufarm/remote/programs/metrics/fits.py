@@ -1,61 +1,92 @@
-"""Reporting each epoch of a Keras or Lightning fit."""
+"""Reporting the progress of Keras, Lightning and Hugging Face's Trainer."""
 
 from __future__ import annotations
 
 import functools
-import sys
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+import os
+from collections.abc import Mapping
 from typing import Any
 
-from ...process import importing, reports, scalars
+from ...observe import models
+from ...process import importing, scalars
 from . import claims
 
 _next_step = 0
+_wanted = ""  # the name of the ranking metric
 
 
 def follow() -> None:
     """Hook each framework now or when it is imported."""
-    for name in _HOOKS.keys() & sys.modules.keys():
-        _hook(name, lambda: None)
-    importing.intercept(_HOOKS, _hook)
+    importing.on_import(_HOOKS)
 
 
-def _hook(name: str, execute: Callable[[], None]) -> None:
-    execute()
-    with suppress(AttributeError):  # a module of the user's with that name
-        _HOOKS[name](sys.modules[name])
+def look_for(metric: str | None) -> None:
+    global _wanted
+    _wanted = metric or ""
 
 
-def _report(epoch: int, logs: Mapping[str, Any]) -> None:
+def _plain(logs: Mapping[str, Any]) -> dict[str, Any]:
+    plain = {str(name): scalars.plain(value) for name, value in logs.items()}
+    return {name: value for name, value in plain.items() if value is not None}
+
+
+def _report(source: str, epoch: int, logs: Mapping[str, Any]) -> None:
     """A second fit goes on from the last step of the first, so that no step has two values."""
     global _next_step
-    plain = {str(name): scalars.plain(value) for name, value in logs.items()}
-    if metrics := {name: value for name, value in plain.items() if value is not None}:
+    if metrics := _plain(logs):
         step = max(epoch, _next_step)
         _next_step = step + 1
-        claims.offer(claims.FIT, [(step, metrics)])
-
-
-def _begin() -> None:
-    reports.claim(claims.FIT, {""})  # tells the reader of event files to wait
+        claims.offer(source, [(step, metrics)])
 
 
 def _hook_keras(keras: Any) -> None:
     """Every fit has a `History`, which hears of each epoch after the user's own callbacks."""
-    history = keras.callbacks.History
-    on_begin, on_end = history.on_train_begin, history.on_epoch_end
 
-    def on_train_begin(self: Any, logs: Any = None) -> None:
-        on_begin(self, logs)
-        _begin()
+    def began(history: Any, *_: Any, **__: Any) -> None:
+        claims.expect(claims.KERAS)
+        models.starts_fitting([history.model])
 
-    def on_epoch_end(self: Any, epoch: int, logs: Any = None) -> None:
-        on_end(self, epoch, logs)
-        if getattr(self.model, "history", None) is self:
-            _report(epoch, logs or {})
+    def epoch_ended(history: Any, epoch: int, logs: Any = None) -> None:
+        if getattr(history.model, "history", None) is history:
+            _report(claims.KERAS, epoch, logs or {})
 
-    history.on_train_begin, history.on_epoch_end = on_train_begin, on_epoch_end
+    def stopped(callback: Any, *_: Any, **__: Any) -> None:
+        # Keras 2 restores the best weights only if it stopped early.
+        restores = callback.stopped_epoch > 0 or not keras.__version__.startswith("2")
+        if callback.restore_best_weights and callback.best_weights is not None and restores:
+            history = callback.model.history
+            at = history.epoch.index(callback.best_epoch)
+            curves = {n: c for n, c in history.history.items() if len(c) == len(history.epoch)}
+            claims.keep(claims.KERAS, _plain({name: curve[at] for name, curve in curves.items()}))
+
+    importing.call_after(keras.callbacks.History, "on_train_begin", began)
+    importing.call_after(keras.callbacks.History, "on_epoch_end", epoch_ended)
+    importing.call_after(keras.callbacks.EarlyStopping, "on_train_end", stopped)
+
+
+def _hook_trainer(module: Any) -> None:
+    def named(logs: Mapping[str, Any]) -> dict[str, Any]:
+        """The Trainer calls the `accuracy` of `compute_metrics` `eval_accuracy`."""
+        metrics = {n: value for n, value in _plain(logs).items() if n not in ("step", "epoch")}
+        if _wanted != "loss" and f"eval_{_wanted}" in metrics:
+            metrics.setdefault(_wanted, metrics[f"eval_{_wanted}"])
+        return metrics
+
+    def logged(trainer: Any, logs: Mapping[str, Any], *_: Any, **__: Any) -> None:
+        if trainer.is_world_process_zero():
+            claims.offer(claims.TRAINER, [(trainer.state.global_step, named(logs))])
+
+    def loaded_best(trainer: Any) -> None:
+        step = int(os.path.basename(trainer.state.best_model_checkpoint).rpartition("-")[2])
+        for logs in trainer.state.log_history:
+            if logs["step"] == step and any(name.startswith("eval_") for name in logs):
+                claims.keep(claims.TRAINER, named(logs))
+
+    importing.call_before(
+        module.Trainer, "__init__", lambda *_, **__: claims.expect(claims.TRAINER)
+    )
+    importing.call_after(module.Trainer, "log", logged)
+    importing.call_after(module.Trainer, "_load_best_model", loaded_best)
 
 
 def _hook_lightning(lightning: Any) -> None:
@@ -81,7 +112,7 @@ class _LightningReporter:
         return type(self).__bases__[1], ()  # a spawned process could not import this class
 
     def setup(self, trainer: Any, *_: Any, **__: Any) -> None:
-        _begin()
+        claims.expect(claims.LIGHTNING)
 
     def on_train_epoch_start(self, trainer: Any, _: Any) -> None:
         self.on_train_end(trainer, None)
@@ -105,7 +136,7 @@ class _LightningReporter:
         fresh = {name: each for name, each in metrics.items() if self._sent.get(name) is not each}
         self._sent = metrics
         if trainer.is_global_zero:
-            _report(epoch, fresh)
+            _report(claims.LIGHTNING, epoch, fresh)
 
 
 _HOOKS = {
@@ -113,4 +144,5 @@ _HOOKS = {
     "tf_keras": _hook_keras,
     "lightning.pytorch": _hook_lightning,
     "pytorch_lightning": _hook_lightning,
+    "transformers.trainer": _hook_trainer,
 }

@@ -4,55 +4,61 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 
 from ...process import reports
-from . import claims
-
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_CHUNK = 1 << 20
+from . import claims, printed
+from .log_lines import LogLines
 
 
 class Patterns:
     """A metric's step is the group named `step`, or else the count of its matches so far."""
 
-    def __init__(self, patterns: Mapping[str, str], log: Path, first_step: int) -> None:
+    def __init__(
+        self, patterns: Mapping[str, str], log: str, first_step: int, metric: str | None
+    ) -> None:
+        self.ranked: list[tuple[int, float]] = []  # the values of `metric`, by offset in the log
         self._patterns = {name: re.compile(text) for name, text in patterns.items()}
-        self._log = log
-        self._offset = 0
-        self._rest = b""
-        self._first_step = first_step
+        self._lines = LogLines(log)
+        self._first_step, self._metric = first_step, metric
         self._counts = dict.fromkeys(patterns, 0)
         self._misfits: dict[str, str] = {}
-        reports.claim(claims.OUTPUT, set(patterns))
+        self._labels: dict[str, dict[str, str]] = {name: {} for name in patterns}
+        reports.claim(claims.PATTERN, set(patterns))
 
     def read(self, final: bool) -> None:
-        with self._log.open("rb") as file:
-            file.seek(self._offset)
-            while chunk := file.read(_CHUNK):
-                self._offset += len(chunk)
-                *lines, self._rest = re.split(rb"[\r\n]", self._rest[-_CHUNK:] + chunk)
-                self._search(lines)
-        if final:
-            self._search([self._rest])
+        points: dict[int, dict[str, float]] = {}
+        for offset, line in self._lines.read(final):
+            for name, pattern in self._patterns.items():
+                for match in pattern.finditer(line):
+                    if point := self._point(name, match):
+                        points.setdefault(point[0], {})[name] = point[1]
+                        self.ranked += [(offset, point[1])] * (name == self._metric)
+                        self._note_label(name, match)
+        claims.offer(claims.PATTERN, list(points.items()))
 
     def warnings(self) -> Iterator[str]:
         for name, count in self._counts.items():
+            labels = list(self._labels[name].values())
             if name in self._misfits:
                 text = self._misfits[name]
                 yield f"The pattern for '{name}' caught {text[:40]!r}, which is not a number."
             elif not count:
                 yield f"The pattern for '{name}' matched no line of a trial's output."
+            elif len(labels) > 1:
+                yield (
+                    f"The pattern for '{name}' matches {', '.join(map(repr, labels))}, and the "
+                    "last match counts. Put more of the line in the pattern, or start it with \\b."
+                )
 
-    def _search(self, lines: list[bytes]) -> None:
-        points: dict[int, dict[str, float]] = {}
-        for line in lines:
-            text = _COLOUR.sub("", line.decode(errors="replace"))
-            for name, pattern in self._patterns.items():
-                for match in pattern.finditer(text):
-                    if point := self._point(name, match):
-                        points.setdefault(point[0], {})[name] = point[1]
-        claims.offer(claims.OUTPUT, list(points.items()))
+    def _note_label(self, name: str, match: re.Match[str]) -> None:
+        """Note the whole name that the match begins in: `accuracy:` is also in `val_accuracy:`."""
+        word = re.match(r"[^\W\d]\w*", match[0])
+        if word and len(self._labels[name]) < 5:
+            prefix = re.search(r"[\w/]*$", match.string[: match.start()][-40:])
+            start = prefix[0] if prefix else ""
+            qualifier = printed.qualifier_of(match.string, match.start() - len(start))
+            before = f"{qualifier} {start}".lstrip()
+            self._labels[name].setdefault(before, before + word[0])
 
     def _point(self, name: str, match: re.Match[str]) -> tuple[int, float] | None:
         named = match.re.groupindex

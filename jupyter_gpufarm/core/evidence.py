@@ -1,0 +1,116 @@
+"""What the evidence of trials says, in words. `remote.observe` gathers it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..remote import values
+from ..spec.code import Note
+from .sweep import Sweep
+from .trial import Trial
+
+# The parts that the journal keeps. Those about files depend on the launching machine.
+STORED = ("seeds", "models", "last_of", "source", "disagreeing", "names")
+
+_SOURCES = {
+    "code": "gf.report",
+    "pattern": "its pattern",
+    "keras": "Keras's fit",
+    "lightning": "Lightning's log",
+    "trainer": "the Trainer's log",
+    "wandb": "wandb.log",
+    "mlflow": "mlflow.log_metric",
+    "events": "TensorBoard's events",
+    "variable": "the top-level variable",
+    "printed": "the printed lines",
+    "json": "the JSON file",
+}
+_LIBRARIES = {"torch": "PyTorch", "tensorflow": "TensorFlow", "numpy": "NumPy", "random": "random"}
+
+
+def notes_of(sweep: Sweep, evidence: dict[str, Any]) -> dict[str, Note]:
+    """The notes for one finished trial, each under a key that keeps it to once a sweep."""
+    metric, notes = sweep.spec.options.metric, {}
+    if source := evidence.get("source"):
+        used = _source(source)
+        is_obvious = source["kind"] == "pattern" or (
+            source["kind"] == "code" and sweep.spec.code.kind == "function"
+        )
+        if not is_obvious:
+            text = f"'{metric}' is taken from {used}."
+            notes[f"source {source['kind']}"] = Note(level="info", text=text)
+        if others := evidence.get("disagreeing"):
+            listed = ", ".join(f"{_value(each)} from {_source(each)}" for each in others)
+            text = (
+                f"'{metric}' is taken from {used}, which gave {_value(source)} in one trial. That "
+                f"trial also gave {listed}. If you meant that, give it a name of its own, or name "
+                "its variable or pattern in `metrics`."
+            )
+            notes["disagreeing sources"] = Note(level="warning", text=text)
+    if count := evidence.get("last_of"):
+        text = (
+            f"A trial fitted {count} models, as a loop over folds does, and only the last one's "
+            f"'{metric}' is ranked. Give their mean at the end, under a name of its own, and rank "
+            "by that. Or make the fold a parameter of the grid."
+        )
+        notes["several models"] = Note(level="warning", text=text)
+    return notes
+
+
+def mixed_sources(sweep: Sweep) -> Note | None:
+    """A warning if the ranking compares numbers from different places."""
+    sources = (trial.evidence.get("source") for trial in sweep.trials.values())
+    kinds = {source["kind"] for source in sources if source}
+    if len(kinds) < 2:
+        return None
+    listed = " and from ".join(words for kind, words in _SOURCES.items() if kind in kinds)
+    text = (
+        f"Trials differ in where '{sweep.spec.options.metric}' comes from: from {listed}. Check "
+        "that it is the same measure, or give it in one place."
+    )
+    return Note(level="warning", text=text)
+
+
+def overridden_seeds(sweep: Sweep) -> Note | None:
+    """A note if two seeds of one configuration left a library's generator with the same seed."""
+    for row in sweep.rows:
+        done = [trial for trial in row if trial.state == "done"]
+        # A trial has no evidence if the code's seed happens to be its own.
+        witness = next((trial for trial in done if "seeds" in trial.evidence), None)
+        if witness is None or len(done) < 2:
+            continue
+        seeds = witness.evidence["seeds"]
+        fixed = [name for name in _LIBRARIES if name in seeds and _is_fixed(name, witness, done)]
+        if fixed:
+            return _seed_note(seeds, fixed)
+    return None
+
+
+def _is_fixed(library: str, witness: Trial, trials: list[Trial]) -> bool:
+    seed = witness.evidence["seeds"][library]
+    return all(t.evidence.get("seeds", {library: t.seed}).get(library) == seed for t in trials)
+
+
+def _seed_note(seeds: dict[str, int], fixed: list[str]) -> Note:
+    names = " and ".join(_LIBRARIES[library] for library in fixed)
+    start = f"The code reseeds {names} with {seeds[fixed[0]]}, whatever the trial's seed"
+    most_used = next(library for library in _LIBRARIES if library in seeds)
+    if most_used not in fixed:  # as for a data split, while the training has the trial's seed
+        return Note(level="info", text=f"{start}. {_LIBRARIES[most_used]} has the trial's seed.")
+    text = (
+        f"{start}. From there on all seeds draw the same numbers, so the intervals may be too "
+        "narrow. Remove that call, or give it the trial's seed: a `seed` parameter, a --seed "
+        "option or a top-level SEED gets it."
+    )
+    return Note(level="warning", text=text)
+
+
+def _source(found: dict[str, Any]) -> str:
+    words, detail = _SOURCES.get(found["kind"], found["kind"]), found.get("detail")
+    if detail and found["kind"] == "printed":
+        return f"{words} that say '{detail}'"
+    return f"{words} {detail}" if detail else str(words)
+
+
+def _value(found: dict[str, Any]) -> str:
+    return f"{values.decode(found['value']):.6g}"

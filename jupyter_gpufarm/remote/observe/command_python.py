@@ -1,0 +1,42 @@
+"""Watching a Python that a command starts, as the trial's own process is watched.
+
+`process/startup/sitecustomize.py` calls `watch` before that Python runs anything. What it sees
+reaches the trial's process as facts.
+"""
+
+from __future__ import annotations
+
+import atexit
+import os
+import sys
+
+from ..programs.metrics import claims, fits, naming, trackers
+from . import evidence, facts, seeds
+
+METRIC = "_GPUFARM_METRIC"  # set for commands only: the name to look for, or empty
+
+
+def watch() -> None:
+    folder = facts.attempt_folder()
+    is_first_rank = all(os.environ.get(name, "0") == "0" for name in ("RANK", "LOCAL_RANK"))
+    is_helper = "multiprocessing" in " ".join(sys.orig_argv[1:])
+    if METRIC in os.environ and folder and is_first_rank and not is_helper:
+        evidence.install()
+        evidence.begin(folder)
+        fits.follow()
+        fits.look_for(os.environ[METRIC])
+        trackers.follow()
+        atexit.register(_hand_over, os.getpid(), os.environ[METRIC])
+
+
+def _hand_over(pid: int, metric: str) -> None:
+    if os.getpid() != pid:
+        return
+    trackers.flush()
+    if in_force := seeds.in_force(None):
+        facts.record("seeds", in_force)
+    variables = vars(sys.modules["__main__"])
+    if found := naming.in_this_process(metric, variables):
+        facts.record("values", found)
+    if claims.kept:
+        facts.record("kept", claims.kept)

@@ -1,0 +1,56 @@
+"""Starting the watchers, and putting together what they saw. docs/format.md lists the fields."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from ..job import Job
+from . import files, models, seeds, termination
+
+_LOG_END = 4000  # bytes, in which a program says what it could not find
+
+
+def install() -> None:
+    """Call it once in an interpreter, before any trial."""
+    files.install()
+    seeds.install()
+    models.install()
+    termination.install()
+
+
+def begin(folder: str) -> None:
+    files.begin(folder)
+    termination.begin()
+
+
+def gather(job: Job, found: dict[str, list[Any]], error: BaseException | None) -> dict[str, Any]:
+    """Give the evidence of a trial whose code has ended, with `error` or without."""
+    try:
+        evidence = files.summary(
+            found, job.folder, None if error is None else _failure_text(job, error)
+        )
+        is_command = job.program is not None and job.program["run"] == "command"
+        in_force = found.get("seeds", [[{}]])[-1][0] if is_command else seeds.in_force(job.seed)
+    except Exception:  # the result of the trial counts for more
+        return {}
+    if in_force:
+        evidence["seeds"] = in_force
+    if "model" in found:
+        evidence["models"] = len(found["model"])
+    return evidence
+
+
+def _failure_text(job: Job, error: BaseException) -> str:
+    texts: list[str] = []
+    link: BaseException | None = error
+    while link is not None and len(texts) < 20:
+        if isinstance(name := getattr(link, "filename", None), str):
+            texts.append(repr(os.path.abspath(name)))
+        texts.append(str(link)[:_LOG_END])
+        link = link.__cause__ or link.__context__
+    if job.program and job.program["run"] == "command":
+        with open(f"{job.folder}/log", "rb") as log:
+            log.seek(max(0, log.seek(0, os.SEEK_END) - _LOG_END))
+            texts += reversed(log.read().decode(errors="replace").splitlines()[-5:])
+    return "\n".join(texts)

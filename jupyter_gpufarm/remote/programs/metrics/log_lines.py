@@ -1,0 +1,37 @@
+"""Reading the lines that a trial has added to its log."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_CHUNK = 1 << 20
+
+
+class LogLines:
+    def __init__(self, path: str, containing: bytes = b"", offset: int = 0) -> None:
+        """Only lines `containing` that text, which is in lower case, are decoded."""
+        self._path, self._containing = path, containing
+        self._offset = offset  # of the first byte of `_rest`
+        self._rest = b""
+
+    def read(self, final: bool) -> Iterator[tuple[int, str]]:
+        """Give each new line with its offset, without colours. A carriage return ends one too."""
+        with open(self._path, "rb") as file:
+            file.seek(self._offset + len(self._rest))
+            while chunk := file.read(_CHUNK):
+                data = self._rest + chunk
+                end = max(data.rfind(b"\n") + 1, data.rfind(b"\r") + 1, len(data) - _CHUNK)
+                yield from self._lines(data[:end])
+                self._offset, self._rest = self._offset + end, data[end:]
+        if final:
+            yield from self._lines(self._rest)
+            self._offset, self._rest = self._offset + len(self._rest), b""
+
+    def _lines(self, data: bytes) -> Iterator[tuple[int, str]]:
+        offset = self._offset
+        for line in data.splitlines(keepends=True) if self._containing in data.lower() else ():
+            if self._containing in line.lower():
+                yield offset, _COLOUR.sub("", line.decode(errors="replace")).rstrip("\r\n")
+            offset += len(line)
