@@ -32,7 +32,8 @@ def test_an_unused_value_is_warned_of_while_the_sweep_runs(cpu_farm, gate):
     assert sweep.state == "running"
     gate.open()
     with pytest.warns(GpuFarmWarning, match="'lr' changes nothing"):
-        assert sweep.wait(120).summary()["p_value"].isna().all()
+        sweep.wait(120)
+    assert "no verdict on 'lr'" in cpu_farm.get(f"sweeps/{sweep.name}/summary")["verdict"]
     with pytest.warns(GpuFarmWarning, match="'lr' changes nothing"):
         gf.get(sweep.name).best()
 
