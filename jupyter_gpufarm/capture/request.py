@@ -24,9 +24,10 @@ from ..spec.planning import Design, design
 from ..spec.space import with_examples
 from . import provenance
 from .axes import read_axes
-from .programs.parcel import absence
-from .programs.program import snapshot_program, with_metrics
-from .snapshot import snapshot
+from .programs.functions import FunctionReader
+from .programs.parcel import Parcel, absence
+from .programs.program import snapshot_program
+from .programs.swept import swept_values
 from .target import Target, target_of
 
 
@@ -53,8 +54,10 @@ class Request:
             return Code.model_validate({"signature": target.signature(), **blank})
         files: dict[str, Any] = {"include": options.include, "exclude": options.exclude}
         if callable(target.code):
-            code = snapshot(target.code, staging, objects=self.objects, **files)
-            code = with_metrics(code, options.metrics) if options.metrics else code
+            swept = swept_values(with_examples(self.grid), takes_objects=True)
+            parcel = Parcel(target.root.resolve(), staging, missing_ok=planning, **files)
+            reader = FunctionReader(target.code, parcel.root, list(swept), options.config)
+            code = reader.freeze(parcel, swept, options.metrics, self.objects)
         else:
             code = snapshot_program(
                 target.code,
@@ -63,6 +66,8 @@ class Request:
                 grid=with_examples(self.grid),
                 metrics=options.metrics,
                 missing_ok=planning,
+                config=options.config,
+                seeds=len(self.design.seeds),
                 **files,
             )
         found: dict[str, Any] = {"signature": target.titled(code.signature)}
@@ -102,8 +107,7 @@ def prepare(
         if where is not None:
             axes, note = narrowed(axes, where, objects.__getitem__)
             notes.append(note)
-        names = [name for axis in axes for name in names_of(axis)]
-        planned = design(target.signature(names), axes, options, target.kind)
+        planned = design(target.signature(axes, options.config), axes, options, target.kind)
     return Request(target, axes, options, planned, notes, objects, recipe.secrets)
 
 
@@ -117,10 +121,10 @@ def signature(code: Any, root: Path) -> tuple[Signature, Form]:
     with _located(target.recipe.places):
         axes, _ = read_axes(target.recipe.grid, target.root, target, None)
         options = read_options(target.recipe.options).model_dump(exclude_defaults=True)
+    config = options.get("config")
     if target.root != root:  # a form's paths would start at another folder than the file's
-        options = {k: v for k, v in options.items() if k not in ("include", "exclude")}
-    names = [name for axis in axes for name in names_of(axis)]
-    return target.signature(names), filled(axes, options)
+        options = {k: v for k, v in options.items() if k not in ("include", "exclude", "config")}
+    return target.signature(axes, config), filled(axes, options)
 
 
 @contextlib.contextmanager
@@ -138,6 +142,8 @@ def _rebased(given: dict[str, Any], root: Path, folder: Path) -> dict[str, Any]:
     """The paths of a call start at its own `root`, not at the `folder` of its sweep file."""
     if folder == root:
         return given
+    if isinstance(config := given.get("config"), str | os.PathLike):
+        given = given | {"config": str(root / os.path.expanduser(config))}
     paths = read_options({name: given.get(name) for name in ("include", "exclude")})
 
     def moved(entry: str) -> str:

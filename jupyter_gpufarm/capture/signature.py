@@ -15,10 +15,17 @@ _BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_O
 
 
 def signature_of(function: Callable[..., Any]) -> Signature:
-    """The parameters that a grid may set. Refuses what a trial could not call by keyword."""
+    """Return what a grid may set, which for `train(config)` is more than its parameters."""
+    from .programs.function_settings import offered_signature  # which imports this module
+
+    return offered_signature(function)
+
+
+def declared_signature(function: Callable[..., Any]) -> Signature:
+    """Return the function's own parameters. Refuses what a trial could not call by keyword."""
     name = name_of(function)
     _check_kind(function, name)
-    parameters = _parameters(function, name)
+    parameters = parameters_of(function)
     for parameter in parameters:
         if parameter.kind is parameter.POSITIONAL_ONLY and parameter.default is parameter.empty:
             raise InvalidSweep(
@@ -28,7 +35,7 @@ def signature_of(function: Callable[..., Any]) -> Signature:
             )
     return Signature(
         name=name,
-        parameters=[_describe(each) for each in parameters if each.kind in _BY_NAME],
+        parameters=[describe(each) for each in parameters if each.kind in _BY_NAME],
         takes_any=any(each.kind is each.VAR_KEYWORD for each in parameters),
     )
 
@@ -73,7 +80,7 @@ def _check_kind(function: Callable[..., Any], name: str) -> None:
     raise InvalidSweep(problem, field="code")
 
 
-def _parameters(function: Callable[..., Any], name: str) -> list[inspect.Parameter]:
+def parameters_of(function: Callable[..., Any]) -> list[inspect.Parameter]:
     try:
         if inspect.isfunction(function) and hasattr(function, "__wrapped__"):
             # A wrapper that names its own parameters is what gets called, whatever it wraps.
@@ -83,13 +90,13 @@ def _parameters(function: Callable[..., Any], name: str) -> list[inspect.Paramet
         return list(inspect.signature(function).parameters.values())
     except (TypeError, ValueError) as error:
         raise InvalidSweep(
-            f"The parameters of '{name}' cannot be read ({error}). "
+            f"The parameters of '{name_of(function)}' cannot be read ({error}). "
             "Launch a plain function that calls it.",
             field="code",
         ) from None
 
 
-def _describe(parameter: inspect.Parameter) -> Parameter:
+def describe(parameter: inspect.Parameter) -> Parameter:
     required = parameter.default is parameter.empty
     default = None if required else spell(parameter.default)
     return Parameter(name=parameter.name, required=required, default=default)

@@ -12,7 +12,11 @@ from ..errors import InvalidSweep
 from ..spec.code import Signature
 from ..spec.files.reading import SUFFIXES, read_sweep_file
 from ..spec.files.recipe import Recipe
+from ..spec.grid import Grid
+from ..spec.space import with_examples
+from .programs.functions import FunctionReader
 from .programs.program import Cell, Command, Notebook, Program, Script, signature_of_program
+from .programs.swept import swept_values
 from .signature import signature_of
 
 
@@ -33,13 +37,16 @@ class Target:
             return self.root / self.code.path
         return None
 
-    def signature(self, names: Sequence[str] = ()) -> Signature:
-        """What the code accepts, given that the grid has these `names`."""
-        if callable(self.code):
+    def signature(self, grid: Grid | None = None, config: str | None = None) -> Signature:
+        """Return what the code accepts, given the `grid` and the `config` file of a launch."""
+        swept = swept_values(with_examples(grid or []), takes_objects=callable(self.code))
+        if callable(self.code) and grid is None:
             return signature_of(self.code)
+        if callable(self.code):
+            return FunctionReader(self.code, self.root.resolve(), list(swept), config).signature()
         if self.absent:  # a plan goes on without it, and a launch is refused when it freezes
             return Signature(name=self.absent.stem, parameters=[], takes_any=True)
-        return self.titled(signature_of_program(self.code, self.root, names))
+        return self.titled(signature_of_program(self.code, self.root, swept, config))
 
     def titled(self, signature: Signature) -> Signature:
         title = self.recipe and self.recipe.title

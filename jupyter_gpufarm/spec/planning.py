@@ -49,6 +49,8 @@ def design(signature: Signature, grid: Grid, options: Options, kind: str = "func
     check_rules(options, len(seeds))
     if options.where is None and not options.search:
         check_size(count(unique), len(seeds))
+    if options.config:  # a form has not read the file. Freezing the code refuses an unknown key.
+        signature = signature.model_copy(update={"takes_any": True})
     check_parameters(signature, unique, kind)
     samples, notes = samples_of(unique, options, options.samples) if options.search else (0, [])
     configs = [] if samples else configurations(unique, options.where)
@@ -114,7 +116,11 @@ def check_parameters(signature: Signature, grid: Grid, kind: str) -> None:
         if uses[name] > 1:
             raise InvalidSweep(f"'{name}' is in the grid twice. Keep one.", f"grid.{name}")
         if parameter_of(name) not in known and not signature.takes_any:
-            takes = f" It takes: {', '.join(known)}." if known else " It takes none."
+            takes = (
+                f" It takes: {', '.join(known[:30])}{', ...' * (len(known) > 30)}."
+                if known
+                else " It takes none."
+            )
             raise no_parameter(title, name, known, takes)
     for parameter in signature.parameters:
         name = parameter.name

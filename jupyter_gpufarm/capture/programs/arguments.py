@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import ast
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from ...errors import InvalidSweep
+from ...remote.programs.parsers.command_line import plain_name
+from ...remote.programs.seed_names import is_seed
 from ...spec.code import Parameter
 from ...spec.grammar import spell
 from ..modules import walk_imported
-from .assignments import is_seed
 from .declarations import Declarations
-from .flag import UNKNOWN, Flag, plain_name
+from .flag import UNKNOWN, Flag
 from .swept import Swept
 
 
@@ -25,7 +26,9 @@ class Arguments:
         modules: Mapping[str, ast.Module],
         fixed: Sequence[str],
         names: Sequence[str],
+        placed: Collection[str] = (),
     ) -> None:
+        """`placed` are the names that have a placeholder among the `fixed` arguments."""
         declared = _declarations(tree, modules)
         self.is_partial = declared.is_partial
         words = {plain_name(word) for word in fixed}
@@ -36,20 +39,44 @@ class Arguments:
         self._fixed = _fixed_flags(self.flags, fixed)
         self.chosen: dict[str, Flag] = {}
         for name in names:
-            if name != "seed" and (flag := self._find(name)):
+            flag = self.find(name) if name != "seed" else None
+            if flag and not (name in placed and flag in self._fixed):
                 self._choose(name, flag)
+        self.nested: dict[Flag, list[str]] = {}  # the dotted names that an option gets as a dict
         free = [flag for flag in self.flags if not self._name_of(flag) and flag.form == "value"]
         self.seeds = [flag for flag in free if flag.spellings and any(map(is_seed, flag.names))]
-        for flag in self.seeds:
-            if flag in self._fixed:
+        for flag in [each for each in self.seeds if each in self._fixed]:
+            if "{seed}" in self._fixed[flag]:
+                self.seeds.remove(flag)
+            else:
                 raise InvalidSweep(
                     f"{flag.label} is among the fixed arguments, but each trial gets its own "
                     "seed there. Remove it, and list the seeds that you want in `seeds`.",
                     "seeds",
                 )
 
+    def free(self, name: str) -> Flag | None:
+        """Return the option of this name, if it is neither swept nor among the fixed arguments."""
+        flag = self.find(name)
+        return flag if flag and flag not in self._fixed and not self._name_of(flag) else None
+
+    def fix(self, flag: Flag, text: str) -> None:
+        """Note that the option has been added to the fixed arguments."""
+        self._fixed[flag] = text
+
+    def is_early(self, flag: Flag) -> bool:
+        """Say whether the option belongs to the main parser, and so goes before a subcommand."""
+        return self._has_commands and not flag.command
+
+    def nest(self, name: str) -> bool:
+        """Give `optimizer.beta` to `--optimizer` in a dict, if that option may take one."""
+        flag = self.free(name.partition(".")[0]) if "." in name else None
+        if flag and flag.may_take_dict:
+            self.nested.setdefault(flag, []).append(name)
+        return flag in self.nested
+
     def parameters(self) -> list[Parameter]:
-        others = [each for each in self.flags if each not in (*self._fixed, *self.seeds)]
+        others = [f for f in self.flags if f not in (*self._fixed, *self.seeds, *self.nested)]
         return [flag.parameter(self._name_of(flag) or flag.dest) for flag in others]
 
     def defaults(self) -> dict[str, Any]:
@@ -86,16 +113,20 @@ class Arguments:
 
     def recipes(self) -> list[dict[str, Any]]:
         """Positional arguments first, since an option with a list would swallow them."""
-        recipes = []
+        recipes: list[dict[str, Any]] = []
         for flag in sorted(self.flags, key=lambda each: bool(each.spellings)):
             if name := "seed" if flag in self.seeds else self._name_of(flag):
-                early = self._has_commands and not flag.command
+                early = self.is_early(flag)
                 recipes.append(
                     {"param": name, "early": early, **self._as_named(name, flag).recipe()}
                 )
+            elif names := self.nested.get(flag):
+                recipe = {"param": names[0].partition(".")[0], "form": "dict", "names": names}
+                recipe |= {"flag": flag.label, "type": "json" if flag.reads_json else None}
+                recipes.append({**recipe, "early": self.is_early(flag)})
         return recipes
 
-    def _find(self, name: str) -> Flag | None:
+    def find(self, name: str) -> Flag | None:
         wanted = plain_name(name)
         matches = [flag for flag in self.flags if wanted in flag.names]
         return min(matches, key=lambda flag: flag.dest != wanted, default=None)
@@ -143,18 +174,22 @@ def _builds_parser(nodes: list[ast.AST]) -> bool:
     )
 
 
-def _fixed_flags(flags: list[Flag], fixed: Sequence[str]) -> list[Flag]:
+def _fixed_flags(flags: list[Flag], fixed: Sequence[str]) -> dict[Flag, str]:
+    """Map each option among the fixed arguments to the text that it is given."""
     by_spelling = {spelling: flag for flag in flags for spelling in flag.spellings}
     commands = {plain_name(flag.command) for flag in flags if flag.command}
     places = [flag for flag in flags if not flag.spellings]
-    given, owed = [], 0
+    given: dict[Flag, str] = {}
+    owed = 0
     for word in fixed:
         if flag := by_spelling.get(word.partition("=")[0]):
-            given.append(flag)
+            given.pop(flag, None)
+            given[flag] = word
             many = flag.count or len(fixed) if flag.form == "list" else 1
             owed = 0 if "=" in word or flag.form in ("switch", "count") else many
         elif owed:
             owed -= 1
+            given[next(reversed(given))] += f" {word}"
         elif places and not word.startswith("-") and plain_name(word) not in commands:
-            given.append(places.pop(0))
+            given[places.pop(0)] = word
     return given

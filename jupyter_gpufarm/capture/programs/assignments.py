@@ -9,18 +9,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...errors import InvalidSweep
+from ...remote.programs.seed_names import is_seed
 from ...spec.code import Parameter
 from ...spec.grammar import spell
 from .flag import UNKNOWN, literal
 from .imports import top_level
 
-# Not `data_seed` or `random_state`: those usually keep a split the same in every trial.
-_SEED = re.compile(r"((random|rand|rng|manual|global|torch)_?)?seed(_val(ue)?)?", re.IGNORECASE)
 _SETTINGS = re.compile(r"dict|\w*(Namespace|Dict|Config|Arguments|Args)|edict|Munch")
-
-
-def is_seed(name: str) -> bool:
-    return bool(_SEED.fullmatch(name.rpartition(".")[2]))
 
 
 @dataclass(frozen=True)
@@ -58,6 +53,10 @@ class Assignments:
             and type(site.value) is int
             and not any(f"{site.name}.".startswith(f"{name}.") for name in self.chosen)
         ]
+
+    def computed(self) -> list[str]:
+        """Return the chosen names whose value is no literal, as in `lr = config["lr"]`."""
+        return [name for name, site in self.chosen.items() if site.value is UNKNOWN]
 
     def parameters(self) -> list[Parameter]:
         """Those that were asked for, and the literals that a form should offer."""

@@ -8,30 +8,39 @@ import hashlib
 import linecache
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any
 
 from ...errors import InvalidSweep
+from ...remote.programs import settings
+from ...remote.programs.seed_names import is_about_data, is_seed
 from ...spec.code import Code, Note, Parameter, Signature
 from ...spec.grammar import spell
 from ..snapshot import snapshot
 from ..wording import listed
-from .assignments import Assignments, is_seed
+from .assignments import Assignments
+from .configs.files import Configs
+from .configs.references import add_references
 from .flag import UNKNOWN
+from .function_text import text_of
 from .kinds import Cell
+from .known_names import check_known, distinct
 from .magics import clean, mask
 from .metrics import Metrics, read_metrics, with_program
+from .objects import SETTINGS_NAME, Objects, outline
 from .parcel import Parcel
 from .scoping import reachable, read_first
 from .source import bound_by, global_names, parse_or_refuse
-from .swept import Swept, check_known
+from .swept import Swept
+from .wandb_usage import WandbUsage
 
 _SUBJECT = "The cell"
 _PLAIN = (bool, int, float, str, type(None))
 
 
 class CellReader:
-    def __init__(self, cell: Cell, names: Sequence[str]) -> None:
+    def __init__(self, cell: Cell, root: Path, names: Sequence[str], config: str | None) -> None:
         self._namespace = namespace = cell.namespace
         self._source, magics = mask(clean(cell.source), _SUBJECT)
         for magic in (each for each in magics if not each.text.startswith("%matplotlib")):
@@ -45,7 +54,14 @@ class CellReader:
         own = set(bound_by(self._tree)) - set(self._needed)
         outer = [name for name in reachable(self._needed, namespace) if name not in own]
         self._outer = [name for name in outer if name in namespace or not hasattr(builtins, name)]
-        self._assignments = Assignments([self._tree], [n for n in names if n not in self._outer])
+        self._configs = Configs(root, config)
+        self._configs.choose(names, is_seed_passed=False)
+        used = [namespace.get(name) for name in self._outer]
+        self._wandb = WandbUsage("\n".join([self._source, *map(text_of, filter(callable, used))]))
+        inner = [name for name in names if name not in self._outer]
+        computed = Assignments([self._tree], inner).computed()
+        inner = [name for name in inner if name not in computed or not self._configs.has(name)]
+        self._assignments = Assignments([self._tree], inner)
         # The notebook's variables that trials set before the cell runs, each with its parameter.
         self._globals = {
             name: name
@@ -55,6 +71,23 @@ class CellReader:
         for name in filter(is_seed, self._outer):
             if type(namespace.get(name, 0)) is int:
                 self._globals.setdefault(name, "seed")
+        for name in self._outer:
+            for path in self._seed_fields(name, names):
+                self._globals.setdefault(path, "seed")
+        taken = (*self._assignments.chosen, *self._globals, *self._configs.names)
+        rest = [] if self._wandb.reads_config else [name for name in names if name not in taken]
+        classes = [each for each in used if isinstance(each, type)]
+        self._objects = Objects(self._assignments, [self._tree, *map(outline, classes)], rest)
+
+    def _seed_fields(self, name: str, swept: Sequence[str]) -> list[str]:
+        """Return the seed fields of one of the notebook's variables, if it holds settings."""
+        value = self._namespace.get(name)
+        is_swept_into = any(each.startswith(f"{name}.") for each in swept)
+        is_settings = settings.is_settings(value) and not isinstance(value, Mapping)
+        is_settings |= isinstance(value, dict | type) and bool(SETTINGS_NAME.search(name))
+        if name in swept or is_about_data(name) or not (is_settings or is_swept_into):
+            return []
+        return [f"{name}.{field}" for field in settings.seed_fields(value)]
 
     def signature(self) -> Signature:
         found = {each.name: each for each in self._assignments.parameters()}
@@ -65,20 +98,25 @@ class CellReader:
                 found[name] = Parameter(name=name, required=value is UNKNOWN, default=default)
         if self._assignments.seeds or "seed" in self._globals.values():
             found["seed"] = Parameter(name="seed", required=False)
-        return Signature(name="cell", parameters=list(found.values()))
+        parameters = [*found.values(), *self._objects.parameters(), *self._configs.parameters()]
+        takes_any = self._wandb.reads_config
+        return Signature(name="cell", parameters=distinct(parameters), takes_any=takes_any)
 
     def freeze(self, parcel: Parcel, swept: Swept, metrics: Metrics) -> Code:
         signature = self.signature()
-        check_known(signature, swept)
+        check_known(signature, swept, self._configs)
+        configs = self._configs.add_to(parcel, swept)
+        add_references(parcel, (), [parcel.root])
         program = {
             "run": "cell",
             "source": self._source,
-            "edits": self._assignments.edits(),
+            "edits": self._assignments.edits() + self._objects.edits(),
             "globals": self._globals,
             **read_metrics(metrics, _SUBJECT, global_names([self._tree])),
         }
+        include = [*parcel.include, *parcel.files]
         code = snapshot(
-            self._stand_in(), parcel.blobs.folder, include=parcel.include, exclude=parcel.exclude
+            self._stand_in(), parcel.blobs.folder, include=include, exclude=parcel.exclude
         )
         parcel.warn(self._assignments.warnings(_SUBJECT))
         defined = [name for name in swept if _look_up(self._namespace, name) is not UNKNOWN]
@@ -87,9 +125,11 @@ class CellReader:
                 f"Trials set {listed(outer)} before the cell runs. What earlier cells computed "
                 "from that stays as it is now."
             )
-        notes = [*filter(self._applies, code.notes), *parcel.notes]
+        notes = list(filter(self._applies, code.notes))
         code = code.model_copy(update={"kind": "cell", "signature": signature, "notes": notes})
-        return with_program(code, program)
+        return parcel.added_to(
+            with_program(code, program), configs, self._wandb.program(list(swept))
+        )
 
     def _is_outer(self, name: str) -> bool:
         is_there = "." not in name or _look_up(self._namespace, name) is not UNKNOWN

@@ -4,25 +4,31 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from pathlib import Path
 
 from ...errors import InvalidSweep, suggest
 from ...remote.programs.macros import WHOLE
 from ...remote.programs.texts import neutral, variable_for
 from ...spec.code import Code, Parameter, Signature
-from ..wording import listed
+from .configs.files import Configs
+from .configs.references import add_references
 from .kinds import Command
-from .mentions import SCRIPT, add_mentioned
+from .mentions import SCRIPT, add_mentioned, read_arguments, shell_words
 from .metrics import Metrics, read_patterns
 from .parcel import Parcel
 from .placeholders import Piece, found, split
-from .swept import Swept
+from .swept import Swept, texts_in
+from .wandb_usage import DEFAULTS_FILE, WandbUsage
 
 _SHELLS = {"sh", "bash", "dash", "zsh", "ksh", "ash", "fish", "csh", "tcsh"}
+_READS_ALL = r"GPUFARM_PARAMS|GPUFARM_PARAM_(?![A-Z0-9_])|jupyter_gpufarm(?s:.*)\.params\b"
+_READS_SEED = r"GPUFARM_SEED|jupyter_gpufarm(?s:.*)\.seed\b(?!\()"
 
 
 class CommandReader:
-    def __init__(self, command: Command, names: Sequence[str]) -> None:
+    def __init__(self, command: Command, root: Path, swept: Swept, config: str | None) -> None:
+        names = list(swept)
         words = [str(word) for word in command.argv]
         if not words or not words[0] or any("\0" in word for word in words):
             raise InvalidSweep(
@@ -45,6 +51,10 @@ class CommandReader:
             _check_shell_text(self._argv[self._shell])
         if expanding := set(found(list(self._env.values()), "macro")) & set(WHOLE):
             raise InvalidSweep(f"{{@{min(expanding)}}} cannot be a variable's value.", "command")
+        words_of_shell = [] if self._shell is None else shell_words(words[self._shell])
+        arguments = [*self._argv, *self._env.values(), *([word] for word in words_of_shell)]
+        self._named = list(read_arguments(arguments, swept))
+        self._configs = Configs(root, config, self._named)
 
     def signature(self) -> Signature:
         parameters = [Parameter(name=name, required=True) for name in self._params]
@@ -59,17 +69,49 @@ class CommandReader:
         add_mentioned(parcel, argv, self._shell)
         for word in _swept_words(argv, swept):
             parcel.add_argument(word)
-        takes_all = bool(set(found(argv, "macro")) & set(WHOLE))
-        others = [name for name in swept if name not in self._params and name != "seed"]
-        unread = [name for name in map(variable_for, others) if not self._reads(name)]
-        if unread and not takes_all:
-            variables = listed(unread)
-            parcel.say(f"The command has no placeholder for these, and must read: {variables}.")
-        program = {"argv": argv, "env": self._env, "seed_in_args": "seed" in swept, **patterns}
-        return parcel.code("command", self.signature(), program)
+        text = f"{self._text}\n{parcel.text()}"
+        wandb = WandbUsage(text)
+        if wandb.reads_config:
+            parcel.add_named(DEFAULTS_FILE)
+        unpassed = [name for name in swept if name != "seed" and not self._passes(name, text)]
+        is_seed_passed = self._passes_seed(swept, text) or bool(wandb.seeds(list(swept)))
+        self._configs.choose(swept if self._configs.given else unpassed, is_seed_passed)
+        program = {"env": self._env, "seed_in_args": "seed" in swept, **patterns}
+        program |= self._configs.add_to(parcel, swept)
+        program["argv"] = [
+            [self._configs.relative(each) if isinstance(each, str) else each for each in pieces]
+            for pieces in argv
+        ]
+        scripts = [path.parent for path in parcel.files.values() if path.suffix == ".py"]
+        arguments = [*(each.text for each in self._named), *texts_in(swept)]
+        add_references(parcel, arguments, [*scripts[:1], parcel.root])
+        for name in unpassed:
+            if name not in self._configs.names and not wandb.reads_config:
+                self._report_unpassed(name, parcel)
+        if parcel.seeds > 1 and not is_seed_passed and not self._configs.takes_seed:
+            way_out = "Add `{seed}` to it, or read `$GPUFARM_SEED`"
+            parcel.warn([f"The seed is not passed to the command. {way_out}."])
+        if (given := self._configs.given) and Path(given).stem not in text:
+            parcel.warn([f"The command does not name {given}. Add it to its arguments."])
+        return parcel.code("command", self.signature(), program, wandb.program(list(swept)))
 
-    def _reads(self, variable: str) -> bool:
-        return re.search(rf"\${{*{variable}\b", self._text) is not None
+    def _passes(self, name: str, text: str) -> bool:
+        """Say whether a placeholder has the value, or `text` reads it from the environment."""
+        return (
+            name in self._params
+            or bool(set(found(self._argv, "macro")) & set(WHOLE))
+            or bool(re.search(rf"{variable_for(name)}\b|{_READS_ALL}", text))
+        )
+
+    def _passes_seed(self, swept: Swept, text: str) -> bool:
+        in_args = "seed" in swept and set(found(self._argv, "macro")) & set(WHOLE)
+        return bool("seed" in self._params or in_args or re.search(_READS_SEED, text))
+
+    def _report_unpassed(self, name: str, parcel: Parcel) -> None:
+        if self._configs.given:
+            raise self._configs.no_key(name, self._params)
+        way_out = f"Add `{{{name}}}` to it, or read `${variable_for(name)}`"
+        parcel.warn([f"`{name}` is not passed to the command. {way_out}."])
 
     def _check(self, swept: Swept) -> None:
         for name in self._params:

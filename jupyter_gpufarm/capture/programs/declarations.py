@@ -6,11 +6,12 @@ import ast
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from .flag import UNKNOWN, Flag, literal, plain_name
+from ...remote.programs.parsers.command_line import plain_name
+from .flag import UNKNOWN, Flag, literal
 
-# These build their options from signatures and classes, which only running them would tell.
+# These build their options from signatures and classes, so the trial asks the parser for them.
 _OPAQUE = {"Fire", "Typer", "HfArgumentParser", "LightningCLI", "docopt", "add_argparse_args"}
-_OPAQUE |= {"typer.run", "tyro.cli", "CLI", "auto_cli"}
+_OPAQUE |= {"typer.run", "tyro.cli", "CLI", "auto_cli", "add_arguments"}
 _TYPES = {"int": "int", "float": "float", "str": "str", "bool": "bool"}
 _CLICK_TYPES = {"INT": "int", "IntRange": "int", "FLOAT": "float", "FloatRange": "float"}
 _ABSEIL = {"integer": "int", "float": "float", "string": "str", "enum": "str"}
@@ -110,6 +111,7 @@ def _argparse(words: list[str], given: dict[Any, ast.expr], call: ast.Call) -> F
         flag.form, flag.type = "count", "int"
     else:
         kind = _TYPES.get(_last_word(given.get("type")))
+        flag.reads_json = _last_word(given.get("type")) == "loads"
         flag.type, flag.choices = "truthy" if kind == "bool" else kind, _list(given.get("choices"))
         if nargs not in (None, "?"):
             flag.form, flag.count = "list", nargs if isinstance(nargs, int) else None

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ...errors import InvalidSweep, suggest
+from ...remote.programs.parsers.command_line import plain_name
 from ...spec.code import Parameter
 from ...spec.grammar import spell
 
@@ -36,6 +37,7 @@ class Flag:
     on: str | None = None  # what makes a switch true
     off: str | None = None
     command: str | None = None  # the subcommand that it belongs to
+    reads_json: bool = False
     names: set[str] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -44,6 +46,13 @@ class Flag:
     @property
     def label(self) -> str:
         return max(self.spellings, key=len, default=self.dest)
+
+    @property
+    def may_take_dict(self) -> bool:
+        """Whether nothing in its declaration speaks against a dict written as text."""
+        is_word = isinstance(self.default, str) and self.default[:1] not in ("", "{")
+        is_text = self.form == "value" and self.type in (None, "str")
+        return bool(self.spellings) and is_text and not self.choices and not is_word
 
     def parameter(self, name: str) -> Parameter:
         has_default = not self.required and self.default is not UNKNOWN
@@ -91,10 +100,6 @@ class Flag:
             if str(item) not in texts:
                 return f"takes one of {', '.join(texts)}.{suggest(str(item), texts)}"
         return None
-
-
-def plain_name(name: str) -> str:
-    return name.lstrip("-").replace("-", "_")
 
 
 def _fits(item: Any, wanted: str) -> bool:

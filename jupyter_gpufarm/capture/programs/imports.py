@@ -8,18 +8,56 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .. import origins
+from ..checks.environment import sets_variables
 from ..modules import Modules, imports_in
 
+_FUNCTION = ast.FunctionDef | ast.AsyncFunctionDef
+_IMPORT = ast.Import | ast.ImportFrom
 
-def modules_of(trees: Sequence[ast.Module], folder: Path, root: Path) -> Modules:
-    """`folder` is the program's own, which is first on its path."""
+
+def modules_of(
+    trees: Sequence[ast.Module],
+    folder: Path,
+    root: Path,
+    others: Sequence[Path] = (),
+    package: str = "",
+) -> Modules:
+    """`folder` is first on the program's path, and relative imports start at its `package`."""
     modules = Modules(root)
     added = [each for tree in trees for each in _added_to_path(tree, folder, root)]
-    with origins.searching([folder, *added]):
+    with origins.searching([folder, *added, *others]):
         for statement in (each for tree in trees for each in top_level(tree.body)):
-            for name in imports_in(statement, ""):
+            for name in imports_in(statement, package):
                 modules.add(name)
     return modules
+
+
+def may_start_warm(trees: Sequence[ast.Module], modules: Modules) -> bool:
+    """Say whether libraries may be imported before the program, which may set their variables."""
+    whole = ast.parse("\n".join(map(ast.unparse, trees)))  # its lines are in the order of the cells
+    imported = [ast.Module(_run_at_import(tree), []) for tree in modules.trees.values()]
+    if sets_variables(whole) or any(sets_variables(tree, before_import=False) for tree in imported):
+        return False
+    local = list(modules.trees.values())
+    if any(sets_variables(tree, before_import=False) for tree in [whole, *local]):
+        # A function sets them, or a line after the imports. That matters if an import may follow.
+        functions = [
+            n for tree in [whole, *local] for n in ast.walk(tree) if isinstance(n, _FUNCTION)
+        ]
+        if any(isinstance(node, _IMPORT) for each in functions for node in ast.walk(each)):
+            return False
+        return not any(map(_calls_before_import, [whole, *local]))
+    return True
+
+
+def _run_at_import(tree: ast.Module) -> list[ast.stmt]:
+    return [statement for statement in tree.body if not isinstance(statement, _FUNCTION)]
+
+
+def _calls_before_import(tree: ast.Module) -> bool:
+    nodes = list(ast.walk(ast.Module(_run_at_import(tree), [])))
+    last = max((node.lineno for node in nodes if isinstance(node, _IMPORT)), default=0)
+    return any(isinstance(node, ast.Call) and node.lineno < last for node in nodes)
 
 
 def top_level(body: list[ast.stmt]) -> Iterator[ast.stmt]:

@@ -5,16 +5,31 @@ from __future__ import annotations
 import os
 import re
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 
 from ..sources import parse
+from .configs.files import Named
 from .hydra import read_hydra
 from .imports import modules_of
 from .parcel import Parcel, read_bytes
-from .placeholders import Piece
+from .placeholders import Piece, filled
+from .swept import Swept
 
 SCRIPT = re.compile(r"[\w./+-]+\.(py|sh|bash|R|r|jl|lua|js|rb|pl)")
+WRITTEN = re.compile(r"(^|[_-])(out|save|log|result|checkpoint|ckpt|resume)", re.IGNORECASE)
 _LARGEST_SCRIPT = 1_000_000
+
+
+def read_arguments(argv: list[list[Piece]], swept: Swept) -> Iterator[Named]:
+    """Yield what the arguments become, but for those of options such as `--out`."""
+    before = ""
+    for pieces in argv:
+        start = pieces[0] if pieces and isinstance(pieces[0], str) else ""
+        option = start.partition("=")[0] if start.startswith("-") else before
+        if not (WRITTEN.search(option) or option in ("-o", ">", ">>")):
+            yield from filled(pieces, swept)
+        before = start if start.startswith(("-", ">")) and "=" not in start else ""
 
 
 def add_mentioned(parcel: Parcel, argv: list[list[Piece]], shell: int | None) -> None:
@@ -22,14 +37,16 @@ def add_mentioned(parcel: Parcel, argv: list[list[Piece]], shell: int | None) ->
     texts = [word for word in words if isinstance(word, str)]
     if shell is not None:
         script = "".join(map(str, argv[shell]))
-        texts = [part for text in texts for part in (_words(text) if text == script else [text])]
+        texts = [
+            part for text in texts for part in (shell_words(text) if text == script else [text])
+        ]
     _check_present(parcel, texts, argv[0])
     _follow(parcel, texts, set())
 
 
 def add_shell_line(parcel: Parcel, line: str, folder: Path) -> None:
     """The scripts that a notebook in `folder` runs by `!` or `%run`."""
-    scripts = [word for word in _words(line.lstrip("!%")) if SCRIPT.fullmatch(word)]
+    scripts = [word for word in shell_words(line.lstrip("!%")) if SCRIPT.fullmatch(word)]
     if not line.startswith("%%"):
         _follow(parcel, [os.path.join(folder, name) for name in scripts], set())
 
@@ -67,7 +84,7 @@ def _follow(parcel: Parcel, texts: list[str], seen: set[str]) -> None:
         if path.suffix == ".py" or b"python" in interpreter:
             _add_python(parcel, path, Path(place), data)
         elif path.suffix in (".sh", ".bash") or re.search(rb"\b(ba|da|z|k)?sh\b", interpreter):
-            _follow(parcel, _words(data.decode(errors="replace")), seen)
+            _follow(parcel, shell_words(data.decode(errors="replace")), seen)
 
 
 def _add_python(parcel: Parcel, path: Path, place: Path, source: bytes) -> None:
@@ -77,7 +94,7 @@ def _add_python(parcel: Parcel, path: Path, place: Path, source: bytes) -> None:
         app.add_configs(parcel, place.parent)
 
 
-def _words(script: str) -> list[str]:
+def shell_words(script: str) -> list[str]:
     lexer = shlex.shlex(script.replace("\\\n", " "), posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
     try:

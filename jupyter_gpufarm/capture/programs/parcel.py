@@ -16,6 +16,8 @@ from ..includes import Selection
 from ..modules import Modules
 from ..staging import Staging
 
+_LARGEST_TEXT = 2_000_000  # bytes
+
 
 class Parcel:
     def __init__(
@@ -25,7 +27,9 @@ class Parcel:
         include: Sequence[str],
         exclude: Sequence[str],
         missing_ok: bool,
+        seeds: int = 1,
     ) -> None:
+        self.seeds = seeds  # how many the sweep has
         self.root, self.include, self.exclude = root, include, exclude
         self.selection = Selection(root, include, exclude)
         self.blobs = Staging(staging)
@@ -92,6 +96,12 @@ class Parcel:
         self._folders += [*folders, "."] if sources else []
         self._imports.update(modules.packages())
 
+    def text(self) -> str:
+        """Return the content of the files shipped so far, but for large ones that hold data."""
+        paths = [path for path in self.files.values() if path.is_file()]
+        small = [p for p in paths if p.stat().st_size <= _LARGEST_TEXT or os.access(p, os.X_OK)]
+        return "\n".join(read_bytes(path).decode(errors="replace") for path in small)
+
     def missing(self, name: str) -> None:
         text = absence(self.root / name)
         if not self._missing_ok:
@@ -103,7 +113,10 @@ class Parcel:
         kind: Literal["script", "notebook", "command"],
         signature: Signature,
         program: dict[str, Any],
+        derived: dict[str, Any],
+        warm: bool = True,
     ) -> Code:
+        """`derived` has the keys of the program that follow from the rest and need no digest."""
         files = {place: self.blobs.copy(path) for place, path in sorted(self.files.items())}
         executables = [place for place in files if self.files[place].stat().st_mode & 0o100]
         folders = sorted(set(self._folders))
@@ -121,9 +134,21 @@ class Parcel:
             imports=sorted(self._imports),
             payload=self.payload,
             files=files,
-            program=program,
+            program=program | derived,
+            warm=warm,
             notes=list(notes.values()),
         )
+
+    def added_to(self, code: Code, program: dict[str, Any], derived: dict[str, Any]) -> Code:
+        """Add templates, notes and keys of the program to the snapshot of a function or cell."""
+        changes: dict[str, Any] = {"notes": [*code.notes, *self.notes]}
+        if program or derived:
+            changes["program"] = {"run": "function", **(code.program or {}), **program, **derived}
+        if program:
+            hashes = {name: blob.sha256 for name, blob in self.payload.items()}
+            text = json.dumps([code.digest, program, hashes], sort_keys=True)
+            changes["digest"] = hashlib.sha256(text.encode()).hexdigest()
+        return code.model_copy(update={**changes, "payload": code.payload | self.payload})
 
 
 def absence(path: Path) -> str:

@@ -7,10 +7,13 @@ that hold no name stay as they are, so JSON, `${HOME}` and `find -exec {}` need 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from ...errors import InvalidSweep, suggest
 from ...remote.programs.macros import INSIDE, WHOLE
+from ...remote.programs.texts import neutral
+from .configs.files import Named
+from .swept import Swept
 
 Piece = str | dict[str, str]  # text, {"param": name} or {"macro": name}
 
@@ -36,6 +39,36 @@ def split(text: str, names: Collection[str], only_known: bool = False) -> list[P
         pieces[-1] = f"{pieces[-1]}{char}"
         position += 1 + is_escape
     return [piece for piece in pieces if piece]
+
+
+def split_fixed(text: str, names: Collection[str]) -> list[Piece]:
+    """Split a fixed argument of a script, in which only the known placeholders are special.
+
+    So a format such as `{epoch}.pt`, JSON and Hydra's `${seed}` stay as they are.
+    """
+    known = "|".join([*map(re.escape, [*names, "seed"]), *(f"@{n}" for n in INSIDE), r"@env:\w+"])
+    pieces: list[Piece] = []
+    for at, part in enumerate(
+        re.split(rf"(?<!\$)(\{{\{{(?:{known})\}}\}}|\{{(?:{known})\}})", text)
+    ):
+        if at % 2 == 0 or part.startswith("{{"):
+            pieces.append(part[1:-1] if at % 2 else part)
+        else:
+            pieces.append({"macro": part[2:-1]} if part[1] == "@" else {"param": part[1:-1]})
+    return [piece for piece in pieces if piece]
+
+
+def filled(pieces: list[Piece], swept: Swept) -> Iterator[Named]:
+    """Yield what an argument becomes, if it is plain text or has only one parameter."""
+    names = found([pieces], "param")
+    if found([pieces], "macro") or len(names) > 1:
+        return
+    if not names:
+        yield Named("".join(map(str, pieces)))
+    for name in names:
+        for text, value in {neutral(each): each for each in swept.get(name, ())}.items():
+            word = "".join(each if isinstance(each, str) else text for each in pieces)
+            yield Named(word, name, value)
 
 
 def _piece(inside: str, text: str, names: Collection[str], may_be_new: bool) -> Piece | None:

@@ -18,7 +18,7 @@ from .metrics import Metrics, with_metrics
 from .notebooks import NotebookReader
 from .parcel import Parcel
 from .scripts import ScriptReader
-from .swept import swept_values
+from .swept import Swept, swept_values
 
 __all__ = [
     "Cell",
@@ -32,9 +32,15 @@ __all__ = [
 ]
 
 
-def signature_of_program(program: Program, root: Path, names: Sequence[str] = ()) -> Signature:
-    """What a grid may set. A parameter that one of `names` maps onto takes that spelling."""
-    return _reader(program, root.resolve(), names).signature()
+def signature_of_program(
+    program: Program, root: Path, names: Sequence[str] | Swept = (), config: str | None = None
+) -> Signature:
+    """What a grid may set. A parameter that one of `names` maps onto takes that spelling.
+
+    With their values, the config files among those are read too.
+    """
+    swept = names if isinstance(names, dict) else {name: [] for name in names}
+    return _reader(program, root.resolve(), swept, config).signature()
 
 
 def snapshot_program(
@@ -47,6 +53,8 @@ def snapshot_program(
     include: Sequence[str] = (),
     exclude: Sequence[str] = (),
     missing_ok: bool = False,
+    config: str | None = None,
+    seeds: int = 1,
 ) -> Code:
     """Freeze `program`, and write each blob to `staging/<sha256>`.
 
@@ -54,17 +62,17 @@ def snapshot_program(
     With `missing_ok`, an absent file that a command names is a warning rather than a refusal.
     """
     swept = swept_values(grid)
-    parcel = Parcel(root.resolve(), staging, include, exclude, missing_ok)
-    return _reader(program, parcel.root, list(swept)).freeze(parcel, swept, metrics)
+    parcel = Parcel(root.resolve(), staging, include, exclude, missing_ok, seeds)
+    return _reader(program, parcel.root, swept, config).freeze(parcel, swept, metrics)
 
 
 def _reader(
-    program: Program, root: Path, names: Sequence[str]
+    program: Program, root: Path, swept: Swept, config: str | None
 ) -> ScriptReader | NotebookReader | CellReader | CommandReader:
     if isinstance(program, Script):
-        return ScriptReader(program, root, names)
+        return ScriptReader(program, root, swept, config)
     if isinstance(program, Notebook):
-        return NotebookReader(program, root, names)
+        return NotebookReader(program, root, list(swept), config)
     if isinstance(program, Cell):
-        return CellReader(program, names)
-    return CommandReader(program, names)
+        return CellReader(program, root, list(swept), config)
+    return CommandReader(program, root, swept, config)

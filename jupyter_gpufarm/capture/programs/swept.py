@@ -2,22 +2,47 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from typing import Any, NoReturn
 
 from ...errors import InvalidSweep
 from ...remote import values
-from ...spec.code import Signature
 from ...spec.grid import Grid
-from ...spec.planning import no_parameter
 
 Swept = dict[str, list[Any]]
 
 
-def swept_values(grid: Grid) -> Swept:
+def swept_values(grid: Grid, takes_objects: bool = False) -> Swept:
+    """Return each name's values. With `takes_objects`, a Python object stays as its label."""
     swept: Swept = {}
     for name, data in (item for axis in grid for row in axis for item in row.items()):
-        swept.setdefault(name, []).append(_plain(name, data))
+        swept.setdefault(name, []).append(
+            values.decode(data, _Label) if takes_objects else _plain(name, data)
+        )
     return swept
+
+
+class _Label(str):
+    """The label of a Python object in a function's grid."""
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    """Yield the texts in a value, however deep in its lists and dicts."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | tuple | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(item)
+
+
+def check_writable(swept: Swept, names: Iterable[str]) -> None:
+    for name in names:
+        for label in (text for text in texts_in(swept[name]) if isinstance(text, _Label)):
+            raise InvalidSweep(
+                f"{name}={label} is a Python object, which a config file cannot hold. Sweep over "
+                "numbers or text, and look the object up in the code.",
+                f"grid.{name}",
+            )
 
 
 def _plain(name: str, data: Any) -> Any:
@@ -32,11 +57,3 @@ def _plain(name: str, data: Any) -> Any:
     if isinstance(value, str) and "\0" in value:
         raise InvalidSweep(f"A value of '{name}' has a NUL character. Remove it.", f"grid.{name}")
     return value
-
-
-def check_known(signature: Signature, swept: Swept) -> None:
-    """A name that reached nothing would give equal trials under different labels."""
-    known = [parameter.name for parameter in signature.parameters]
-    for name in swept:
-        if name not in known and name != "seed" and not signature.takes_any:
-            raise no_parameter(signature.name, name, known)

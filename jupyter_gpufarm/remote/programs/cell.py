@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ast
 import linecache
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any
 
 from .. import loading
@@ -41,10 +42,14 @@ def run(job: Job, program: dict[str, Any], values: dict[str, Any], results: dict
 
 
 def _assign(holder: Any, keys: list[str], value: Any) -> None:
-    is_mapping = isinstance(holder, MutableMapping)
-    if keys[1:]:
-        _assign(holder[keys[0]] if is_mapping else getattr(holder, keys[0]), keys[1:], value)
-    elif is_mapping:
-        holder[keys[0]] = value
-    else:
-        setattr(holder, keys[0], value)
+    """Set the value in place, so that whatever else refers to these settings sees it too."""
+    from . import settings  # not in the template, where it would slow every fork
+
+    key, *inside = keys
+    if inside:
+        inner = holder[key] if isinstance(holder, Mapping) else getattr(holder, key)
+        if not isinstance(inner, tuple | MappingProxyType):
+            _assign(inner, inside, value)
+            return
+        value = settings.changed(inner, {".".join(inside): value}, key)
+    settings.set_field(holder, key, value)

@@ -15,12 +15,27 @@ def command_line(
     late: list[str] = []
     for recipe in recipes:
         if recipe["param"] in values:  # the rows of a table may leave a parameter out
-            (early if recipe.get("early") else late).extend(_words(recipe, values[recipe["param"]]))
+            (early if recipe.get("early") else late).extend(words(recipe, values[recipe["param"]]))
+        elif recipe["form"] == "dict":
+            (early if recipe.get("early") else late).extend(_dict_words(recipe, values))
     end = fixed.index("--") if "--" in fixed else len(fixed)  # what follows it is never an option
     return [*early, *fixed[:end], *late, *fixed[end:]]
 
 
-def _words(recipe: dict[str, Any], value: Any) -> list[str]:
+def _dict_words(recipe: dict[str, Any], values: dict[str, Any]) -> list[str]:
+    """Give `optimizer.beta` as `--optimizer={'beta': 0.9}`, as W&B's agent does."""
+    from . import settings
+
+    top = f"{recipe['param']}."
+    inner = {name.removeprefix(top): values[name] for name in recipe["names"] if name in values}
+    write = texts.neutral if recipe["type"] == "json" else texts.python
+    return (
+        words({**recipe, "form": "value"}, write(settings.changed({}, inner, ""))) if inner else []
+    )
+
+
+def words(recipe: dict[str, Any], value: Any) -> list[str]:
+    """Return the arguments that give `value` to the option that `recipe` describes."""
     form, flag = recipe["form"], recipe.get("flag")
     if form == "hydra":
         return [f"{flag}={texts.hydra(value)}"]
@@ -31,19 +46,19 @@ def _words(recipe: dict[str, Any], value: Any) -> list[str]:
     if form == "count":
         return [str(flag)] * int(value)
     items = value if form != "value" and isinstance(value, list | tuple) else [value]
-    words = [_text(item, recipe.get("type")) for item in items]
+    parts = [_text(item, recipe.get("type")) for item in items]
     if not flag:
-        return words
-    if form == "list" and len(words) != 1:
-        return [flag, *words]
+        return parts
+    if form == "list" and len(parts) != 1:
+        return [flag, *parts]
     if not flag.startswith("--"):
-        return [part for word in words for part in (flag, word)]
-    return [f"{flag}={word}" for word in words]  # with `=`, a value may start with a hyphen
+        return [word for part in parts for word in (flag, part)]
+    return [f"{flag}={part}" for part in parts]  # with `=`, a value may start with a hyphen
 
 
 def _text(value: Any, kind: str | None) -> str:
     if kind == "truthy":  # argparse's type=bool, to which "False" is true
         return "True" if value else ""
-    if kind == "int" and isinstance(value, float):
+    if kind == "int" and isinstance(value, float) and value.is_integer():
         return str(int(value))
     return texts.neutral(value) if isinstance(value, list | dict) else str(value)

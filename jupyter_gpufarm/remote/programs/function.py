@@ -1,39 +1,54 @@
-"""Calling a function with the parameters of a trial."""
+"""The arguments of a function in one trial."""
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
-from ..job import Refusal
+SETTINGS_CLASS = "settings class of {}"  # the label of a parameter's annotation among the objects
 
 
-def nested(function: Callable[..., Any], params: dict[str, Any]) -> dict[str, Any]:
-    """`model.depth` as `model={"depth": ...}`, over the grid's `model` or else the default."""
-    arguments = {name: value for name, value in params.items() if "." not in name}
-    if len(arguments) == len(params):
-        return arguments
-    for name in sorted(params.keys() - arguments.keys(), key=lambda each: each.count(".")):
-        top = name.partition(".")[0]
-        if top not in arguments:
-            arguments[top] = _default(function, top)
-        arguments = _with(arguments, name.split("."), params[name], name)
-    return arguments
+def arguments(
+    function: Callable[..., Any],
+    params: dict[str, Any],
+    seed: int,
+    program: dict[str, Any],
+    objects: dict[str, Any],
+) -> dict[str, Any]:
+    """Give `model.depth` as a field of `model`, over the grid's `model` or else the default."""
+    if routes := program.get("routes"):
+        given = {**params, "seed": seed} if "seed" in routes else params
+        params = {path: value for name, value in given.items() if (path := routes.get(name, name))}
+    found = {name: value for name, value in params.items() if "." not in name}
+    seeded = program.get("seeded", ())
+    if len(found) == len(params) and not seeded:
+        return found
+    from . import settings  # few trials need it
+
+    for top in dict.fromkeys([*(name.split(".")[0] for name in params if "." in name), *seeded]):
+        inside = [name for name in params if name.startswith(f"{top}.")]
+        changes = {name.removeprefix(f"{top}."): params[name] for name in inside}
+        own_seed = seed if top in seeded else None
+        kind = objects.get(SETTINGS_CLASS.format(top))
+        if kind is None or top in found:
+            holder = found[top] if top in found else _default(function, top)
+            found[top] = settings.changed({} if holder is None else holder, changes, top, own_seed)
+        elif kind.__name__ in ("Namespace", "SimpleNamespace"):
+            found[top] = _namespace(kind, changes)
+        else:
+            found[top] = settings.building(kind, changes, top, own_seed)()
+    return found
 
 
-def _with(holder: Any, keys: list[str], value: Any, name: str) -> Any:
-    """A copy of `holder` with one item set, so that what the code also holds stays as it was."""
-    if not keys:
-        return value
-    if holder is not None and not isinstance(holder, Mapping):
-        raise Refusal(
-            f"'{name}' sets an item of a dict, but '{name.removesuffix('.' + '.'.join(keys))}' "
-            f"is of type {type(holder).__name__}. Make it a dict, or sweep a parameter of its own."
-        )
-    changed = copy.copy(holder) if isinstance(holder, dict) else dict(holder or {})
-    changed[keys[0]] = _with(changed.get(keys[0]), keys[1:], value, name)
-    return changed
+def _namespace(kind: type, changes: dict[str, Any]) -> Any:
+    result = kind()
+    for name, value in changes.items():
+        *parents, key = name.split(".")
+        holder = result
+        for parent in parents:
+            holder = vars(holder).setdefault(parent, kind())
+        setattr(holder, key, value)
+    return result
 
 
 def _default(function: Callable[..., Any], name: str) -> Any:

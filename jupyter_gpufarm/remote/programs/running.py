@@ -46,14 +46,15 @@ def _run(job: Job, warnings: list[str], variables: dict[str, Any]) -> Any:
     for name in program.get("make", ()):
         os.makedirs(name, exist_ok=True)
     if program["run"] == "function":
-        return _call(job)
+        return _call(job, program)
     params = current.trial().params
+    _write_values(job, program, params)
     for name, value in params.items():
         if len((text := texts.neutral(value)).encode(errors="replace")) <= LONGEST_VARIABLE:
             os.environ[texts.variable_for(name)] = text
     last = None
     try:
-        last = _run_program(job, program, params, variables)
+        last = _run_program(job, program, params, variables, warnings)
     except SystemExit as ending:
         if isinstance(ending.code, int) and ending.code:
             raise Refusal(_exit_in_words(ending.code, job)) from None
@@ -68,11 +69,26 @@ def _run(job: Job, warnings: list[str], variables: dict[str, Any]) -> Any:
     return {name: variables.get(name) for name in wanted} or last
 
 
-def _call(job: Job) -> Any:
+def _write_values(job: Job, program: dict[str, Any], params: dict[str, Any]) -> None:
+    """Write the files from which code of any kind may read its values."""
+    if "configs" in program:
+        from . import config_files
+
+        config_files.write(job, program["configs"], {**params, "seed": job.seed})
+    if "wandb" in program:
+        from . import wandb_config
+
+        wandb_config.prepare(job, program["wandb"], params)
+
+
+def _call(job: Job, program: dict[str, Any]) -> Any:
+    # Before the function is loaded, since its modules may read a config file when imported.
+    if "configs" in program or "wandb" in program:
+        _write_values(job, program, {name: values.decode(v) for name, v in job.params.items()})
     target, objects = loading.load(job.payload, job.folder)
     params = {name: values.decode(data, objects.__getitem__) for name, data in job.params.items()}
     current.trial().params = dict(params)
-    arguments = function.nested(target, params)
+    arguments = function.arguments(target, params, job.seed, program, objects)
     if job.pass_seed:
         arguments["seed"] = job.seed
     seeding.seed_everything(job.seed)
@@ -80,7 +96,11 @@ def _call(job: Job) -> Any:
 
 
 def _run_program(
-    job: Job, program: dict[str, Any], params: dict[str, Any], variables: dict[str, Any]
+    job: Job,
+    program: dict[str, Any],
+    params: dict[str, Any],
+    variables: dict[str, Any],
+    warnings: list[str],
 ) -> Any:
     seeded = {**params, "seed": job.seed}
     if program["run"] == "cell":
@@ -88,18 +108,20 @@ def _run_program(
     if program["run"] == "notebook":
         notebook.run(job, program, seeded, variables)
     elif program["run"] == "script":
-        script.run(program, seeded, variables)
+        script.run(job, program, seeded, variables, warnings)
     else:
         command.run(job, program, params)
     return None
 
 
 def _exit_in_words(status: int, job: Job) -> str:
-    """With the last line of its output, which is where a program says what was wrong."""
+    """With the end of its output, which is where a program says what was wrong."""
+    from .last_words import cause_in
+
     exiting.flush_streams()
     with AttemptFolder(Path(job.folder)).log.open("rb") as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - 4000))
+        file.seek(max(0, file.seek(0, os.SEEK_END) - 16_000))
         text = environment.masked(file.read().decode(errors="replace"), job)
-    lines = text.strip().splitlines()
-    ending = f"Its output ends: {lines[-1].strip()[:300]}" if lines else "It printed nothing."
+    cause = cause_in(text)
+    ending = f"Its output ends: {cause[:300]}" if cause else "It printed nothing."
     return f"The trial exited with status {status}. {ending}"

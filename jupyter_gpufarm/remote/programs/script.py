@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import builtins
 import fcntl
+import importlib.util
 import io
 import os
 import sys
@@ -13,12 +15,19 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ..job import WORK
+from ..job import WORK, Job
 from ..process import seeding
 from . import editing, flags
+from .macros import Macros
 
 
-def run(program: dict[str, Any], values: dict[str, Any], results: dict[str, Any]) -> None:
+def run(
+    job: Job,
+    program: dict[str, Any],
+    values: dict[str, Any],
+    results: dict[str, Any],
+    warnings: list[str],
+) -> None:
     """`results` becomes the script's variables, also if it ends by `sys.exit`."""
     path = Path(program["path"]).absolute()
     if program["edits"]:
@@ -28,18 +37,38 @@ def run(program: dict[str, Any], values: dict[str, Any], results: dict[str, Any]
             if not os.fstat(marker.fileno()).st_size:
                 _rewrite(path, program["edits"], values)
                 marker.write(path.name)
-    sys.argv[:] = [program["path"], *flags.command_line(program["args"], program["flags"], values)]
-    put_on_path(path.parent, program["folders"])
+    fixed = list(program["args"])
+    for position, pieces in program.get("placeholders", ()):
+        fixed[position] = Macros(job, values, seed_in_args=False).text(pieces)
+    sys.argv[:] = [program["path"], *flags.command_line(fixed, program["flags"], values)]
+    if "parser" in program:
+        _hook_parsers(program["parser"], values, warnings)
+    module = program.get("module")
+    put_on_path(path.parents[module.count(".") if module else 0], program["folders"])
     os.environ.setdefault("HYDRA_FULL_ERROR", "1")  # else Hydra turns every error into status 1
     main = ModuleType("__main__")
     main.__file__, main.__loader__ = str(path), SourceFileLoader("__main__", str(path))
+    vars(main).update(__builtins__=builtins, __cached__=None, __annotations__={})
     sys.modules["__main__"] = sys.modules["__mp_main__"] = main
     code = compile(path.read_bytes(), str(path), "exec", dont_inherit=True)
     seeding.seed_everything(values["seed"])
+    if module:  # as `python -m` does, which imports the module's packages first
+        sys.argv[0], main.__package__ = str(path), module.rpartition(".")[0]
+        importlib.import_module(main.__package__)
+        main.__spec__ = importlib.util.spec_from_file_location(module, path)
     try:
         exec(code, vars(main))
     finally:
         results.update(vars(main))
+
+
+def _hook_parsers(wanted: dict[str, Any], values: dict[str, Any], warnings: list[str]) -> None:
+    from .parsers.command_line import CommandLine
+    from .parsers.libraries import Hooks
+
+    guessed = {name: values[name] for name in wanted["guessed"] if name in values}
+    offered = {name: values[name] for name in wanted["offered"] if name in values}
+    Hooks(CommandLine(guessed, wanted["constants"] | offered, values["seed"], warnings)).install()
 
 
 def put_on_path(home: Path, folders: list[str]) -> None:

@@ -51,7 +51,31 @@ def test_a_shell_script_keeps_its_own_braces_and_may_take_arguments(freeze):
 
 def test_only_the_variables_that_a_command_does_not_name_are_pointed_out(freeze):
     code = freeze(Command(("sh", "-c", 'echo "${GPUFARM_PARAM_A}"')), {"a": 1, "b": 2})
-    assert any(note.text.endswith(": GPUFARM_PARAM_B.") for note in code.notes)
+    assert warnings_of(code) == [
+        "`b` is not passed to the command. Add `{b}` to it, or read `$GPUFARM_PARAM_B`."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("source", "arguments", "unpassed"),
+    [
+        ("", (), ["`lr`", "The seed"]),
+        ("", ("{lr}", "{seed}"), []),
+        ("", ("{@args}",), ["The seed"]),
+        ("os.environ['GPUFARM_PARAM_LR'], os.environ['GPUFARM_SEED']", (), []),
+        ("os.environ['GPUFARM_PARAM_LR_DECAY']", ("{seed}",), ["`lr`"]),
+        ("json.loads(os.environ['GPUFARM_PARAMS'])", (), ["The seed"]),
+        ("import jupyter_gpufarm as gf\ngf.trial().params, gf.trial().seed", (), []),
+        ("import wandb\nwandb.config.lr, wandb.config.seed", (), []),
+        ("", ("c.json",), []),
+        ("", ("--out", "c.json"), ["`lr`", "The seed"]),
+    ],
+)
+def test_what_a_command_is_never_given_gets_a_warning(freeze, write, source, arguments, unpassed):
+    write("t.py", source)
+    write("c.json", '{"lr": 1, "seed": 2}')
+    code = freeze(Command(("python", "t.py", *arguments)), {"lr": [1, 2]}, seeds=2)
+    assert [text.partition(" is not passed")[0] for text in warnings_of(code)] == unpassed
 
 
 def test_names_that_share_a_variable_are_refused(freeze):
@@ -80,7 +104,7 @@ def test_a_script_named_by_its_full_path_runs_from_the_snapshot(freeze, write):
 @pytest.mark.parametrize(
     ("metrics", "words"),
     [
-        (["loss"], "give patterns for its output"),
+        (["loss"], "give a pattern for its output"),
         ({"loss": "loss"}, "needs one group around the value, and has 0"),
         ({"loss": "(a) (b)"}, "has 2"),
         ({"loss": "(a"}, "not a regular expression"),

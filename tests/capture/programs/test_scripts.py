@@ -3,10 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from jupyter_gpufarm.capture.programs.program import Script, signature_of_program
+from jupyter_gpufarm.capture.programs.program import Notebook, Script, signature_of_program
 from jupyter_gpufarm.errors import InvalidSweep
 
-from .files import warnings_of
+from .files import notebook_json, warnings_of
 
 FLAGS = """
     raise SystemExit("this must never run")
@@ -83,10 +83,11 @@ def test_abseil_flags_are_read(root, write):
     assert (found["lr"].default, found["net"].choices) == ("0.1", ["a", "b"])
 
 
-def test_computed_options_are_passed_unchecked_unless_they_abbreviate(freeze, write):
+def test_computed_options_are_left_to_the_trial_unless_they_abbreviate(freeze, write):
     source = "p.add_argument('--lr-decay')\nfor key in KEYS:\n    p.add_argument(f'--{key}')"
     script = Script(write("train.py", source))
-    assert "unchecked: --depth=VALUE" in warnings_of(freeze(script, {"depth": 1}))[0]
+    (note,) = freeze(script, {"depth": 1}).notes
+    assert (note.level, "the first trial will check depth" in note.text) == ("info", True)
     with pytest.raises(InvalidSweep, match="short for --lr-decay"):
         freeze(script, {"lr": 1})
 
@@ -180,3 +181,43 @@ def test_each_script_gets_the_modules_beside_it_in_any_thread(freeze, write):
         results = list(pool.map(shipped, "abcd"))
     assert results == [([f"{n}/pytest.py", f"{n}/train.py"], ["numpy"]) for n in "abcd"]
     assert sys.path == path
+
+
+@pytest.mark.parametrize(
+    ("source", "module", "warm"),
+    [
+        ("import os\nos.environ['A'] = '1'\nimport torch", "", False),
+        ("import tools, torch", "import os\nos.environ.setdefault('A', '1')", False),
+        ("import tools\ntools.f()\nimport torch", "def f():\n    os.environ['A'] = '1'", False),
+        ("import os, tools\nos.environ['A'] = '1'", "def f():\n    import torch", False),
+        ("import os, torch\nos.environ['A'] = '1'", "", True),
+        ("import tools, torch\ntools.f()", "def f():\n    os.environ['A'] = '1'", True),
+    ],
+)
+def test_no_library_is_imported_before_the_script_sets_its_variables(
+    freeze, write, source, module, warm
+):
+    write("tools.py", module)
+    assert freeze(Script(write("train.py", source))).warm is warm
+
+
+@pytest.mark.parametrize("first", ["%env A=1", "import os\nos.environ['A'] = '1'"])
+def test_nor_before_a_notebook_does(freeze, write, first):
+    assert not freeze(Notebook(write("n.ipynb", notebook_json(first, "import torch")))).warm
+
+
+def test_a_misspelt_name_is_refused_beside_libraries_that_parse_no_arguments(freeze, write):
+    source = """
+        import lightning, numpy, torch, transformers, wandb
+        hidden = 1
+        wandb.init()
+        torch.manual_seed(numpy.zeros(1)), lightning.Trainer(), transformers.Trainer().model.config
+    """
+    with pytest.raises(InvalidSweep, match="Did you mean 'hidden'"):
+        freeze(Script(write("train.py", source)), {"hiden": 1})
+
+
+def test_a_fixed_seed_gets_a_warning_where_the_options_are_unknown(freeze, write):
+    script = Script(write("train.py", "tyro.cli(main)"), ("--seed", "42"))
+    assert warnings_of(freeze(script)) == []
+    assert "--seed is among the fixed" in warnings_of(freeze(script, seeds=2))[0]

@@ -1,4 +1,5 @@
 import ast
+import subprocess
 import sys
 
 import pytest
@@ -218,3 +219,35 @@ def test_folders_that_it_writes_into_are_there_as_they_are_at_home(project):
     attempt = project.run(Script(project.write("train.py", source)))
     assert attempt.outcome.error is None
     assert sorted(path.name for path in attempt.folder.work.glob("*/*")) == ["new.txt", "run.txt"]
+
+
+@pytest.mark.parametrize(
+    ("imports", "has_init", "name"),
+    [
+        ("from .util import K", True, "pkg.jobs"),
+        ("from ..util import K", True, "pkg.jobs"),
+        ("from ..util import K", False, "pkg.jobs"),
+        ("from pkg.util import K", True, "pkg.jobs"),
+        ("from pkg.util import K", False, "pkg.jobs"),
+        ("import pkg.util; from util import K", True, "None"),
+    ],
+)
+def test_a_module_of_a_package_runs_as_one(project, imports, has_init, name):
+    for folder in ("pkg", "pkg/jobs"):
+        project.write(f"{folder}/util.py", "K = 2")
+        if has_init:
+            project.write(f"{folder}/__init__.py", "")
+    script = project.write("pkg/jobs/train.py", f"{imports}\nn = 1\nprint(K * n, __package__)")
+    assert project.output(Script(script), {"n": 3}) == f"6 {name}"
+
+
+def test_a_module_may_be_launched_from_inside_its_package(project):
+    project.write("__init__.py", "K = 2")
+    script = project.write("train.py", "from . import K\nn = 1\nprint(K * n, __spec__.name)")
+    assert project.output(Script(script), {"n": 3}) == "6 project.train"
+
+
+def test_a_script_has_the_globals_that_python_gives_it(project):
+    script = project.write("train.py", "print(sorted(globals()), type(__builtins__), __spec__)")
+    by_hand = subprocess.check_output([sys.executable, project.root / script], text=True)
+    assert project.output(Script(script)) == by_hand.strip()

@@ -1,0 +1,1 @@
+"""Config files whose keys a grid sets. The reader of each kind of code calls `files`."""

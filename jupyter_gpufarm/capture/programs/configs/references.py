@@ -1,0 +1,50 @@
+"""The local modules and further config files that only a config file or an argument names."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from ... import origins
+from ...modules import Modules
+from ..parcel import Parcel
+from .files import LARGEST
+from .formats import FORMATS
+
+_NAME = re.compile(r"(?<![\w./-])[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*(?::[A-Za-z_]\w*)?(?![\w/-])")
+_FILE = re.compile(r"[\w./-]+\.(?:ya?ml|json|toml|py)\b")
+_IMPORTS_BY_NAME = re.compile(r"\b(import_module|__import__)\(")
+
+
+def add_references(parcel: Parcel, arguments: Iterable[str], folders: Sequence[Path]) -> None:
+    """Ship what `_target_: models.Net` or `--model=models.resnet` names, if it is in `folders`."""
+    texts = list(arguments)
+    places = [place for place in parcel.files if _is_config(parcel.files[place])]
+    for place in places:
+        text = re.sub(r"(?m)(^|\s)#.*", "", parcel.files[place].read_text(errors="replace"))
+        texts.append(re.sub(r"""(?m)^[\s-]*["']?[\w.-]+["']?\s*(:\s|:$|=)""", " ", text))  # no keys
+        for name in dict.fromkeys(_FILE.findall(text)):
+            for start in ("", os.path.dirname(place)):
+                found = os.path.normpath(os.path.join(start, name))
+                path = parcel.root / found
+                is_new = not found.startswith(("/", "../")) and found not in parcel.files
+                if is_new and (_is_config(path) or (path.suffix == ".py" and path.is_file())):
+                    parcel.add(found, path)
+                    places += [found] * (found in parcel.files and _is_config(path))
+    # A single word is seldom a module's name, unless the code imports modules by name.
+    takes_words = bool(texts) and bool(_IMPORTS_BY_NAME.search(parcel.text()))
+    names = {name for text in texts for name in _NAME.findall(text) if not _FILE.fullmatch(name)}
+    wanted = {name.partition(":")[0] for name in names if takes_words or not name.isidentifier()}
+    nearby = {entry.partition(".")[0] for folder in folders for entry in os.listdir(folder)}
+    modules = Modules(parcel.root)
+    with origins.searching(folders):
+        for name in sorted(wanted):
+            if (top := name.partition(".")[0]) in nearby and origins.is_local(top):
+                modules.add(name)
+    parcel.add_modules(modules)
+
+
+def _is_config(path: Path) -> bool:
+    return path.suffix.lower() in FORMATS and path.is_file() and path.stat().st_size <= LARGEST

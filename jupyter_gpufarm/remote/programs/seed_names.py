@@ -1,0 +1,25 @@
+"""Which options, keys and fields get the trial's seed. The launch and the trial both ask."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+# Not `data_seed` or `random_state`: those usually keep a split the same in every trial.
+_SEED = r"(?i)((random|rand|rng|manual|global|torch)_?)?seed(_val(ue)?|_everything)?"
+
+
+def is_seed(name: str) -> bool:
+    return bool(re.fullmatch(_SEED, name.rpartition(".")[2]))
+
+
+def is_about_data(name: str) -> bool:
+    """Say whether settings of this name describe the data, whose seed should stay as it is."""
+    return bool(re.search(r"(?i)data|split|fold", name))
+
+
+def seed_keys(names: Iterable[str]) -> list[str]:
+    """Choose the least nested seeds among dotted names, leaving out those like `data.seed`."""
+    found = [n for n in names if is_seed(n) and not is_about_data(n.rpartition(".")[0])]
+    depth = min((name.count(".") for name in found), default=0)
+    return [name for name in found if name.count(".") == depth]

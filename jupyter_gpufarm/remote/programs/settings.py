@@ -1,0 +1,173 @@
+"""Setting swept values in settings: dicts, dataclasses, namespaces, pydantic models and others.
+
+Functions, cells and the edited source of scripts and notebooks all go through it.
+"""
+
+from __future__ import annotations
+
+import copy
+import sys
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from types import SimpleNamespace
+from typing import Any
+
+from ..job import Refusal
+from .seed_names import is_seed, seed_keys
+
+Changes = dict[str, Any]  # new values by dotted name
+# Attributes of dataclasses, pydantic models, attrs classes and named tuples.
+CLASS_MARKS = ("__dataclass_fields__", "__pydantic_fields__", "__attrs_attrs__", "_fields")
+_DEEPEST = 3  # the levels of nested settings that are searched for a seed
+
+
+def is_settings(value: Any) -> bool:
+    """Say whether a value is of a kind that programs keep their settings in."""
+    return (
+        isinstance(value, Mapping | SimpleNamespace)
+        or type(value).__name__ == "Namespace"
+        or any(hasattr(type(value), mark) for mark in CLASS_MARKS)
+    )
+
+
+def fields_of(holder: Any) -> dict[Any, Any]:
+    """Return the items of a mapping, or the public attributes of an object that are not methods."""
+    if isinstance(holder, Mapping):
+        return {key: holder[key] for key in holder if isinstance(key, str)}
+    kind = type(holder)
+    names = [*getattr(holder, "__dict__", ()), *getattr(kind, "_fields", ())]
+    for base in (holder if isinstance(holder, type) else kind).__mro__:
+        names += getattr(base, "__slots__", ())
+        names += [name for name, value in vars(base).items() if not hasattr(value, "__get__")]
+    public = [name for name in names if not name.startswith("_") and hasattr(holder, name)]
+    return {name: getattr(holder, name) for name in public}
+
+
+def seed_fields(holder: Any) -> list[str]:
+    """Return the dotted names of the fields that get the trial's seed."""
+    return seed_keys(_whole_numbers(holder, "", _DEEPEST))
+
+
+def _whole_numbers(holder: Any, prefix: str, depth: int) -> Iterator[str]:
+    # Only a dict's values are read: another mapping may compute or load them.
+    is_lazy = isinstance(holder, Mapping) and not isinstance(holder, dict)
+    fields = {key: holder[key] for key in holder if is_seed(str(key))} if is_lazy else None
+    for key, value in (fields_of(holder) if fields is None else fields).items():
+        if value is None or type(value) is int:
+            yield f"{prefix}{key}"
+        elif depth > 1 and is_settings(value):
+            yield from _whole_numbers(value, f"{prefix}{key}.", depth - 1)
+
+
+def changed(holder: Any, changes: Changes, name: str, seed: int | None = None) -> Any:
+    """Return a copy of `holder`, which messages call `name`, with the `changes` and the `seed`."""
+    if seed is not None and holder is not None:
+        changes = {**dict.fromkeys(seed_fields(holder), seed), **changes}
+    if not changes:
+        return holder
+    is_mapping = holder is None or isinstance(holder, Mapping)
+    direct, nested = _split(changes)
+    for key in [] if is_mapping else [*direct, *nested]:
+        _check_field(holder, key, name)
+    for key, inner in nested.items():
+        old = (holder or {}).get(key) if is_mapping else getattr(holder, key)
+        direct[key] = changed(direct.get(key, old), inner, f"{name}.{key}".lstrip("."))
+    return _replaced(holder, direct)
+
+
+def building(
+    factory: Callable[..., Any], changes: Changes, name: str, seed: int | None = None
+) -> Callable[..., Any]:
+    """Wrap a call that makes settings, so that its result has the `changes` and the `seed`.
+
+    A class gets them as arguments where it can, so that what it computes from them follows.
+    """
+    import inspect  # few trials need it, and it is slow to import
+
+    def build(*args: Any, **keywords: Any) -> Any:
+        rest, wanted = dict(changes), seed
+        if not isinstance(factory, type) or issubclass(factory, dict | SimpleNamespace):
+            return changed(factory(*args, **keywords), rest, name, wanted)
+        signature = inspect.signature(factory)
+        given = signature.bind_partial(*args, **keywords)
+        if wanted is not None and (seeds := seed_keys(signature.parameters)):
+            rest, wanted = {**dict.fromkeys(seeds, wanted), **rest}, None
+        given.arguments |= {key: rest.pop(key) for key in signature.parameters if key in rest}
+        for key, inner in _split(rest)[1].items():
+            each = signature.parameters.get(key)
+            if each and each.default is each.empty and key not in given.arguments:
+                given.arguments[key] = building(field_type(factory, key), inner, f"{name}.{key}")()
+                rest = {k: v for k, v in rest.items() if not k.startswith(f"{key}.")}
+        return changed(factory(*given.args, **given.kwargs), rest, name, wanted)
+
+    return build
+
+
+def field_type(kind: type, key: str) -> Any:
+    import typing
+
+    return typing.get_type_hints(kind).get(key, dict)
+
+
+def _split(changes: Changes) -> tuple[Changes, dict[str, Changes]]:
+    """Separate the changes of a holder's own fields from those inside each field."""
+    direct: Changes = {}
+    nested: dict[str, Changes] = {}
+    for name, value in changes.items():
+        key, dot, inner = name.partition(".")
+        if dot:
+            nested.setdefault(key, {})[inner] = value
+        else:
+            direct[key] = value
+    return direct, nested
+
+
+def _check_field(holder: Any, key: str, name: str) -> None:
+    if hasattr(holder, key):
+        return
+    if not (known := fields_of(holder)):
+        raise Refusal(
+            f"'{name}.{key}' sets a field of settings, but '{name}' is of type "
+            f"{type(holder).__name__}. Make it a dict, or sweep a parameter of its own."
+        )
+    raise Refusal(f"'{name}' has no field '{key}'. It has: {', '.join(list(known)[:30])}.")
+
+
+def _replaced(holder: Any, values: Changes) -> Any:
+    """Use each library's own way to copy, which runs its checks and computes derived fields."""
+    kind = type(holder)
+    if holder is None or isinstance(holder, Mapping):
+        result = copy.copy(holder) if isinstance(holder, MutableMapping) else dict(holder or {})
+        for key, value in values.items():
+            result[key] = value
+        return result
+    if isinstance(holder, tuple):
+        return holder._replace(**values)  # type: ignore[attr-defined]
+    if hasattr(kind, "__dataclass_fields__"):
+        declared = [each.name for each in sys.modules["dataclasses"].fields(holder) if each.init]
+        arguments = {key: value for key, value in values.items() if key in declared}
+        result = sys.modules["dataclasses"].replace(holder, **arguments)
+        for key, value in getattr(holder, "__dict__", {}).items():
+            vars(result).setdefault(key, value)  # attributes that the code added later
+        values = {key: value for key, value in values.items() if key not in declared}
+    elif hasattr(kind, "__pydantic_fields__"):
+        given = {key: getattr(holder, key) for key in holder.model_fields_set} | values
+        aliases = {key: each.alias or key for key, each in kind.__pydantic_fields__.items()}
+        return kind(**{aliases.get(key, key): value for key, value in given.items()})
+    elif hasattr(kind, "__attrs_attrs__"):
+        return sys.modules["attr"].evolve(holder, **values)
+    else:
+        result = copy.copy(holder)
+    for key, value in values.items():
+        set_field(result, key, value)
+    return result
+
+
+def set_field(holder: Any, key: str, value: Any) -> None:
+    """Set an item or attribute in place, also in a frozen dataclass or model."""
+    kind = type(holder)
+    if isinstance(holder, MutableMapping):
+        holder[key] = value
+    elif is_settings(holder) and not hasattr(kind, "__getitem__"):
+        object.__setattr__(holder, key, value)
+    else:
+        setattr(holder, key, value)
