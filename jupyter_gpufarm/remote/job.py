@@ -9,7 +9,7 @@ from typing import Any
 SHORTEST_SECRET = 6  # a shorter one would be found, and masked, in ordinary text
 LONGEST_VARIABLE = 100_000  # Linux starts no program that has a variable over 128 kB
 # The working folder has parents of its own, so that `../models` belongs to this trial alone.
-WORK = "above/parent/work"
+ABOVE, WORK = "above", "above/parent/work"
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class AttemptFolder:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.work = root / WORK  # it starts as a copy of the files of the snapshot
-        self.above = root / "above"  # the top of the folders around `work`
+        self.above = root / ABOVE  # the top of the folders around `work`
         self.outputs = root / "outputs"
         self.checkpoint = root / "checkpoint"
         self.log = root / "log"  # standard output and error together

@@ -6,7 +6,7 @@ import os
 from typing import Any
 
 from ..job import Job
-from . import files, models, seeds, termination
+from . import facts, files, models, seeds, termination
 
 _LOG_END = 4000  # bytes, in which a program says what it could not find
 
@@ -22,6 +22,12 @@ def install() -> None:
 def begin(folder: str) -> None:
     files.begin(folder)
     termination.begin()
+
+
+def end(folder: str) -> dict[str, list[Any]]:
+    """Stop watching, and give the facts that the trial's processes have recorded."""
+    files.end()
+    return facts.read(folder)
 
 
 def gather(job: Job, found: dict[str, list[Any]], error: BaseException | None) -> dict[str, Any]:

@@ -15,13 +15,13 @@ _counts: Counter[str] = Counter()
 
 def record(kind: str, *fields: Any) -> None:
     """Add a fact, unless this process has added it already. Outside a trial, do nothing."""
-    path, line = _path(), json.dumps([kind, *fields]) + "\n"
-    if path is None or line in _recorded or is_full(kind):
+    folder, line = attempt_folder(), json.dumps([kind, *fields]) + "\n"
+    if folder is None or line in _recorded or is_full(kind):
         return
     _recorded.add(line)
     _counts[kind] += 1
     try:
-        with open(path, "ab", buffering=0) as file:
+        with open(f"{folder}/facts", "ab", buffering=0) as file:
             file.write(line.encode())
     except OSError:  # such as a full disk, which the trial will meet by itself
         return
@@ -31,11 +31,11 @@ def is_full(kind: str) -> bool:
     return _counts[kind] >= _MOST_OF_A_KIND
 
 
-def read() -> dict[str, list[Any]]:
+def read(folder: str) -> dict[str, list[Any]]:
     """The fields of the facts so far, by kind, oldest first."""
     found: dict[str, list[Any]] = {}
-    path = _path()
-    if path is None or not os.access(path, os.F_OK):
+    path = f"{folder}/facts"
+    if not os.access(path, os.F_OK):
         return found
     with open(path, "rb") as file:
         for line in file:
@@ -50,8 +50,3 @@ def read() -> dict[str, list[Any]]:
 def attempt_folder() -> str | None:
     reports = os.environ.get("GPUFARM_REPORTS")
     return reports and os.path.dirname(reports)
-
-
-def _path() -> str | None:
-    folder = attempt_folder()
-    return folder and f"{folder}/facts"

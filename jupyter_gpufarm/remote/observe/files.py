@@ -13,7 +13,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from ..job import WORK
+from ..job import ABOVE, WORK
 from ..process import importing
 from . import facts
 
@@ -24,23 +24,26 @@ _SYSTEM = ("/dev/", "/proc/", "/sys/", "/run/", "/etc/", "/usr/", f"{sys.prefix}
 _LIBRARY_FILE = r"(?i)/\.|cache|torchinductor|_data(sets)?/|/tfhub|\.lock$"
 _QUOTED_OR_WORD = r"""'([^'\n]+)'|"([^"\n]+)"|`([^`\n]+)`|([^\s'"`,;()\[\]]+)"""
 
-_own = ""  # the attempt's folder, ending in a slash; empty until a trial begins
+_own = ""  # the attempt's folder, ending in a slash
+_is_watching = False
 _temporary: list[str] = []
 
 
 def install() -> None:
-    global _own
-    _own = ""  # a template has rehearsed a trial by now
     sys.addaudithook(_audit)
     importing.on_import(_NATIVE_WRITERS)
 
 
 def begin(folder: str) -> None:
-    global _own
+    global _own, _is_watching
     # Further ranks have their folders inside the first rank's, and share its working folder.
-    is_further_rank = os.path.basename(folder).startswith("rank-")
-    _own = f"{os.path.dirname(folder) if is_further_rank else folder}/"
-    _own_resolved.cache_clear()
+    parent, _, name = folder.rpartition("/")
+    _own, _is_watching = f"{parent if name.startswith('rank-') else folder}/", True
+
+
+def end() -> None:
+    global _is_watching
+    _is_watching = False
 
 
 def summary(found: dict[str, list[Any]], folder: str, failure: str | None) -> dict[str, Any]:
@@ -66,7 +69,7 @@ def summary(found: dict[str, list[Any]], folder: str, failure: str | None) -> di
 
 
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:
-    if event in _EVENTS and _own:
+    if _is_watching and event in _EVENTS:
         try:
             _EVENTS[event](*arguments)
         except (OSError, TypeError, ValueError):  # the call itself will raise what is due
@@ -171,17 +174,17 @@ def _absolute(path: Any) -> str:
 
 
 def _is_own(path: str) -> bool:
-    return path.startswith((_own, _own_resolved()))
+    return path.startswith((_own, _resolved(_own)))
 
 
 @functools.cache
-def _own_resolved() -> str:
+def _resolved(folder: str) -> str:
     """The working folder that `os.getcwd` gives has no links in it."""
-    return f"{os.path.realpath(_own)}/"
+    return f"{os.path.realpath(folder)}/"
 
 
 def _is_around_work(path: str) -> bool:
-    return f"/{WORK.partition('/')[0]}/" in path and _is_own(path)
+    return f"/{ABOVE}/" in path and _is_own(path)
 
 
 def _matches_nothing(pattern: str) -> bool:

@@ -50,9 +50,11 @@ def _wrap(
     function = getattr(owner, name)
 
     def tell(watcher: Callable[..., object] | None, arguments: Any, named: Any) -> None:
-        if watcher is not None:
-            with suppress(Exception):  # watching must never break the user's code
+        try:
+            if watcher is not None:
                 watcher(*arguments, **named)
+        except Exception:  # watching must never break the user's code
+            return
 
     @functools.wraps(function)
     def watched(*arguments: Any, **named: Any) -> Any:

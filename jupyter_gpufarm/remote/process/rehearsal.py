@@ -40,7 +40,8 @@ def _run_one() -> None:
     header = {"python": sys.version_info[:2], "folders": [], "local": [], "submodules": []}
     body = {"function": _train, "objects": {}, "definitions": {}, "overrides": [], "fixes": []}
     frozen = _pipe_with(pickle.dumps({**header, "sources": {}}) + pickle.dumps(body))
-    job = Job(os.devnull, "trial", 1, {"x": 1}, 0, False, [], {"pickle": f"/dev/fd/{frozen}"})
+    payload = {"pickle": f"/dev/fd/{frozen}"}
+    job = Job(os.devnull, "trial", 1, {"x": 1}, 0, False, [], payload, metric="value")
     order = _pipe_with(pickle.dumps((vars(job), {"HOME": os.environ["HOME"]})))
     nowhere = os.open(os.devnull, os.O_WRONLY)
     runner.attempt(entering.take_order(order), nowhere)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ..job import WORK, Job, Killed, Outcome
-from ..observe import command_python, evidence, facts
+from ..observe import command_python, evidence
 from ..programs import running
 from ..programs.metrics import watcher as watching
 from . import (
@@ -37,8 +37,16 @@ def main() -> NoReturn:
     job_file, line = sys.argv[1:]
     with open(job_file, "rb") as file:
         job = Job(**json.load(file))
+    install_watchers()
     prepare(has_libraries=False)
     run(job, int(line))
+
+
+def install_watchers() -> None:
+    """A template does this before its rehearsal, so that trials find their code warmed up."""
+    evidence.install()
+    unseeded.install()
+    subprocess_ranks.install()
 
 
 def prepare(has_libraries: bool) -> None:
@@ -50,13 +58,11 @@ def prepare(has_libraries: bool) -> None:
     entries = os.environ.get("PYTHONPATH", "").split(os.pathsep)
     _relative_entries[:] = [entry for entry in entries if not os.path.isabs(entry)]
     running.prepare()
-    evidence.install()
-    unseeded.install()
-    subprocess_ranks.install()
     watching.prepare(has_libraries)
 
 
 def run(job: Job, line: int) -> NoReturn:
+    unseeded.begin(job.seed, job.rank)
     os._exit(attempt(job, line))
 
 
@@ -71,6 +77,7 @@ def attempt(job: Job, line: int) -> int:
     _set_up(job, kind)
     variables: dict[str, Any] = {}
     failure: BaseException | None = None
+    evidence.begin(job.folder)
     try:
         value = running.run(job, outcome.warnings, variables)
     except Killed as death:
@@ -91,13 +98,14 @@ def attempt(job: Job, line: int) -> int:
         returned.collect(value, f"{job.folder}/outputs", outcome)
         del value
         limits = leftovers.AFTER_FUNCTION if kind == "function" else leftovers.AFTER_PROGRAM
-        outcome.warnings += exiting.finish(limits, deadline) + watcher.finish()
-        found = facts.read()
+        outcome.warnings += exiting.finish(limits, deadline)
+        found = evidence.end(job.folder)
+        outcome.warnings += watcher.finish()
         outcome.evidence = evidence.gather(job, found, None)
         watcher.settle(outcome, variables, found)
         entering.answer(line, outcome)  # last, since a success means that its files are whole
         return 0
-    outcome.evidence = evidence.gather(job, facts.read(), failure)
+    outcome.evidence = evidence.gather(job, evidence.end(job.folder), failure)
     del failure  # its frames hold the user's objects, such as a DataLoader with its workers
     entering.answer(line, outcome)
     exiting.finish_soon()
@@ -106,8 +114,6 @@ def attempt(job: Job, line: int) -> int:
 
 
 def _set_up(job: Job, kind: str) -> None:
-    evidence.begin(job.folder)
-    unseeded.begin(job.seed, job.rank)
     if kind == "command":
         os.environ[command_python.METRIC] = job.metric or ""
         environment.reach_child_pythons()

@@ -25,6 +25,7 @@ def main() -> NoReturn:
     run: entering.Run = entering.run_in_new_interpreter
     if method == "fork":
         runner = importlib.import_module(".runner", __package__)
+        runner.install_watchers()
         importlib.import_module(".rehearsal", __package__).rehearse()
         # Classes need it, and would spend 20 ms on it. But it brings `threading` and `logging`,
         # whose hooks add a tenth to each fork of a template that has nothing else.

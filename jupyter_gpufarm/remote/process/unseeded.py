@@ -27,13 +27,12 @@ def install() -> None:
             "transformers.training_args": _seed_training_arguments,
         }
     )
-    os.register_at_fork(before=_count_fork, after_in_child=_enter_fork)
 
 
 def begin(seed: int, rank: int) -> None:
-    global _seed, _lineage, _forks
-    _seed, _lineage, _forks = seed, str(rank), 0
-    _calls.clear()
+    global _seed, _lineage
+    _seed, _lineage = seed, str(rank)
+    os.register_at_fork(before=_count_fork, after_in_child=_enter_fork)
 
 
 def _count_fork() -> None:

@@ -1,6 +1,7 @@
 import contextlib
 import dataclasses
 import itertools
+import os
 import shutil
 import sys
 import textwrap
@@ -54,6 +55,7 @@ class Project:
         for name, blob in code.files.items():
             (folder.work / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(blobs / blob.sha256, folder.work / name)
+            os.utime(folder.work / name, (0, 0))  # the agent too dates them back
         payload = {name: str(blobs / blob.sha256) for name, blob in code.payload.items()}
         takes_seed = any(each.name == "seed" for each in code.signature.parameters)
         job = Job(str(folder.root), "t1", 1, config, seed, takes_seed, [], payload, code.program)

@@ -6,7 +6,7 @@ import os
 import re
 from contextlib import suppress
 
-from ...job import WORK
+from ...job import ABOVE, WORK
 from . import claims, tfevents
 
 _SPLIT = re.compile(r"train(ing)?|val(id(ation)?)?|eval(uation)?|test|dev", re.IGNORECASE)
@@ -14,8 +14,8 @@ _NO_METRIC = "hp_metric"  # Lightning's placeholder, always -1
 
 
 def files_in(folder: str) -> list[str]:
-    """Those of an attempt. Every trial looks twice, so this does without `os.walk`."""
-    waiting, found = [f"{folder}/checkpoint", f"{folder}/outputs", f"{folder}/above"], []
+    """List the files of an attempt. This is done often, so it does without `os.walk`."""
+    waiting, found = [f"{folder}/checkpoint", f"{folder}/outputs", f"{folder}/{ABOVE}"], []
     while waiting:
         try:
             for entry in os.scandir(waiting.pop()):

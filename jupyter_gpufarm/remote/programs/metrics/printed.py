@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-from decimal import Decimal
 from typing import NamedTuple
 
 from .log_lines import LogLines
@@ -87,5 +86,6 @@ def _number(match: re.Match[str]) -> tuple[float, float]:
     text = match["number"].replace(",", "")
     if match["whole"]:  # 9876/10000
         return float(text) / int(match["whole"]), 0.0
-    exponent = Decimal(text).as_tuple().exponent
-    return float(text), 10.0 ** min(exponent, 300) / 2 if isinstance(exponent, int) else 0.0
+    digits, _, exponent = text.lower().partition("e")
+    last_place = int(exponent or 0) - len(digits.partition(".")[2])
+    return float(text), 10.0 ** min(last_place, 300) / 2

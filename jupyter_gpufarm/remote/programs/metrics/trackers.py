@@ -27,6 +27,8 @@ def follow() -> None:
 
 def flush() -> None:
     """Report the points that were held back during a fit, for the names that it did not take."""
+    if not _held:
+        return
     held, _held[:] = list(_held), []
     for source in {source for source, _, _ in held}:
         claims.offer(source, [(step, metrics) for each, step, metrics in held if each == source])

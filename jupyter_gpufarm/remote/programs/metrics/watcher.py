@@ -16,10 +16,11 @@ from ...process import reports
 from . import claims, fits, naming, trackers
 from .events import Events, files_in
 from .patterns import Patterns
-from .printed import EXACT, Label, Printed
+from .printed_curve import PrintedCurve
 
 _PAUSE = 0.25
 _SHARE = 0.02  # of the time, at most: the folders may hold a whole data set
+_CLOCK_TICK = 0.01  # by which the time of a file may lag
 _LOOKED_AT = 1 << 14
 _WAYS_OUT = (b"system", b"spawn", b"fork", b"ctypes")
 
@@ -65,22 +66,9 @@ class Watcher:
     def __init__(self, job: Job) -> None:
         self.has_libraries = False  # whether the code may have reached any so far
         self._job, self._pid, self._began = job, os.getpid(), time.time()
-        self._files = present = files_in(job.folder)
-        self._shipped = set(present)
-        fits.look_for(job.metric)
-        claims.sources += [Path(path) for path in present if path.endswith(".py")]
-        self._events = Events(job.folder, present)
+        self._events: Events | None = None
         self._patterns: Patterns | None = None
-        program = job.program or {}
-        if patterns := program.get("patterns"):
-            self._patterns = Patterns(patterns, f"{job.folder}/log", job.first_step, job.metric)
-        self._printed: Printed | None = None
-        self._printed_label = EXACT
-        self._printed_seen = self._printed_sent = 0  # counts of points
-        # A function or a cell may yet return the metric, and what it printed is then no result.
-        named = (*program.get("variables", ()), *program.get("patterns", ()))
-        runs_to_its_end = program.get("run") in ("script", "notebook", "command")
-        self._follows_printed = runs_to_its_end and job.metric not in (None, *named)
+        self._printed: PrintedCurve | None = None
         self._lock = _thread.allocate_lock()
         self._problem: str | None = None
         if job.program or _first_import.came or _needs_no_import(job.payload["pickle"]):
@@ -91,8 +79,10 @@ class Watcher:
     def finish(self) -> list[str]:
         """Read what is left, and give the warnings. Call it once."""
         self._lock.acquire()  # for good, which stops the thread
-        trackers.flush()
-        self._read(final=True)
+        _first_import.waiting = None
+        if self.has_libraries:
+            trackers.flush()
+            self._read(final=True)
         if self._problem:
             return [self._problem]
         return list(self._patterns.warnings()) if self._patterns else []
@@ -101,78 +91,62 @@ class Watcher:
         self, outcome: Outcome, variables: dict[str, Any], facts: dict[str, list[Any]]
     ) -> None:
         """After `finish`, complete the metrics of a trial that has succeeded."""
+        job = self._job
         try:
-            self._settle(outcome, variables, facts)
+            for (kept,) in facts.get("kept", ()):
+                claims.kept.update(kept)
+            if job.metric is not None and not job.rank:
+                self._settle_ranking_metric(outcome, variables, facts)
+            for source, results in claims.kept.items():
+                for name, value in results.items():
+                    if reports.owners().get(name, source) == source and name != job.metric:
+                        outcome.metrics.setdefault(name, values.encode(value))
         except Exception as error:
             outcome.warnings.append(f"Some metrics of a trial could not be read: {error}.")
 
-    def _settle(
+    def _settle_ranking_metric(
         self, outcome: Outcome, variables: dict[str, Any], facts: dict[str, list[Any]]
     ) -> None:
         job, is_returned = self._job, self._job.metric in outcome.metrics
-        for (kept,) in facts.get("kept", ()):
-            claims.kept.update(kept)
-        if job.metric is not None and not is_returned and not job.rank:
-            printed = self._read_printed(final=True)
-            naming.settle(job, outcome, variables, facts, printed, self._written())
-            label = printed.label()
-            if label is not None and (self._printed_sent or self._is_only_source(outcome)):
-                self._send_printed(printed, label, len(printed.series[label]))
-        for source, results in claims.kept.items():
-            for name, value in results.items():
-                if reports.owners().get(name, source) == source and name != job.metric:
-                    outcome.metrics.setdefault(name, values.encode(value))
-        if job.metric is not None and (reports.restarted or len(facts.get("model", ())) > 1):
-            naming.last_of_several(job, outcome, facts, self._points_in_log())
+        may_have_folds = reports.restarted or len(facts.get("model", ())) > 1
+        if is_returned and not may_have_folds:
+            return
+        curve = self._printed or self._new_curve()
+        curve.lines.read(final=True)
+        if not is_returned:
+            naming.settle(job, outcome, variables, facts, curve.lines, self._written_json())
+            curve.complete(outcome.evidence.get("source", {}).get("kind") == claims.PRINTED)
+        if may_have_folds:
+            in_log = (self._patterns and self._patterns.ranked) or curve.points()
+            naming.last_of_several(job, outcome, facts, in_log)
 
-    def _is_only_source(self, outcome: Outcome) -> bool:
-        return bool(outcome.evidence.get("source", {}).get("kind") == claims.PRINTED)
+    def _new_curve(self) -> PrintedCurve:
+        job = self._job
+        return PrintedCurve(str(job.metric), f"{job.folder}/log", job.first_step)
 
-    def _written(self) -> list[str]:
+    def _written_json(self) -> list[str]:
+        """The agent dates shipped files back, so only those of the trial are this new."""
         return [
             path
-            for path in self._files
+            for path in files_in(self._job.folder)
             if path.endswith((".json", ".jsonl"))
             and not path.startswith(f"{self._job.folder}/checkpoint/")
-            and (path not in self._shipped or os.lstat(path).st_mtime > self._began)
+            and os.lstat(path).st_mtime > self._began - _CLOCK_TICK
         ]
 
-    def _points_in_log(self) -> list[tuple[int, float]]:
-        if self._patterns is not None and self._patterns.ranked:
-            return self._patterns.ranked
-        printed = self._read_printed(final=True)
-        label = printed.label()
-        return [] if label is None else [point[:2] for point in printed.series[label]]
-
-    def _read_printed(self, final: bool) -> Printed:
-        assert self._job.metric is not None
-        self._printed = self._printed or Printed(self._job.metric, f"{self._job.folder}/log")
-        self._printed.read(final)
-        return self._printed
-
-    def _follow_printed(self) -> None:
-        """Draw the curve live, one look late, since a better source may come just after a print."""
-        printed, seen = self._read_printed(final=False), self._printed_seen
-        label = printed.label()
-        if label is None or label.qualifier:  # the other qualifier may be yet to come
-            return
-        self._printed_seen = len(printed.series[label])
-        may_come = claims.is_expected(*claims.FITS, claims.WANDB, claims.MLFLOW)
-        if not (may_come or self._events.any_written):
-            self._send_printed(printed, label, seen)
-
-    def _send_printed(self, printed: Printed, label: Label, end: int) -> None:
-        name, first = str(self._job.metric), self._job.first_step
-        if self._printed_sent and label != self._printed_label:
-            return
-        points = list(
-            enumerate(printed.series[label][self._printed_sent : end], self._printed_sent)
-        )
-        claims.offer(claims.PRINTED, [(first + at, {name: point.value}) for at, point in points])
-        self._printed_sent, self._printed_label = self._printed_sent + len(points), label
-
     def _start(self) -> None:
+        job, program = self._job, self._job.program or {}
         self.has_libraries = True
+        fits.look_for(job.metric)
+        present = files_in(job.folder)
+        claims.sources += [Path(path) for path in present if path.endswith(".py")]
+        self._events = Events(job.folder, present)
+        if patterns := program.get("patterns"):
+            self._patterns = Patterns(patterns, f"{job.folder}/log", job.first_step, job.metric)
+        # A function or a cell may yet return the metric, and what it printed is then no result.
+        named = (None, *program.get("variables", ()), *program.get("patterns", ()))
+        if program.get("run") in ("script", "notebook", "command") and job.metric not in named:
+            self._printed = self._new_curve()
         # Not a `threading.Thread`, which code that joins all its threads would wait for.
         if os.getpid() == self._pid:
             _thread.start_new_thread(self._watch, ())
@@ -187,12 +161,12 @@ class Watcher:
             spent = time.thread_time() - began
 
     def _read(self, final: bool) -> None:
+        assert self._events is not None
         try:
             if self._patterns is not None:
                 self._patterns.read(final)
-            self._files = files_in(self._job.folder)
-            self._events.read(self._files, final)
-            if self._follows_printed and not final:
-                self._follow_printed()
+            self._events.read(files_in(self._job.folder), final)
+            if self._printed is not None and not final:
+                self._printed.follow(may_send=not self._events.any_written)
         except Exception as error:  # no reason to end a trial that is doing well
             self._problem = f"Some metrics of a trial could not be read: {error}."
