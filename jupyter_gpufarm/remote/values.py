@@ -21,7 +21,7 @@ def encode(value: Any, label: Callable[[Any], str] | None = None) -> Any:
         return {"$tuple": [encode(item, label) for item in value]}
     if kind is dict and all(type(key) is str and not key.startswith("$") for key in value):
         return {key: encode(item, label) for key, item in value.items()}
-    if kind is dict:  # JSON would turn its keys into text
+    if kind is dict and not any(isinstance(key, tuple) for key in value):  # JSON has only text keys
         with contextlib.suppress(TypeError):  # if it holds an object, the whole of it is labelled
             return {"$dict": [[encode(key), encode(item)] for key, item in value.items()]}
     if kind.__module__ == "numpy" and value.shape == () and value.dtype.kind in "biufU":

@@ -88,7 +88,7 @@ def spell(value: Any) -> str | None:
         return '"' + str(value).replace("\\", "\\\\").replace('"', '\\"') + '"'
     if kind is dict:
         pairs = [(spell(key), spell(item)) for key, item in value.items()]
-        if any(None in pair for pair in pairs):
+        if any(None in pair for pair in pairs) or any(type(key) is tuple for key in value):
             return None
         return "{" + ",".join(f"{key}:{item}" for key, item in pairs) + "}"
     if kind in (list, tuple):
@@ -176,10 +176,8 @@ def _pair(text: str) -> tuple[Any, Any]:
 
 def typed_key(text: str, value: Any) -> Any:
     """The key of a dict that is typed as `text`, and that would be `value` anywhere else."""
-    try:
-        hash(value)
-    except TypeError:
-        raise InvalidSweep(f"{text} cannot be a key of a dict. Quote it if it is text.") from None
+    if isinstance(value, list | tuple | dict):
+        raise InvalidSweep(f"{text} cannot be a key of a dict. Quote it if it is text.")
     return text if text == "none" else value  # far more often a name than Python's None
 
 

@@ -101,9 +101,7 @@ def to_json(columns: list[str], rows: Iterable[list[Any]]) -> str:
 def strict(value: Any) -> Any:
     """A decoded value for any JSON reader: NaN is null, and the infinities are text."""
     if isinstance(value, dict):
-        return {
-            str(key) if isinstance(key, tuple) else key: strict(item) for key, item in value.items()
-        }
+        return {key: strict(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [strict(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):

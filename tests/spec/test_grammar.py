@@ -23,7 +23,7 @@ values = st.recursive(
     lambda inner: (
         st.lists(inner, max_size=3)
         | st.lists(inner, max_size=3).map(tuple)
-        | st.dictionaries(keys | st.tuples(keys, keys), inner, max_size=3)
+        | st.dictionaries(keys, inner, max_size=3)
     ),
     max_leaves=6,
 )
@@ -39,7 +39,7 @@ values = st.recursive(
         ("[1,2],[3,4]", [[1, 2], [3, 4]]),
         ("{a:1,b:[x]},(1,)", [{"a": 1, "b": ["x"]}, (1,)]),
         ('{7:1,1.5:2,false:3,null:4,"5":5}', [{7: 1, 1.5: 2, False: 3, None: 4, "5": 5}]),
-        ("{none:1,01:2,(1,2):3}", [{"none": 1, "01": 2, (1, 2): 3}]),
+        ("{none:1,01:2}", [{"none": 1, "01": 2}]),
         (r"C:\data,\d+,Adam(lr=1)", [r"C:\data", r"\d+", "Adam(lr=1)"]),
         ("choice(1,a),range(2),", [1, "a", 0, 1]),
         ("range(0,0.4,0.1)", [0.0, 0.1, 0.2, 0.3]),
@@ -67,6 +67,7 @@ def test_text_gives_typed_values(text, expected):
         ("{a}", "key:value"),
         ("{a:1,a:2}", "twice"),
         ("{1:1,1.0:2}", "twice"),
+        ("{(1,2):3}", "cannot be a key"),
         ("{[1]:2}", "cannot be a key"),
         ("[1][2]", "closes nothing"),
         ("[" * 30 + "]" * 30, "nest"),
