@@ -1,6 +1,8 @@
 import io
+import re
 import signal
 import subprocess
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -105,6 +107,23 @@ def test_a_command_with_values_of_mixed_types():
 def test_a_ranking_metric_that_never_appears_is_an_error():
     result = gpufarm("run", "train.py", "--maximize", "accuracy", status=2)
     assert "They gave: score, odd" in result.stderr
+
+
+def test_a_warning_from_the_results_is_printed_while_the_sweep_runs_and_stays_with_it(gate):
+    # The script never reads --tag. The last seed waits, so the sweep is running at the warning.
+    script = SCRIPT.replace("while args.gate and", "while args.seed == 2 and")
+    Path("waits.py").write_text(script)
+    launch = ["run", "waits.py", "tag=a,b", "--seeds", "3", "--maximize", "score", "--name", "w"]
+    with Terminal(*launch, "--", "--x=0.7318264951", f"--gate={gate.folder}") as tty:
+        tty.until("Warning:")
+        assert gf.get("w").state == "running"
+        gate.open()
+        assert tty.status() == 0
+    shown, results = gpufarm("show", "w"), gpufarm("results", "w")
+    for text in (shown.stdout, results.stderr):
+        assert re.search(r"Warning: .*\btag\b", text)
+    assert "AGAINST THE BEST" not in shown.stdout
+    assert "Warning" not in results.stdout
 
 
 def test_a_failure_and_its_retry():

@@ -14,15 +14,12 @@ export function standingOf(rank: Rank, place: number): Standing | null {
   if (rank.mean === null) {
     return null;
   }
-  // It has the seeds for a comparison, but the server made none. The verdict says why.
-  if (rank.tied === null && rank.whole && rank.n > 1) {
-    return 'withheld';
+  // The server made no comparison, so not even the first is the best. Its verdict says why.
+  if (rank.tied === null) {
+    return !rank.whole ? 'spoiled' : rank.n > 1 ? 'withheld' : 'unknown';
   }
   if (place === 0) {
     return 'best';
-  }
-  if (rank.tied === null) {
-    return rank.whole ? 'unknown' : 'spoiled';
   }
   return rank.tied ? 'close' : 'behind';
 }

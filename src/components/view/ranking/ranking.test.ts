@@ -35,6 +35,7 @@ test('where the server gives no verdict, not even the first is called the best',
     { tied: null, n: 3 },
   ]);
   expect(withheld.ranks.map(standingOf)).toEqual(['withheld', 'withheld']);
+  expect(standingOf(rank({ tied: null, n: 1 }), 0)).toBe('unknown');
   expect(headline(withheld, ENDED)).toEqual(['unknown', 'Not enough evidence']);
 });
 
