@@ -1,0 +1,4 @@
+seed: 42
+epochs: 4
+optimizer:
+  lr: 0.001
