@@ -121,8 +121,9 @@ class Arguments:
                     {"param": name, "early": early, **self._as_named(name, flag).recipe()}
                 )
             elif names := self.nested.get(flag):
-                recipe = {"param": names[0].partition(".")[0], "form": "dict", "names": names}
-                recipe |= {"flag": flag.label, "type": "json" if flag.reads_json else None}
+                recipe: dict[str, Any] = {"param": names[0].partition(".")[0], "form": "dict"}
+                recipe |= {"names": names, "flag": flag.label}
+                recipe["type"] = "json" if flag.reads_json else None
                 recipes.append({**recipe, "early": self.is_early(flag)})
         return recipes
 

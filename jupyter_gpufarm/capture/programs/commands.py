@@ -52,7 +52,8 @@ class CommandReader:
         if expanding := set(found(list(self._env.values()), "macro")) & set(WHOLE):
             raise InvalidSweep(f"{{@{min(expanding)}}} cannot be a variable's value.", "command")
         words_of_shell = [] if self._shell is None else shell_words(words[self._shell])
-        arguments = [*self._argv, *self._env.values(), *([word] for word in words_of_shell)]
+        arguments = [*self._argv, *self._env.values()]
+        arguments += [[word] for word in words_of_shell]
         self._named = list(read_arguments(arguments, swept))
         self._configs = Configs(root, config, self._named)
 

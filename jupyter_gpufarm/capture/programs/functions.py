@@ -20,6 +20,7 @@ from .configs.references import add_references
 from .function_settings import class_of, fields_of, parameter_for_all
 from .function_text import text_of, use_of
 from .metrics import Metrics, with_metrics
+from .objects import SETTINGS_NAME
 from .parcel import Parcel
 from .swept import Swept, check_writable
 from .wandb_usage import DEFAULTS_FILE, WandbUsage
@@ -75,12 +76,13 @@ class FunctionReader:
             return False
         if any(path.startswith(f"{name}.") for path in self._paths()):
             return not is_about_data(name)
-        if parameter.default is parameter.empty:
-            return self._all is not None and name == self._all.name
-        has_seed = settings.is_settings(parameter.default) and settings.seed_fields(
-            parameter.default
-        )
-        return bool(has_seed) and "seed" not in self._parameters and not is_about_data(name)
+        is_all, default = self._all is not None and name == self._all.name, parameter.default
+        if default is parameter.empty:
+            return is_all
+        if "seed" in self._parameters or is_about_data(name) or not settings.is_settings(default):
+            return False
+        is_table = isinstance(default, dict) and not (is_all or SETTINGS_NAME.search(name))
+        return not is_table and bool(settings.seed_fields(default))
 
     def _wants_seed_key(self) -> bool:
         """Unasked for, a `seed` key would break `Net(**config)`."""

@@ -18,7 +18,7 @@ from ..modules import absolute
 from ..sources import parse
 
 _PARSES = re.compile(
-    r"(.*\.)?(\w*ArgumentParser|parse_(known_)?args|LightningCLI)"
+    r"(.*\.)?(\w*Arg(ument)?Parser|parse_(known_)?args|LightningCLI)"
     r"|(click\.(command|group)|(typer|tyro|fire|docopt|jsonargparse)\..*)"
 )
 _DEEPEST = 6  # re-exports and calls that are followed from the script's own call

@@ -36,6 +36,7 @@ class Objects:
             and "." not in name
             and name not in assignments.chosen
         }
+        self._edited_seeds = {site.name.rpartition(".")[0] for site in assignments.seeds}
         self.chosen = [name for name in names if self._accepts(name)]
         self.seeded = [name for name in self._calls if self._has_seed(name)]
 
@@ -86,6 +87,9 @@ class Objects:
         """Say whether the call needs wrapping for a seed alone, which no other edit would set."""
         call = self._calls[name][1]
         if not self._is_settings(call.func) or is_about_data(f"{name} {ast.unparse(call.func)}"):
+            return False
+        is_given = call.args or any(is_seed(each.arg or "seed") for each in call.keywords)
+        if (name if is_given else _last_name(call.func)) in self._edited_seeds:
             return False
         return any(map(is_seed, self._fields(call.func) or ())) and not _computes_seed(call)
 

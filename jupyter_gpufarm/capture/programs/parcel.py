@@ -16,7 +16,8 @@ from ..includes import Selection
 from ..modules import Modules
 from ..staging import Staging
 
-_LARGEST_TEXT = 2_000_000  # bytes
+_MOST_TEXT = 20_000_000  # bytes
+_SOURCES = ("", ".py", ".sh", ".bash", ".r", ".jl", ".lua", ".js", ".rb", ".pl", ".m")
 
 
 class Parcel:
@@ -96,11 +97,16 @@ class Parcel:
         self._folders += [*folders, "."] if sources else []
         self._imports.update(modules.packages())
 
-    def text(self) -> str:
-        """Return the content of the files shipped so far, but for large ones that hold data."""
-        paths = [path for path in self.files.values() if path.is_file()]
-        small = [p for p in paths if p.stat().st_size <= _LARGEST_TEXT or os.access(p, os.X_OK)]
-        return "\n".join(read_bytes(path).decode(errors="replace") for path in small)
+    def text(self, suffix: str = "") -> str:
+        """Return the content of the files shipped so far, for a search. Data may be left out."""
+        paths = [path for path in self.files.values() if path.name.endswith(suffix)]
+        paths.sort(key=lambda path: path.suffix.lower() not in _SOURCES)
+        texts, room = [], _MOST_TEXT
+        for path in paths:
+            if (size := path.stat().st_size) <= room:
+                texts.append(read_bytes(path).decode(errors="replace"))
+                room -= max(size, 10_000)  # so that thousands of tiny files are not all opened
+        return "\n".join(texts)
 
     def missing(self, name: str) -> None:
         text = absence(self.root / name)

@@ -98,7 +98,7 @@ class ScriptReader:
         if flag is None:
             self._constants = dict.fromkeys(_CONFIG_OPTIONS[:3], given)
         else:
-            words = [*filter(None, [flag.spellings and flag.label]), given]
+            words = [flag.label, given] if flag.spellings else [given]
             is_first = self._arguments.is_early(flag) or "--" in self._fixed
             at = 0 if is_first else len(self._fixed)
             self._fixed[at:at], self._pieces[at:at] = words, [[word] for word in words]

@@ -10,7 +10,7 @@ from ...remote.programs.seed_names import is_seed
 
 DEFAULTS_FILE = "config-defaults.yaml"  # `wandb.init` reads it from the working folder
 _RUNS = r"wandb|experiment|\w*run"
-_BINDINGS = r"(\w+)\s*=\s*\w+\.init\(|\.init\b(?s:.{0,2000}?)\bas (\w+)|import wandb as (\w+)"
+_BINDINGS = r"\b(\w+)\s*=\s*\w+\.init\(|\.init\b(?s:.{0,2000}?)\bas (\w+)|import wandb as (\w+)"
 _READ = r"\.config\b(?!\.update|(\.\w+|\[[^]]*\])?\s*=[^=])"
 _KEYS = r"""\.(\w+)\b(?!\s*\()|["'](\w+)["']"""
 

@@ -23,9 +23,9 @@ def write(job: Job, configs: list[dict[str, Any]], values: dict[str, Any]) -> No
     for config in configs:
         for name in set(config["names"]) & values.keys() - written:
             raise Refusal(
-                f"'{name}' is set in the config file that '{next(iter(config['when']))}' names, but "
-                "this trial's file was not read at the launch. Launch a new sweep with that file, "
-                "by its relative path."
+                f"'{name}' is set in the config file that '{next(iter(config['when']))}' names, "
+                "but this trial's file was not read at the launch. Launch a new sweep with that "
+                "file, by its relative path."
             )
     for config in used:
         pieces = json.loads(Path(job.payload[config["template"]]).read_bytes())

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 # Not `data_seed` or `random_state`: those usually keep a split the same in every trial.
 _SEED = r"(?i)((random|rand|rng|manual|global|torch)_?)?seed(_val(ue)?|_everything)?"
+MOST_SETTINGS = 500  # keys; a larger table is data, in which "seed" may be just a word
 
 
 def is_seed(name: str) -> bool:
@@ -15,7 +16,7 @@ def is_seed(name: str) -> bool:
 
 def is_about_data(name: str) -> bool:
     """Say whether settings of this name describe the data, whose seed should stay as it is."""
-    return bool(re.search(r"(?i)data|split|fold", name))
+    return bool(re.search(r"(?i)data|split|fold|vocab|label|token", name))
 
 
 def seed_keys(names: Iterable[str]) -> list[str]:

@@ -6,13 +6,14 @@ Functions, cells and the edited source of scripts and notebooks all go through i
 from __future__ import annotations
 
 import copy
+import os
 import sys
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
-from types import SimpleNamespace
+from types import MappingProxyType, SimpleNamespace
 from typing import Any
 
 from ..job import Refusal
-from .seed_names import is_seed, seed_keys
+from .seed_names import MOST_SETTINGS, is_seed, seed_keys
 
 Changes = dict[str, Any]  # new values by dotted name
 # Attributes of dataclasses, pydantic models, attrs classes and named tuples.
@@ -22,8 +23,11 @@ _DEEPEST = 3  # the levels of nested settings that are searched for a seed
 
 def is_settings(value: Any) -> bool:
     """Say whether a value is of a kind that programs keep their settings in."""
+    # Other mappings, such as a Dataset or a Zarr store, hold data.
+    is_config = isinstance(value, Mapping) and "config" in type(value).__name__.lower()
     return (
-        isinstance(value, Mapping | SimpleNamespace)
+        is_config
+        or isinstance(value, dict | SimpleNamespace | MappingProxyType)
         or type(value).__name__ == "Namespace"
         or any(hasattr(type(value), mark) for mark in CLASS_MARKS)
     )
@@ -38,8 +42,8 @@ def fields_of(holder: Any) -> dict[Any, Any]:
     for base in (holder if isinstance(holder, type) else kind).__mro__:
         names += getattr(base, "__slots__", ())
         names += [name for name, value in vars(base).items() if not hasattr(value, "__get__")]
-    public = [name for name in names if not name.startswith("_") and hasattr(holder, name)]
-    return {name: getattr(holder, name) for name in public}
+    public = [name for name in names if not name.startswith("_") and name != "model_config"]
+    return {name: getattr(holder, name) for name in public if hasattr(holder, name)}
 
 
 def seed_fields(holder: Any) -> list[str]:
@@ -48,7 +52,9 @@ def seed_fields(holder: Any) -> list[str]:
 
 
 def _whole_numbers(holder: Any, prefix: str, depth: int) -> Iterator[str]:
-    # Only a dict's values are read: another mapping may compute or load them.
+    if isinstance(holder, Mapping) and len(holder) > MOST_SETTINGS:
+        return
+    # Only a dict's values are all read: another mapping may compute them, and fail to.
     is_lazy = isinstance(holder, Mapping) and not isinstance(holder, dict)
     fields = {key: holder[key] for key in holder if is_seed(str(key))} if is_lazy else None
     for key, value in (fields_of(holder) if fields is None else fields).items():
@@ -146,9 +152,8 @@ def _replaced(holder: Any, values: Changes) -> Any:
         declared = [each.name for each in sys.modules["dataclasses"].fields(holder) if each.init]
         arguments = {key: value for key, value in values.items() if key in declared}
         result = sys.modules["dataclasses"].replace(holder, **arguments)
-        for key, value in getattr(holder, "__dict__", {}).items():
-            vars(result).setdefault(key, value)  # attributes that the code added later
-        values = {key: value for key, value in values.items() if key not in declared}
+        kept = {key: value for key, value in _not_rebuilt(holder).items() if key not in values}
+        values = kept | {key: value for key, value in values.items() if key not in declared}
     elif hasattr(kind, "__pydantic_fields__"):
         given = {key: getattr(holder, key) for key in holder.model_fields_set} | values
         aliases = {key: each.alias or key for key, each in kind.__pydantic_fields__.items()}
@@ -160,6 +165,20 @@ def _replaced(holder: Any, values: Changes) -> Any:
     for key, value in values.items():
         set_field(result, key, value)
     return result
+
+
+def _not_rebuilt(holder: Any) -> Changes:
+    """Return the attributes of a dataclass that a plain copy by `replace` would get wrong.
+
+    The code may have set them later, or `__post_init__` may change them each time that it runs.
+    """
+    again = fields_of(sys.modules["dataclasses"].replace(holder))
+    simple = str | int | float | os.PathLike
+    return {
+        key: value
+        for key, value in fields_of(holder).items()
+        if key not in again or (isinstance(value, simple) and repr(value) != repr(again[key]))
+    }
 
 
 def set_field(holder: Any, key: str, value: Any) -> None:

@@ -224,3 +224,9 @@ def test_the_cause_is_what_the_box_says(project, source, words):
 )
 def test_the_cause_among_other_lines(output, cause):
     assert cause_in(output) == cause
+
+
+def test_a_switch_is_no_place_for_the_seed(project):
+    source = "import argparse\np = argparse.ArgumentParser()\n"
+    source += "p.add_argument('--manual-seed', action='store_true')\nprint(vars(p.parse_args()))"
+    assert seen(project, source, {}, seed=7) == {"manual_seed": False}

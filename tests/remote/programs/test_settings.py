@@ -226,3 +226,26 @@ def test_nested_names_go_as_one_dict_to_the_option_of_their_top_name(project):
     source = "import argparse\np = argparse.ArgumentParser()\np.add_argument('--opt')\n"
     script = Script(project.write("train.py", source + "print(p.parse_args().opt)"))
     assert project.output(script, {"opt.beta": 0.5, "opt.on": True}) == "{'beta': 0.5, 'on': True}"
+
+
+def test_a_copy_of_a_dataclass_changes_nothing_else(project):
+    source = """
+        import dataclasses
+        @dataclasses.dataclass
+        class Config:
+            lr: float = 1
+            out: str = "a"
+            def __post_init__(self):
+                self.out, self.double = f"runs/{self.out}", self.lr * 2
+        base = Config()
+        base.note = "later"
+        def train(cfg=base):
+            print(cfg.out, cfg.double, cfg.note)
+    """
+    assert project.call(source, {"cfg.lr": 2}) == "runs/a 4 later"
+
+
+def test_the_word_seed_in_a_table_of_data_is_left_alone(project):
+    assert project.call("def train(n=1, ids={'seed': 3}): print(ids)", seed=7) == "{'seed': 3}"
+    project.write("vocab.json", '{"seed": 3}')
+    assert project.output(Command(("cat", "vocab.json")), seed=7) == '{"seed": 3}'

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ....errors import InvalidSweep, suggest
-from ....remote.programs.seed_names import seed_keys
+from ....remote.programs.seed_names import MOST_SETTINGS, is_about_data, seed_keys
 from ....spec.code import Parameter
 from ....spec.grammar import spell
 from ...wording import listed
@@ -130,11 +130,10 @@ class Configs:
 
     def relative(self, word: str) -> str:
         """Make an argument name the trial's own copy, if it has a config file's absolute path."""
-        for choice in self._choices():
-            if self._params(choice):
-                flag, equals, text = word.rpartition("=")
-                if _place(self._root, text) == choice.place and text.startswith(("/", "~")):
-                    return f"{flag}{equals}{choice.place}"
+        flag, equals, text = word.rpartition("=")
+        for choice in self._choices() if text.startswith(("/", "~")) else ():
+            if _place(self._root, text) == choice.place and self._params(choice):
+                return f"{flag}{equals}{choice.place}"
         return word
 
     def _choices(self) -> list[_Choice]:
@@ -146,8 +145,9 @@ class Configs:
     def _params(self, choice: _Choice) -> dict[str, str]:
         """Map each key that trials set in this file to the parameter that gives its value."""
         params = {name: name for name in self.names if choice in self._holding(name)[0]}
-        if params or self.given or not self._is_seed_passed:
-            leaves = choice.file.leaves()
+        leaves = choice.file.leaves()
+        is_data = len(leaves) > MOST_SETTINGS or is_about_data(choice.file.path.stem)
+        if params or self.given or not (self._is_seed_passed or is_data):
             whole = [name for name, value in leaves.items() if value is None or type(value) is int]
             for key in seed_keys(whole):
                 if not any(f"{key}.".startswith(f"{name}.") for name in params):

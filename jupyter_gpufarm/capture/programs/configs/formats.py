@@ -75,7 +75,7 @@ class ConfigFile:
         try:
             return value_text(value, self.format)
         except TypeError:  # a date of TOML's
-            return tomlkit.item(value).as_string()
+            return str(tomlkit.item(value).as_string())
 
 
 def _entries(data: Any, most: int = 100_000) -> Iterator[tuple[Sequence[str | int], Any]]:

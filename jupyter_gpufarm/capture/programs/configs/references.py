@@ -15,6 +15,7 @@ from .formats import FORMATS
 
 _NAME = re.compile(r"(?<![\w./-])[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*(?::[A-Za-z_]\w*)?(?![\w/-])")
 _FILE = re.compile(r"[\w./-]+\.(?:ya?ml|json|toml|py)\b")
+_MOST_FILES = 1000
 _IMPORTS_BY_NAME = re.compile(r"\b(import_module|__import__)\(")
 
 
@@ -22,6 +23,8 @@ def add_references(parcel: Parcel, arguments: Iterable[str], folders: Sequence[P
     """Ship what `_target_: models.Net` or `--model=models.resnet` names, if it is in `folders`."""
     texts = list(arguments)
     places = [place for place in parcel.files if _is_config(parcel.files[place])]
+    places.sort(key=lambda place: place.endswith(".json"))  # of which a data set may have thousands
+    del places[_MOST_FILES:]
     for place in places:
         text = re.sub(r"(?m)(^|\s)#.*", "", parcel.files[place].read_text(errors="replace"))
         texts.append(re.sub(r"""(?m)^[\s-]*["']?[\w.-]+["']?\s*(:\s|:$|=)""", " ", text))  # no keys
@@ -34,7 +37,7 @@ def add_references(parcel: Parcel, arguments: Iterable[str], folders: Sequence[P
                     parcel.add(found, path)
                     places += [found] * (found in parcel.files and _is_config(path))
     # A single word is seldom a module's name, unless the code imports modules by name.
-    takes_words = bool(texts) and bool(_IMPORTS_BY_NAME.search(parcel.text()))
+    takes_words = bool(texts) and bool(_IMPORTS_BY_NAME.search(parcel.text(".py")))
     names = {name for text in texts for name in _NAME.findall(text) if not _FILE.fullmatch(name)}
     wanted = {name.partition(":")[0] for name in names if takes_words or not name.isidentifier()}
     nearby = {entry.partition(".")[0] for folder in folders for entry in os.listdir(folder)}

@@ -21,6 +21,7 @@ class Option:
     write: Callable[[Any], list[str]]  # the arguments that give it a value
     position: int | None = None  # where those arguments go, if not at the end
     default: Any = None
+    is_switch: bool = False
     may_be_shortened: bool = False  # whether the parser takes `--lr` for `--lr-decay`
 
     @property
@@ -46,12 +47,17 @@ class CommandLine:
             for name, value in guessed.items()
         }
         self._written = list(self._guesses.values())
-        self._fixed = {word.partition("=")[0] for word in _without(sys.argv[1:], self._written)}
+        fixed = [word for word in _without(sys.argv[1:], self._written) if word.startswith("-")]
+        self._fixed = {plain_name(word.partition("=")[0]) for word in fixed}
 
     def is_source_of(self, args: list[str]) -> bool:
         """Say whether `args` come from the command line, unlike those of `parse_args([])`."""
         given = sys.argv[1:]
-        return not given or not set(given).isdisjoint(args) or args == self.left_over
+        return (
+            not given
+            or bool({*_hyphenated(given)} & {*_hyphenated(args)})
+            or args == self.left_over
+        )
 
     def complete(self, args: list[str], describe: Callable[[list[str]], list[Option]]) -> list[str]:
         """Return `args` with each value in the form that the options from `describe` want."""
@@ -75,9 +81,7 @@ class CommandLine:
         return rest
 
     def _matches(self, options: list[Option]) -> list[tuple[str, Option, Any]]:
-        free = [
-            each for each in options if each.spellings and self._fixed.isdisjoint(each.spellings)
-        ]
+        free = [each for each in options if each.spellings and self._fixed.isdisjoint(each.names)]
         found = [(name, _find(name, free), value) for name, value in self._offered.items()]
         found += [(name, _find(name, options), value) for name, value in self.guessed.items()]
         matches = [(name, option, value) for name, option, value in found if option]
@@ -87,7 +91,7 @@ class CommandLine:
         taken = [option for _, option, _ in matches]
         labels = {plain_name(max(each.spellings, key=len)) for each in options if each.spellings}
         for name in seed_keys(sorted(labels)):
-            if (option := _find(name, free)) and option not in taken:
+            if (option := _find(name, free)) and option not in taken and not option.is_switch:
                 matches.append((name, option, self._seed))
         return matches
 
@@ -121,11 +125,17 @@ def _check_not_shortened(name: str, options: list[Option]) -> None:
             )
 
 
+def _hyphenated(args: list[str]) -> list[str]:
+    """Make arguments comparable, since tyro before 1.0 respells them before it parses them."""
+    return [str(word).replace("_", "-") for word in args]
+
+
 def _without(args: list[str], groups: list[list[str]]) -> list[str]:
     """Remove the last occurrence of each group of consecutive arguments."""
     rest = list(args)
-    for group in filter(None, groups):
-        starts = [at for at in range(len(rest)) if rest[at : at + len(group)] == group]
+    for group in map(_hyphenated, filter(None, groups)):
+        words = _hyphenated(rest)
+        starts = [at for at in range(len(words)) if words[at : at + len(group)] == group]
         for start in starts[-1:]:
             del rest[start : start + len(group)]
     return rest

@@ -11,6 +11,8 @@ from ...job import Refusal
 from .. import flags, texts
 from .command_line import Option, plain_name
 
+_NO = ("no-", "no_")
+
 
 def of_argparse(parser: Any, args: list[str], start: int = 0) -> list[Option]:
     """Describe `parser`, and the parsers of the subcommands that `args` name from `start` on."""
@@ -30,10 +32,10 @@ def of_argparse(parser: Any, args: list[str], start: int = 0) -> list[Option]:
 
 def _of_action(action: Any, parser: Any) -> Iterator[Option]:
     spellings, kind = list(action.option_strings), type(action).__name__
-    flag = max(spellings, key=len, default=None)
+    flag = min(spellings, key=lambda each: not each.startswith("--"), default=None)
     if kind == "_CountAction":
         recipe = {"form": "count", "flag": flag}
-    elif kind in ("BooleanOptionalAction", "ActionYesNo"):
+    elif kind in ("BooleanOptionalAction", "ActionYesNo") and action.nargs == 0:
         off = [each for each in spellings if each.rpartition(".")[2].lstrip("-")[:3] in _NO]
         on = next((each for each in spellings if each not in off), spellings[0])
         yield from _switch(action.dest, on, off[-1] if off else None, action.default)
@@ -66,9 +68,6 @@ def _of_action(action: Any, parser: Any) -> Iterator[Option]:
     )
 
 
-_NO = ("no-", "no_")
-
-
 def json_option(flag: str, dest: str, spellings: list[str]) -> Option:
     """An option of jsonargparse, which reads lists, dicts and null from one argument."""
     return Option(spellings, dest, lambda value: [f"{flag}={texts.neutral(value)}"])
@@ -90,9 +89,11 @@ def _switch(dest: str, on: str | None, off: str | None, default: Any) -> Iterato
         return [flag] if flag else []
 
     is_named_off = off is not None and plain_name(off) == plain_name(dest)
-    yield Option([on or off or ""] if on or is_named_off else [f"--{dest}"], dest, write)
+    yield Option(
+        [on or off or ""] if on or is_named_off else [f"--{dest}"], dest, write, is_switch=True
+    )
     if off and not is_named_off:
-        yield Option([off], plain_name(off), functools.partial(write, is_twin=True))
+        yield Option([off], plain_name(off), functools.partial(write, is_twin=True), is_switch=True)
 
 
 def of_click(command: Any, context: Any) -> list[Option]:
