@@ -15,6 +15,7 @@ from typing import Any
 from ..spec.code import Code, Note
 
 _GENERAL_ADVICE = " Workers don't see the notebook's files"  # the trial's own, for any such error
+_PROJECT_FILE = r"(^|/)(pyproject\.toml|setup\.(py|cfg)|tox\.ini|requirements\S*\.txt)$"
 
 
 def explained(error: str, code: Code, evidence: dict[str, Any]) -> str:
@@ -87,6 +88,7 @@ def _is_users(name: str, root: Path) -> bool:
     """Not one of the hidden files and caches that libraries look for, and do without."""
     inner = name.removeprefix(f"{root}/")
     is_hidden = re.search(r"(^|/)(\.[^./]|__pycache__|site-packages)", inner)
+    is_hidden = is_hidden or re.search(_PROJECT_FILE, inner)
     return not is_hidden or ".zarr/" in name
 
 

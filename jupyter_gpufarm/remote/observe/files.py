@@ -1,7 +1,8 @@
 """The files that a trial looks for and does not find, and those that it writes elsewhere.
 
-Python's audit events show every file that Python opens. Libraries that open files from C raise no
-event, so the usual writers among them are wrapped, and a failure's message is searched for paths.
+Python's audit events show every file that Python opens. `os.path.exists` and its kind are wrapped.
+Libraries that open files from C raise no event, so the usual writers among them are wrapped too,
+and a failure's message is searched for paths.
 """
 
 from __future__ import annotations
@@ -11,10 +12,11 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from ..job import ABOVE, WORK
-from ..process import importing
+from ..process import callers, importing
 from . import facts
 
 _MOST_REPORTED = 30
@@ -32,6 +34,10 @@ _temporary: list[str] = []
 def install() -> None:
     sys.addaudithook(_audit)
     importing.on_import(_NATIVE_WRITERS)
+    for name in ("exists", "isfile", "isdir"):
+        _watch_check(os.path, name)
+    for name in ("exists", "is_file", "is_dir"):
+        _watch_check(Path, name)
 
 
 def begin(folder: str) -> None:
@@ -52,9 +58,15 @@ def summary(found: dict[str, list[Any]], folder: str, failure: str | None) -> di
         return {}
     work = os.path.realpath(f"{folder}/{WORK}")
     named = [os.path.abspath(os.path.expanduser(path)) for path in _paths_in(failure or "")]
-    opened = [path for (path,) in reversed(found.get("missed", ()))]
+    # Libraries ask for many files that they can do without. Only a failure makes those suspects.
+    opened = [path for path, by_user in reversed(found.get("missed", ())) if by_user or failure]
     written = dict(found.get("written", ()))
-    missed = [path for path in dict.fromkeys(named + opened) if not os.path.lexists(path)]
+    missed = [
+        path
+        for path in dict.fromkeys(named + opened)
+        # Zarr makes an empty store in the place of one that it misses, and fails later.
+        if not os.path.lexists(path) or (failure and ".zarr/" in path and path in opened)
+    ]
     patterns = [pattern for (pattern,) in found.get("glob", ()) if _matches_nothing(pattern)]
     evidence = {
         "missed": [_as_launched(path, work) for path in missed[:_MOST_REPORTED]],
@@ -83,13 +95,13 @@ def _opened(path: Any, _mode: Any, flags: int) -> None:
         _reads(path)
 
 
-def _reads(path: Any) -> None:
+def _reads(path: Any, matters: bool = True) -> None:
     if type(path) is str and path.endswith(".pyc"):  # by far the most, while libraries load
         return
     if not isinstance(path, int | None) and not os.access(path, os.F_OK):
         full = _absolute(path)
         if not full.startswith(_SYSTEM) and (_is_around_work(full) or not _is_own(full)):
-            facts.record("missed", full)
+            facts.record("missed", full, matters)
 
 
 def _writes(path: Any, appends: bool = False) -> None:
@@ -117,12 +129,13 @@ def _made_temporary(path: Any) -> None:
 
 def _globbed(pattern: Any, *_: Any) -> None:
     full = _absolute(pattern)
-    if not full.startswith(_SYSTEM):
+    if not full.startswith(_SYSTEM) and not full.endswith(".py"):  # a search for modules
         facts.record("glob", full)
 
 
 _EVENTS: dict[str, Any] = {
     "open": _opened,
+    "gpufarm.checked": _reads,
     "os.listdir": _reads,
     "os.scandir": _reads,
     "os.rename": _renamed,
@@ -132,6 +145,22 @@ _EVENTS: dict[str, Any] = {
     "pathlib.Path.glob": lambda folder, pattern: _globbed(folder / pattern),
     "pathlib.Path.rglob": lambda folder, pattern: _globbed(folder / "**" / pattern),
 }
+
+
+def _watch_check(owner: Any, name: str) -> None:
+    """Wrap a function such as `os.path.exists`, which raises no audit event."""
+    check = getattr(owner, name)
+
+    @functools.wraps(check)
+    def watched(path: Any, *more: Any, **named: Any) -> Any:
+        found = check(path, *more, **named)
+        if not found and _is_watching:
+            _audit("gpufarm.checked", (path, callers.is_users(sys._getframe(1))))
+        return found
+
+    if owner is os.path:  # so that it can be pickled by name
+        watched.__module__ = owner.__name__
+    setattr(owner, name, watched)
 
 
 def _native_open(path: Any = None, mode: Any = "r", *_: Any, **__: Any) -> None:

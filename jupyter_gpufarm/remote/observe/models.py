@@ -1,7 +1,8 @@
 """Noticing each new model that a trial starts to fit.
 
-A new model is a Keras model at its first fit, or a PyTorch optimizer over weights that no earlier
-one had. So fine-tuning in two phases is one model, and a loop over folds is several.
+A new model is a Keras model at its first fit, a PyTorch optimizer over weights that no earlier one
+had, or the code's own call to a scikit-learn predictor's `fit`. So fine-tuning in two phases is one
+model, and a loop over folds is several.
 """
 
 from __future__ import annotations
@@ -12,27 +13,51 @@ import weakref
 from collections.abc import Iterable
 from typing import Any
 
-from ..process import exiting, importing
+from ..process import callers, exiting, importing
 from . import facts
 
 _seen: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 _count = 0
+_has_network = False
 
 
 def install() -> None:
-    importing.on_import({"torch.optim.optimizer": _watch_optimizers})
+    importing.on_import(
+        {"torch.optim.optimizer": _watch_optimizers, "sklearn.base": _watch_estimators}
+    )
 
 
 def starts_fitting(parts: Iterable[Any]) -> None:
-    """Record a new model, with how far the reports and the log have got, if `parts` are new."""
-    global _count
+    """Record a new network, unless an earlier one had some of these `parts`."""
+    global _has_network
     by_id = {id(part): part for part in parts}
-    is_new = by_id and not any(key in _seen for key in by_id) and not facts.is_full("model")
+    if by_id and not any(key in _seen for key in by_id):
+        _has_network = True
+        _record()
     _seen.update(by_id)
-    if is_new and (folder := facts.attempt_folder()):
+
+
+def _record() -> None:
+    """Record a new model with how far the reports and the log have got."""
+    global _count
+    if not facts.is_full("model") and (folder := facts.attempt_folder()):
         _count += 1
         exiting.flush_streams()
         facts.record("model", _count, _size(f"{folder}/reports"), _size(f"{folder}/log"))
+
+
+def _watch_estimators(module: Any) -> None:
+    def fitting(estimator: Any) -> None:
+        # Beside a network, a small predictor is a way to score it.
+        if _has_network or getattr(estimator, "warm_start", False):
+            return
+        frame = sys._getframe()
+        while frame.f_back and frame.f_code.co_name != "wrapper":  # that of `_fit_context`
+            frame = frame.f_back
+        if frame.f_back and callers.is_users(frame.f_back) and hasattr(estimator, "predict"):
+            _record()
+
+    importing.call_before(module.BaseEstimator, "_validate_params", fitting)
 
 
 def _watch_optimizers(module: Any) -> None:

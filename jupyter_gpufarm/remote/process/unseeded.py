@@ -9,9 +9,7 @@ import sys
 from collections import Counter
 from typing import Any
 
-from . import importing
-
-_SUPPLIED = (os.path.dirname(os.__file__) + os.sep, "<frozen")  # Python's own files
+from . import callers, importing
 
 _seed: int | None = None
 _lineage = ""  # the rank, and the number of each fork that led to this process
@@ -71,8 +69,7 @@ def _seed_python_generators(module: Any) -> None:
     def seeded(generator: Any, x: Any = None) -> None:
         if x is None and _seed is not None:
             caller = sys._getframe(1)
-            file = caller.f_code.co_filename
-            if not file.startswith(_SUPPLIED) and "-packages/" not in file:
+            if callers.is_users(caller):
                 x = _next_seed(caller.f_globals.get("__name__", ""))
         initialise(generator, x)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from jupyter_gpufarm.capture.programs.program import Command
+from jupyter_gpufarm.capture.programs.program import Command, Script
 from jupyter_gpufarm.remote.agent.workspace import Workspace
 from tests.remote.programs.test_metrics import TORCH
 
@@ -12,6 +12,8 @@ from tests.remote.programs.test_metrics import TORCH
         ("import os; os.listdir('../images')", "../images"),
         ("import os; open(os.path.expanduser('~/absent/a.csv'))", "~/absent/a.csv"),
         ("import h5py; h5py.File('my data/a.h5')", "my data/a.h5"),
+        ("import pathlib; assert pathlib.Path('data', 'c').is_dir(), 'no data'", "data/c"),
+        ("import zarr; zarr.open('sst.zarr')['t']", "sst.zarr/zarr.json"),
         ("raise SystemExit('cannot find data/b.nc.')", "data/b.nc"),
     ],
 )
@@ -27,15 +29,21 @@ def test_a_command_in_any_language_names_it_in_its_output(project):
 
 def test_a_trial_that_goes_on_without_a_file_reports_it(bench):
     source = """
-        import contextlib, glob, pathlib
+        import contextlib, glob, os, pathlib
         for name in ("weights.pt", "later.txt"):
             with contextlib.suppress(OSError):
                 open(name)
         open("later.txt", "w").close()
+        os.path.exists("mask.npy")
         glob.glob("*.nc"), glob.glob("*.txt"), list(pathlib.Path().glob("*.csv"))
     """
     evidence = bench.run(source).outcome.evidence
-    assert evidence == {"missed": ["weights.pt"], "unmatched": ["*.nc", "*.csv"]}
+    assert evidence == {"missed": ["mask.npy", "weights.pt"], "unmatched": ["*.nc", "*.csv"]}
+
+
+def test_our_own_search_for_modules_is_no_missed_file(project):
+    script = Script(project.write("train.py", "print(1)"))
+    assert project.run(script).outcome.evidence == {}
 
 
 def test_files_that_stay_outside_are_reported_whoever_wrote_them(bench, tmp_path):

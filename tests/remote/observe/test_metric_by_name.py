@@ -219,6 +219,19 @@ def test_a_result_of_only_the_last_model_is_noticed(project, model, say, end, la
     assert attempt.outcome.evidence.get("last_of") == last_of, attempt.log
 
 
+@pytest.mark.parametrize(("scoring", "last_of"), [("", 3), ("cross_val_score", None)])
+def test_a_loop_over_scikit_learn_fits_is_noticed(project, scoring, last_of):
+    source = f"""
+        from sklearn.linear_model import Ridge
+        from sklearn.model_selection import cross_val_score
+        x, y = [[1], [2], [3], [4]], [1, 2, 3, 4]
+        for accuracy in (0.25, 0.5, 0.9):
+            {"cross_val_score(Ridge(), x, y, cv=2)" if scoring else "Ridge().fit(x, y)"}
+            print("accuracy:", accuracy)
+    """
+    assert run(project, source).outcome.evidence.get("last_of") == last_of
+
+
 def test_steps_that_start_again_are_another_model(bench):
     source = """
         import jupyter_gpufarm as gf
