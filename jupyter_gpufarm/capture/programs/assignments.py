@@ -35,6 +35,7 @@ class Assignments:
     def __init__(
         self, trees: Sequence[ast.Module], names: Sequence[str], preferred: Collection[int] = ()
     ) -> None:
+        self.trees = trees
         self._all = [
             Site(name, cell, node)
             for cell, tree in enumerate(trees)

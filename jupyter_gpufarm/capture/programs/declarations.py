@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ...remote.programs.parsers.command_line import plain_name
+from .configs.formats import FORMATS
 from .flag import UNKNOWN, Flag, literal
 
 # These build their options from signatures and classes, so the trial asks the parser for them.
@@ -63,6 +64,27 @@ class Declarations:
                 old.names |= flag.names
                 return
         self.flags.append(flag)
+
+
+def config_defaults(tree: ast.Module) -> Iterator[tuple[str, str]]:
+    """Yield the config files among the defaults from which Typer, tyro and Fire make options."""
+    pairs: list[tuple[str, ast.expr | None]] = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.arguments):
+            last = node.args[len(node.args) - len(node.defaults) :]
+            names = [each.arg for each in (*last, *node.kwonlyargs)]
+            pairs += zip(names, [*node.defaults, *node.kw_defaults], strict=False)
+        elif isinstance(node, ast.ClassDef):
+            fields = [each for each in node.body if isinstance(each, ast.AnnAssign)]
+            pairs += [(ast.unparse(each.target), each.value) for each in fields]
+    for name, default in pairs:
+        for text in map(literal, _constants(default)):
+            if isinstance(text, str) and text.endswith(tuple(FORMATS)) and " " not in text:
+                yield name, text
+
+
+def _constants(node: ast.expr | None) -> list[ast.Constant]:
+    return [each for each in ast.walk(node) if isinstance(each, ast.Constant)] if node else []
 
 
 def _commands(nodes: list[ast.AST]) -> Iterator[tuple[Any, str | None]]:

@@ -14,10 +14,11 @@ from ...remote.programs import settings
 from ...remote.programs.seed_names import is_seed
 from ...spec.code import Parameter, Signature
 from ...spec.grammar import spell
+from ..origins import is_local
 from ..signature import declared_signature, describe, parameters_of
 from .function_text import use_of
 
-_USUAL_NAMES = re.compile(
+USUAL_NAMES = re.compile(
     r"(\w+_)?(config|configuration|cfg|conf|settings|params|parameters|hparams|args|options)"
     r"|hyperparam(eter)?s|hps?|opts"
 )
@@ -59,9 +60,11 @@ def parameter_for_all(function: Callable[..., Any]) -> inspect.Parameter | None:
     else:
         is_settings = bool(kind or _MAPPINGS.fullmatch(str(first.annotation)))
         is_settings |= use_of(function, first.name) == "items"
-        is_settings |= bool(_USUAL_NAMES.fullmatch(first.name))
+        is_settings |= typing.is_typeddict(first.annotation)
+        is_path = re.search(r"\b(str|Path)\b", str(first.annotation))
+        is_settings |= bool(USUAL_NAMES.fullmatch(first.name)) and not is_path
     # Beside other parameters, a dict such as `class_weight` is just one more of them.
-    if not is_settings or (others and not _USUAL_NAMES.fullmatch(first.name)):
+    if not is_settings or (others and not USUAL_NAMES.fullmatch(first.name)):
         return None
     return first.replace(annotation=kind)
 
@@ -85,6 +88,11 @@ def class_of(function: Callable[..., Any], parameter: inspect.Parameter) -> type
             is_namespace or any(hasattr(kind, m) for m in settings.CLASS_MARKS)
         ):
             return kind
+        is_users = isinstance(kind, type) and (
+            kind.__module__ == "__main__" or is_local(kind.__module__)
+        )
+        if is_users and USUAL_NAMES.fullmatch(parameter.name) and not issubclass(kind, dict):
+            return typing.cast(type, kind)
     return None
 
 

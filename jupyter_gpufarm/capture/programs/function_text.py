@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 from .. import origins
 
+Use = Literal["items", "attributes", "assigned"]
 _MOST_FUNCTIONS = 500
 
 
@@ -37,20 +38,23 @@ def text_of(function: Any) -> str:
     return "\n".join(lines)
 
 
-def use_of(function: Any, name: str) -> Literal["items", "attributes"] | None:
-    """Say whether the function reads `name["lr"]`, or else `name.lr`, before it assigns `name`."""
+def use_of(function: Any, name: str) -> Use | None:
+    """Say whether the function reads `name["lr"]` or `name.lr`, or else first assigns `name`."""
     while isinstance(function, functools.partial):
         function = function.func
     function = inspect.unwrap(function)
     code = getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
-    steps = list(dis.get_instructions(code)) if code else []
-    use: Literal["attributes"] | None = None
+    codes = (
+        [each for each in _codes(code) if each is code or name in each.co_freevars] if code else []
+    )
+    steps = [step for each in codes for step in dis.get_instructions(each)]
+    use: Use | None = None
     for step, second, third in zip(steps, steps[1:], steps[2:], strict=False):
         last = step.argval[-1] if isinstance(step.argval, tuple) and step.argval else step.argval
         if last != name or not step.opname.endswith(("FAST", "DEREF", "BORROW", "CHECK")):
             continue
         if "LOAD" not in step.opname:
-            break
+            return use or "assigned"
         is_item = third.opname == "BINARY_SUBSCR" or third.argrepr == "[]"
         is_attribute = second.opname in ("LOAD_ATTR", "LOAD_METHOD")
         if (is_item and isinstance(second.argval, str) and second.opname == "LOAD_CONST") or (

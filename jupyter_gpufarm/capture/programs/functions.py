@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import difflib
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,12 +18,12 @@ from ..signature import declared_signature, parameters_of
 from ..snapshot import snapshot
 from .configs.files import Configs
 from .configs.references import add_references
-from .function_settings import class_of, fields_of, parameter_for_all
+from .function_settings import USUAL_NAMES, class_of, fields_of, parameter_for_all
 from .function_text import text_of, use_of
 from .metrics import Metrics, with_metrics
 from .objects import SETTINGS_NAME
 from .parcel import Parcel
-from .swept import Swept, check_writable
+from .swept import Swept, check_writable, objects_in
 from .wandb_usage import DEFAULTS_FILE, WandbUsage
 
 
@@ -129,7 +130,8 @@ class FunctionReader:
     def freeze(
         self, parcel: Parcel, swept: Swept, metrics: Metrics, objects: Mapping[str, Any]
     ) -> Code:
-        check_writable(swept, self._configs.names)
+        elsewhere = [name for name, path in self._routes.items() if path is None]
+        check_writable(swept, [*self._configs.names, *elsewhere])
         program = self._configs.add_to(parcel, swept)
         if self._wandb.reads_config:
             parcel.add_named(DEFAULTS_FILE)
@@ -143,7 +145,7 @@ class FunctionReader:
         )
         code = with_metrics(code, metrics).model_copy(update={"signature": self.signature()})
         passing = {"routes": self._routes, "seeded": self._seeded}
-        passing |= self._wandb.program(self._names)
+        passing |= self._wandb.program([name for name in swept if not objects_in(swept[name])])
         return parcel.added_to(code, program, {key: each for key, each in passing.items() if each})
 
     def _classes(self) -> dict[str, type]:
@@ -155,8 +157,17 @@ class FunctionReader:
             kind = class_of(self._function, parameter)
             is_all = self._all is not None and name == self._all.name
             has_default = parameter.default is not parameter.empty and parameter.default is not None
-            if is_all and not has_default and use_of(self._function, name) == "attributes":
+            if is_all and not has_default and self._reads_attributes(name):
                 kind = kind or argparse.Namespace
             if kind:
                 classes[SETTINGS_CLASS.format(name)] = kind
         return classes
+
+    def _reads_attributes(self, name: str) -> bool:
+        """Say whether the function, or one that it passes its settings to, reads `config.lr`."""
+        if use := use_of(self._function, name):
+            return use == "attributes"
+        keys = "|".join(re.escape(each.partition(".")[0]) for each in self._others)
+        is_attribute = re.search(rf" ({name}|{USUAL_NAMES.pattern})\.({keys})\b", self._text)
+        is_key = re.search(rf"'({keys})'", self._text)
+        return bool(keys and is_attribute and not is_key and not self._wandb.reads_config)

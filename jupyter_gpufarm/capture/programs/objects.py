@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 import inspect
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ...remote.programs.seed_names import is_about_data, is_seed
@@ -36,6 +37,9 @@ class Objects:
             and "." not in name
             and name not in assignments.chosen
         }
+        for cell, name, call in _inner_calls(assignments.trees):
+            if name not in assignments.first and self._is_settings(call.func):
+                self._calls.setdefault(name, (cell, call))
         self._edited_seeds = {site.name.rpartition(".")[0] for site in assignments.seeds}
         self.chosen = [name for name in names if self._accepts(name)]
         self.seeded = [name for name in self._calls if self._has_seed(name)]
@@ -122,6 +126,20 @@ class Objects:
                 case ast.Attribute(ast.Name("self"), key, ast.Store()):
                     fields.setdefault(key, None)
         return fields
+
+
+def _inner_calls(trees: Sequence[ast.Module]) -> Iterator[tuple[int, str, ast.Call]]:
+    """Yield each `name = call()`, such as one in `main`, of a name that is assigned only once."""
+    found = [
+        (cell, node.targets[0].id, node.value)
+        for cell, tree in enumerate(trees)
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name)
+    ]
+    uses = Counter(name for _, name, _ in found)
+    for cell, name, value in found:
+        if uses[name] == 1 and isinstance(value, ast.Call):
+            yield cell, name, value
 
 
 def outline(kind: type) -> ast.Module:

@@ -21,6 +21,7 @@ from .arguments import Arguments
 from .assignments import Assignments
 from .configs.files import Configs, Named
 from .configs.references import add_references
+from .declarations import config_defaults
 from .hydra import read_hydra
 from .imports import may_start_warm
 from .installed_parsers import calls_installed_parser
@@ -63,6 +64,10 @@ class ScriptReader:
         self._is_open = self._arguments.is_partial
         self._read_hydra_keys(names)
         self._has_options = bool(self._hydra or self._arguments.flags or self._is_open)
+        self._defaults = self._arguments.defaults()
+        if self._arguments.is_partial:
+            given = {*names, *(plain_name(word.partition("=")[0]) for word in self._fixed)}
+            self._defaults |= {k: v for k, v in config_defaults(tree) if k not in given}
         self._named = list(self._named_files(swept))
         self._configs = Configs(root, config, [] if self._hydra else self._named)
         self._pass_config()
@@ -80,7 +85,7 @@ class ScriptReader:
     def _named_files(self, swept: Swept) -> Iterator[Named]:
         """Yield the arguments that may name a file to read: fixed, default and swept ones."""
         yield from read_arguments(self._pieces, swept)
-        for name, value in self._arguments.defaults().items():
+        for name, value in self._defaults.items():
             if isinstance(value, str) and not WRITTEN.search(name):
                 yield Named(value)
         for name in swept:
@@ -92,7 +97,7 @@ class ScriptReader:
         """Give the file of `config=` to the script's `--config`, if the launch has not done so."""
         self._constants: dict[str, str] = {}  # for a parser that the trial asks
         given = self._configs.given
-        if not given or self._hydra or any(Path(given).name in each.text for each in self._named):
+        if not given or self._hydra or any(_names(each.text, given) for each in self._named):
             return
         flag = next(filter(None, map(self._arguments.free, _CONFIG_OPTIONS)), None)
         if flag is None:
@@ -183,7 +188,10 @@ class ScriptReader:
         pairs = enumerate(zip(self._fixed, self._pieces, strict=True))
         if placeholders := [[at, each] for at, (word, each) in pairs if word and each != [word]]:
             program["placeholders"] = placeholders
-        derived = self._wandb.program(list(swept))
+        # A swept value in `wandb.config` would go over the one that the parser has converted.
+        parsed = [*self._arguments.chosen, *self._unread] if self._wandb.copies_arguments else []
+        parsed += [key.name for key in self._keys]
+        derived = self._wandb.program([name for name in swept if name not in parsed])
         if not self._hydra:
             asked = {"guessed": self._unread, "offered": self._offered}
             derived["parser"] = {**asked, "constants": self._constants}
@@ -197,7 +205,7 @@ class ScriptReader:
                 parcel.add_argument(each.text)
         if self._wandb.reads_config:
             parcel.add_named(DEFAULTS_FILE)
-        defaults = self._arguments.defaults().items()
+        defaults = self._defaults.items()
         for name, value in [*defaults, *((key, each) for key in swept for each in swept[key])]:
             if isinstance(value, str) and WRITTEN.search(name) and name not in swept:
                 parcel.prepare_for_writing(value)
@@ -237,6 +245,10 @@ class ScriptReader:
             )
         unread = [{"param": name, "form": "value", "flag": f"--{name}"} for name in self._unread]
         return self._arguments.recipes() + unread
+
+
+def _names(argument: str, place: str) -> bool:
+    return f"/{os.path.normpath(argument.rpartition('=')[2])}".endswith(f"/{place}")
 
 
 def _text(path: Path) -> str:

@@ -35,11 +35,16 @@ def texts_in(value: Any) -> Iterator[str]:
             yield from texts_in(item)
 
 
+def objects_in(given: list[Any]) -> list[str]:
+    """Return the labels of the Python objects among the values of a name."""
+    return [text for text in texts_in(given) if isinstance(text, _Label)]
+
+
 def check_writable(swept: Swept, names: Iterable[str]) -> None:
     for name in names:
-        for label in (text for text in texts_in(swept[name]) if isinstance(text, _Label)):
+        for label in objects_in(swept[name]):
             raise InvalidSweep(
-                f"{name}={label} is a Python object, which a config file cannot hold. Sweep over "
+                f"{name}={label} is a Python object, which a config cannot hold. Sweep over "
                 "numbers or text, and look the object up in the code.",
                 f"grid.{name}",
             )

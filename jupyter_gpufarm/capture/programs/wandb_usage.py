@@ -23,6 +23,13 @@ class WandbUsage:
         self._is_used = "wandb" in text or "Wandb" in text
         self.reads_config = self._is_used and self._reads_config()
 
+    @property
+    def copies_arguments(self) -> bool:
+        """Whether the code fills `wandb.config` from its parsed arguments."""
+        return bool(
+            re.search(r"config(\s*=\s*|\.update\()(vars\()?\w*(args|opts?|FLAGS)\b", self._text)
+        )
+
     def _reads_config(self) -> bool:
         bound = {name for names in re.findall(_BINDINGS, self._text) for name in names if name}
         holders = "|".join([_RUNS, *bound])

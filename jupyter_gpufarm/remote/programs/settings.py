@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import copy
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from types import MappingProxyType, SimpleNamespace
@@ -18,17 +19,15 @@ from .seed_names import MOST_SETTINGS, is_seed, seed_keys
 Changes = dict[str, Any]  # new values by dotted name
 # Attributes of dataclasses, pydantic models, attrs classes and named tuples.
 CLASS_MARKS = ("__dataclass_fields__", "__pydantic_fields__", "__attrs_attrs__", "_fields")
+_CLASS_NAMES = r"(?i)(config|configdict|cfg|cfgnode|settings|args|params|options|namespace)$"
 _DEEPEST = 3  # the levels of nested settings that are searched for a seed
 
 
 def is_settings(value: Any) -> bool:
     """Say whether a value is of a kind that programs keep their settings in."""
-    # Other mappings, such as a Dataset or a Zarr store, hold data.
-    is_config = isinstance(value, Mapping) and "config" in type(value).__name__.lower()
     return (
-        is_config
-        or isinstance(value, dict | SimpleNamespace | MappingProxyType)
-        or type(value).__name__ == "Namespace"
+        isinstance(value, dict | MappingProxyType)  # other mappings, such as a Dataset, hold data
+        or bool(re.search(_CLASS_NAMES, type(value).__name__))
         or any(hasattr(type(value), mark) for mark in CLASS_MARKS)
     )
 
@@ -92,7 +91,10 @@ def building(
     def build(*args: Any, **keywords: Any) -> Any:
         rest, wanted = dict(changes), seed
         if not isinstance(factory, type) or issubclass(factory, dict | SimpleNamespace):
-            return changed(factory(*args, **keywords), rest, name, wanted)
+            made = factory(*args, **keywords)
+            for path in rest:
+                _check_key(made, path.split("."), name)
+            return changed(made, rest, name, wanted)
         signature = inspect.signature(factory)
         given = signature.bind_partial(*args, **keywords)
         if wanted is not None and (seeds := seed_keys(signature.parameters)):
@@ -125,6 +127,15 @@ def _split(changes: Changes) -> tuple[Changes, dict[str, Changes]]:
         else:
             direct[key] = value
     return direct, nested
+
+
+def _check_key(holder: Any, keys: list[str], name: str) -> None:
+    """Refuse a key that loaded settings lack, since adding a misspelt one would change nothing."""
+    if keys and isinstance(holder, Mapping):
+        if keys[0] not in holder:
+            known = ", ".join(map(str, list(holder)[:30]))
+            raise Refusal(f"'{name}' has no key '{keys[0]}'. It has: {known}.")
+        _check_key(holder[keys[0]] if keys[1:] else None, keys[1:], f"{name}.{keys[0]}")
 
 
 def _check_field(holder: Any, key: str, name: str) -> None:
@@ -173,7 +184,7 @@ def _not_rebuilt(holder: Any) -> Changes:
     The code may have set them later, or `__post_init__` may change them each time that it runs.
     """
     again = fields_of(sys.modules["dataclasses"].replace(holder))
-    simple = str | int | float | os.PathLike
+    simple = (str, int, float, os.PathLike)
     return {
         key: value
         for key, value in fields_of(holder).items()
@@ -186,7 +197,7 @@ def set_field(holder: Any, key: str, value: Any) -> None:
     kind = type(holder)
     if isinstance(holder, MutableMapping):
         holder[key] = value
-    elif is_settings(holder) and not hasattr(kind, "__getitem__"):
+    elif any(hasattr(kind, mark) for mark in CLASS_MARKS):
         object.__setattr__(holder, key, value)
     else:
         setattr(holder, key, value)

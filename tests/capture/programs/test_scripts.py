@@ -221,3 +221,10 @@ def test_a_fixed_seed_gets_a_warning_where_the_options_are_unknown(freeze, write
     script = Script(write("train.py", "tyro.cli(main)"), ("--seed", "42"))
     assert warnings_of(freeze(script)) == []
     assert "--seed is among the fixed" in warnings_of(freeze(script, seeds=2))[0]
+
+
+@pytest.mark.parametrize(("init", "names"), [("config=vars(args)", []), ("", ["sizes"])])
+def test_wandb_config_keeps_the_values_that_the_parser_converted(freeze, write, init, names):
+    source = f"p.add_argument('--sizes', type=split)\nwandb.init({init})\nwandb.config.sizes"
+    code = freeze(Script(write("train.py", source)), {"sizes": "1,2"})
+    assert code.program["wandb"]["names"] == names

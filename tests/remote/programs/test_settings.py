@@ -99,6 +99,8 @@ def test_a_class_of_a_local_module_gets_the_values_as_arguments(project):
     script = Script(project.write("train.py", source))
     assert project.output(script, {"cfg.lr": 2}, seed=7) == "4 7"
     assert project.output(script, seed=7) == "18 7"
+    source = "from settings import *\ndef main(): cfg = Config(9, 9); print(cfg.double)\nmain()"
+    assert project.output(Script(project.write("inner.py", source)), {"cfg.lr": 2}) == "4"
     with pytest.raises(InvalidSweep, match=r"Did you mean 'cfg\.lr'"):
         project.output(script, {"cfg.lrr": 2})
 
@@ -110,6 +112,8 @@ def test_a_class_of_a_local_module_gets_the_values_as_arguments(project):
         ("def train(c): print([c['lr'], c['opt']['beta'], c['seed']])", SHOWN),
         ("def train(c: dict, seed): print([len(c), seed])", "[2, 7]"),
         (f"def train(cfg): {SHOW}", SHOWN),
+        (f"def fit(cfg): {SHOW}\ndef train(args): fit(args)", SHOWN),
+        ("def train(c): print([c['lr'] for _ in 'a'])", "[0.5]"),
         ("def train(config, lr=1): print(config, lr)", "{'opt': {'beta': 0.25}} 0.5"),
         (
             "def train(c={'k': 1, 'opt': {'a': 2}}): print(c['k'], c['opt'])",
@@ -130,6 +134,7 @@ def test_one_parameter_takes_all_values(project, source, shown):
         ("def train(rate=1, params=None): pass", {"rat": 1}, "Did you mean 'rate'"),
         ("def train(config, epochs=1): pass", {"epoch": 1}, "Did you mean 'epochs'"),
         ("def train(config): pass", {"config": "a", "lr": 1}, "no parameter 'lr'"),
+        ("def train(config: str): pass", {"lr": 1}, "no parameter 'lr'"),
         ("def train(config='c.yaml'): pass", {"lr": 1}, "no parameter 'lr'"),
         (f"{DERIVED}\n    def train(c: Config): pass", {"lrr": 1}, "Did you mean 'lr'"),
         (f"{DERIVED}\n    def train(c: Config): pass", {"opt.beta": 1}, "needs 'lr'"),
@@ -175,7 +180,10 @@ def test_a_config_file_is_inferred_from_the_arguments(project):
     read = READ.format("p.parse_args().config")
     default = project.write("default.py", OPTION.format("conf/c.yaml") + read)
     other = project.write("other.py", OPTION.format("absent.yaml") + read)
+    main = f"def main(config: str = 'conf/c.yaml'): {READ.format('config')}"
+    typer = project.write("typed.py", f"import typer\n{main}\ntyper.run(main)")
     for program, more, options in [
+        (Script(typer), {}, {}),
         (Script(plain, ("conf/c.yaml",)), {}, {}),
         (Script(plain, (str(path),)), {}, {}),
         (Script(default), {}, {}),
@@ -249,3 +257,10 @@ def test_the_word_seed_in_a_table_of_data_is_left_alone(project):
     assert project.call("def train(n=1, ids={'seed': 3}): print(ids)", seed=7) == "{'seed': 3}"
     project.write("vocab.json", '{"seed": 3}')
     assert project.output(Command(("cat", "vocab.json")), seed=7) == '{"seed": 3}'
+
+
+def test_loaded_settings_take_only_the_keys_that_they_have(project):
+    source = """import json\ncfg = json.loads('{"opt": {"lr": 1}, "seed": 1}')\nprint(cfg)"""
+    script = Script(project.write("train.py", source))
+    assert project.output(script, {"cfg.opt.lr": 2}, seed=7) == "{'opt': {'lr': 2}, 'seed': 7}"
+    assert "'cfg.opt' has no key 'lrr'" in project.run(script, {"cfg.opt.lrr": 2}).outcome.error

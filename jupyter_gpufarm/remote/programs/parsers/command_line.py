@@ -98,9 +98,8 @@ class CommandLine:
     def _write(self, name: str, option: Option, value: Any) -> list[str]:
         words = option.write(value)
         if value is None and not words and option.default is not None:
-            self.warnings.append(
-                f"{name}=null leaves the option out, so the trial ran with {option.default!r}."
-            )
+            text = f"{name}=null leaves the option out, so the trial ran with the option's default."
+            self.warnings.append(text)
         return words
 
 
