@@ -219,6 +219,7 @@ def test_a_manifest_runs_in_model_files_on_a_mounted_volume(write, tmp_path):
     assert len(list(tmp_path.glob(f"volume/results/{trial.id}-*/logs/tb/*"))) == 1
 
 
+@pytest.mark.filterwarnings("error::jupyter_gpufarm.errors.GpuFarmWarning")
 def test_a_manifest_runs_on_a_folder(write):
     write("inputs/part/numbers.txt", "1 2 3")
     results = write("results/earlier.txt", "").parent
