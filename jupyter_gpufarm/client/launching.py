@@ -40,11 +40,11 @@ def launch(code: Any, grid: Any = None, **options: Any) -> Sweep:
     list of arguments, with placeholders such as `{lr}`.
     `grid` is a dict of axes such as `{"lr": [1e-3, 1e-2]}`, a list of dicts, a DataFrame or the
     path of a CSV table.
-    The options are `seeds`, `maximize` or `minimize`, `metrics`, `where`, `name`, `profile`,
-    `max_gpus`, `gpus_per_trial`, `launcher`, `retries`, `timeout`, `include`, `exclude`, `pip`,
-    `env`, `secrets` and `storage`; and to spend less, `race`, `early_stop`, `search` with `samples`
-    and `search_seed`, `target` and `max_gpu_hours`. They and `grid` go before the values of a sweep
-    file. The sweep belongs to the server: it goes on if this process ends.
+    The options are `seeds`, `maximize` or `minimize`, `metrics`, `config`, `where`, `name`,
+    `profile`, `max_gpus`, `gpus_per_trial`, `launcher`, `retries`, `timeout`, `include`, `exclude`,
+    `pip`, `env`, `secrets` and `storage`; and to spend less, `race`, `early_stop`, `search` with
+    `samples` and `search_seed`, `target` and `max_gpu_hours`. They and `grid` go before the values
+    of a sweep file. The sweep belongs to the server: it goes on if this process ends.
     """
     return announced(*submit(code, grid, options))
 

@@ -42,7 +42,7 @@ class Blob(BaseModel):
 
 
 # `Code.program` tells `remote.programs` how to run the code. Stored sweeps hold it, so keys may be
-# added but keep their meaning. It is None for a function with no `metrics`.
+# added but keep their meaning. It is None for a function that needs none of them.
 #   run          "function", "script", "notebook", "cell" or "command"
 #   patterns     metric name to the regular expression that finds it in the output
 #   variables    the global variables that are the metrics
@@ -55,6 +55,17 @@ class Blob(BaseModel):
 #   source       the text of a cell; `globals` maps the variables set before it to their `param`
 #   argv, env    a command's arguments and variables, each a list of pieces: text,
 #                {"param": name} or {"macro": name}; with `seed_in_args`, {@args} has the seed too
+#   module       the dotted name of a script that runs as `python -m` would
+#   placeholders the fixed arguments that have any: their position and their pieces, as in `argv`
+#   parser       the names for the parser that a trial asks: `guessed` ones are in `flags` too,
+#                `offered` ones and `constants` are passed only if it has such an option
+#   configs      config files: `path`, `format`, the payload's `template`, the swept `names` in it,
+#                and `when`, the parameter values with which a trial uses the file
+#   wandb        `logs_in`; the `names` for wandb.config, the `flat` ones among them, and `seeds`
+#   routes       the dotted argument of a function that each name goes to, or None for none
+#   seeded       a function's parameters whose settings get the seed
+#   A flag of the form "dict" gets its `names` as one dict. An edit with `fields` wraps the call
+#   that makes the settings `param`, which get the seed if it is `seeded`.
 class Code(BaseModel):
     kind: Literal["function", "script", "notebook", "cell", "command"] = "function"
     signature: Signature

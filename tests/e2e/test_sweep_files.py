@@ -176,12 +176,21 @@ def test_a_variable_and_a_pattern_are_read_together(write):
     assert trial.metrics == {"double": 4, "score": 6}
 
 
-@pytest.mark.parametrize("kind", ["function", "script", "hydra"])
+@pytest.mark.parametrize("kind", ["function", "script", "argparse", "hydra"])
 def test_the_keys_of_a_dict_arrive_with_their_types(write, kind):
     write("app.yaml", "weights: null")
     code = {
         "function": lambda weights: print("score:", weights[1]),
         "script": write("fit.py", "weights = {}\nprint('score:', weights[1])"),
+        "argparse": write(
+            "parses.py",
+            """
+            import argparse, ast
+            parser = argparse.ArgumentParser()
+            parser.add_argument("--weights", type=ast.literal_eval)
+            print("score:", parser.parse_args().weights[1])
+            """,
+        ),
         "hydra": write(
             "app.py",
             """

@@ -70,7 +70,8 @@ class Flag:
         """What `remote.programs.flags` needs to pass a value."""
         if self.form == "switch":
             return {"form": "switch", "on": self.on, "off": self.off}
-        return {"form": self.form, "flag": self.spellings and self.label, "type": self.type}
+        kind = "json" if self.reads_json else self.type
+        return {"form": self.form, "flag": self.spellings and self.label, "type": kind}
 
     def check(self, name: str, value: Any) -> None:
         if problem := self._problem(value):

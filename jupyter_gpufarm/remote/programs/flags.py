@@ -61,4 +61,5 @@ def _text(value: Any, kind: str | None) -> str:
         return "True" if value else ""
     if kind == "int" and isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return texts.neutral(value) if isinstance(value, list | dict) else str(value)
+    write = texts.neutral if kind == "json" else texts.keeping_keys
+    return write(value) if isinstance(value, list | dict) else str(value)

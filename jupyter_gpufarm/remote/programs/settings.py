@@ -71,6 +71,10 @@ def changed(holder: Any, changes: Changes, name: str, seed: int | None = None) -
         return holder
     is_mapping = holder is None or isinstance(holder, Mapping)
     direct, nested = _split(changes)
+    if isinstance(holder, dict):  # `class_weight.1` names the key 1, where there is no key "1"
+        own: dict[str, Any] = {str(key): key for key in holder if str(key) not in holder}
+        direct = {own.get(key, key): value for key, value in direct.items()}
+        nested = {own.get(key, key): inner for key, inner in nested.items()}
     for key in [] if is_mapping else [*direct, *nested]:
         _check_field(holder, key, name)
     for key, inner in nested.items():

@@ -17,6 +17,17 @@ def neutral(value: Any) -> str:
     return str(value) if type(value) in (str, float) else json.dumps(value, ensure_ascii=False)
 
 
+def keeping_keys(value: Any) -> str:
+    """As `neutral`, but as Python where JSON would turn the keys of a dict into text."""
+    return python(value) if _has_typed_keys(value) else neutral(value)
+
+
+def _has_typed_keys(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(not isinstance(key, str) or _has_typed_keys(value[key]) for key in value)
+    return isinstance(value, list | tuple) and any(map(_has_typed_keys, value))
+
+
 def python(value: Any) -> str:
     """An expression that needs no import."""
     if isinstance(value, float) and not math.isfinite(value):
@@ -33,7 +44,8 @@ def python(value: Any) -> str:
 def hydra(value: Any) -> str:
     """In Hydra's override grammar, where bare text may be read as a number, a list or a sweep."""
     if isinstance(value, dict):
-        return "{" + ",".join(f"{key}:{hydra(item)}" for key, item in value.items()) + "}"
+        pairs = (f"{neutral(key)}:{hydra(item)}" for key, item in value.items())
+        return "{" + ",".join(pairs) + "}"
     if isinstance(value, list | tuple):
         return f"[{','.join(map(hydra, value))}]"
     if not isinstance(value, str):

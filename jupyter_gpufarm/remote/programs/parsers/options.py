@@ -62,6 +62,7 @@ def _of_action(action: Any, parser: Any) -> Iterator[Option]:
         form = "value" if action.nargs in (None, "?") else "list"
         form = "repeat" if kind == "_AppendAction" and form == "value" else form
         name = "truthy" if action.type is bool else "int" if action.type is int else None
+        name = "json" if getattr(action.type, "__name__", "") == "loads" else name
         recipe = {"form": form, "flag": flag, "type": name}
     yield Option(
         spellings, action.dest, functools.partial(flags.words, recipe), None, action.default
