@@ -52,5 +52,7 @@ class WaitTimeout(GpuFarmError, TimeoutError):
 
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence, after a space, that offers the nearest known name; empty if none is near."""
-    nearest = difflib.get_close_matches(name, list(known), n=1)
+    names = list(known)
+    nearest = [each for each in names if each.lower() == name.lower() and each != name]
+    nearest += difflib.get_close_matches(name, names, n=1)
     return f" Did you mean '{nearest[0]}'?" if nearest else ""

@@ -10,6 +10,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from ..errors import InvalidSweep, suggest
+from ..spec.code import has_place
 
 _LITTER = {"__pycache__", ".ipynb_checkpoints", ".git"}
 
@@ -71,10 +72,13 @@ class Selection:
 
     def _matches(self, entry: str) -> Iterator[str]:
         path = self._inside(entry)
+        if path is None and entry.startswith("../") and has_place(os.path.normpath(entry)):
+            path = Path(os.path.normpath(entry))
         if path is None:
             raise InvalidSweep(
                 f"include '{entry}' is outside the working folder {self.cwd}, so a trial's copy "
-                "has no place for it. Link it into the working folder and include the link.",
+                "has no place for it. Name it from there, up to ../../data, or link it into the "
+                "working folder and include the link. The code must open it by the same path.",
                 field="include",
             )
         if os.path.isfile(self.cwd / path):

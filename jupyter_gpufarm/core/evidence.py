@@ -6,11 +6,12 @@ from typing import Any
 
 from ..remote import values
 from ..spec.code import Note
+from ..spec.grid import show
 from .sweep import Sweep
 from .trial import Trial
 
 # The parts that the journal keeps. Those about files depend on the launching machine.
-STORED = ("seeds", "models", "last_of", "source", "disagreeing", "names")
+STORED = ("seeds", "replaced", "models", "last_of", "source", "disagreeing", "names")
 
 _SOURCES = {
     "code": "gf.report",
@@ -71,6 +72,23 @@ def mixed_sources(sweep: Sweep) -> Note | None:
     return Note(level="warning", text=text)
 
 
+def replaced_values(sweep: Sweep, known: list[str]) -> list[Note]:
+    """Warn of each parameter that ended as one value for several swept ones, if not yet `known`."""
+    endings: dict[str, dict[str, set[str]]] = {}
+    for trial in sweep.trials.values():
+        for name, final in trial.evidence.get("replaced", {}).items():
+            swept = endings.setdefault(name, {}).setdefault(show(final), set())
+            swept.add(show(sweep.configs[trial.config][name]))
+    texts = [
+        f"The code sets '{name}' to {final}, whatever value the sweep gives it. If that happens "
+        "before the training, as from a config file, the swept values are never used."
+        for name, finals in endings.items()
+        for final in finals
+        if len(finals) == 1 and len(finals[final]) > 1 and name not in known
+    ]
+    return [Note(level="warning", text=text) for text in texts]
+
+
 def overridden_seeds(sweep: Sweep) -> Note | None:
     """A note if two seeds of one configuration left a library's generator with the same seed."""
     for row in sweep.rows:
@@ -109,6 +127,8 @@ def _source(found: dict[str, Any]) -> str:
     words, detail = _SOURCES.get(found["kind"], found["kind"]), found.get("detail")
     if detail and found["kind"] == "printed":
         return f"{words} that say '{detail}'"
+    if detail and found["kind"] == "keras":
+        return f"{words}, on the training data ('{detail}' is on the validation data)"
     return f"{words} {detail}" if detail else str(words)
 
 

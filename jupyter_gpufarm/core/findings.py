@@ -27,11 +27,12 @@ def warnings(sweep: Sweep) -> list[Note]:
             check_metric(sweep, sweep.spec.options.metric)
     except InvalidSweep as error:
         texts.append(f"Nothing can be ranked. {error}")
+    unused = effects.without_effect(sweep)
     texts += [
         f"'{name}' changes nothing: its values gave exactly the same results for the same seeds. "
         "Check that the code reads it, and that nothing replaces it afterwards, such as a config "
         "file or parse_args([])."
-        for name in effects.without_effect(sweep)
+        for name in unused
     ]
     overridden = evidence.overridden_seeds(sweep) if len(sweep.seeds) > 1 else None
     if len(sweep.seeds) > 1 and effects.seeds_agree(sweep):
@@ -41,4 +42,5 @@ def warnings(sweep: Sweep) -> list[Note]:
             + advice * (overridden is None)
         )
     notes = [Note(level="warning", text=text) for text in texts]
+    notes += evidence.replaced_values(sweep, known=unused)
     return [*notes, *filter(None, [overridden, evidence.mixed_sources(sweep)])]

@@ -8,11 +8,12 @@ from __future__ import annotations
 import glob
 import os
 import re
+import shlex
 import tempfile
 from pathlib import Path
 from typing import Any
 
-from ..spec.code import Code, Note
+from ..spec.code import Code, Note, has_place
 
 _GENERAL_ADVICE = " Workers don't see the notebook's files"  # the trial's own, for any such error
 _PROJECT_FILE = r"(^|/)(pyproject\.toml|setup\.(py|cfg)|tox\.ini|requirements\S*\.txt)$"
@@ -96,12 +97,14 @@ def _way_out(name: str, root: Path) -> str:
     path = _here(name, root)
     store = next((each for each in path.parents if each.suffix == ".zarr"), None)
     # The folder, since other trials are likely to read the files beside this one.
-    whole = store or (path.parent if path.is_file() and path.parent != root else path)
-    if not whole.is_relative_to(root):
+    is_beside = path.is_file() and not root.is_relative_to(path.parent)
+    whole = store or (path.parent if is_beside else path)
+    entry = os.path.relpath(whole, root)
+    if not has_place(entry):
         return (
-            f"It is outside the working folder: link it there (ln -s {whole} .), open it through "
+            f"It is far from the working folder: link it there (ln -s {whole} .), open it through "
             f"the link, and launch again with include=[{whole.name!r}]."
         )
-    ship = f"Ship it and run again: launch with include=[{whole.relative_to(root).as_posix()!r}]"
+    ship = f"Ship it and run again, with --include {shlex.quote(entry)} or include=[{entry!r}]"
     is_relative = not name.startswith(("/", "~"))
-    return f"{ship}." if is_relative else f"{ship}, and open it as '{path.relative_to(root)}'."
+    return f"{ship}." if is_relative else f"{ship}, and open it as '{os.path.relpath(path, root)}'."

@@ -10,6 +10,12 @@ from pydantic import BaseModel, Field, field_validator
 Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
 
+def has_place(name: str) -> bool:
+    """Say whether a relative path stays in a trial's working folder, or in its two parents."""
+    path = PurePosixPath(name.removeprefix("../").removeprefix("../"))
+    return bool(path.parts) and not path.is_absolute() and ".." not in path.parts
+
+
 class Note(BaseModel):
     """Something that the user should know. A warning means that results may be wrong."""
 
@@ -90,9 +96,8 @@ class Code(BaseModel):
     @classmethod
     def _stay_inside(cls, files: dict[str, Blob]) -> dict[str, Blob]:
         for name in files:
-            path = PurePosixPath(name)
-            if path.is_absolute() or ".." in path.parts or not path.parts:
-                raise ValueError(f"'{name}' is not a path inside the working folder")
+            if not has_place(name):
+                raise ValueError(f"'{name}' is not a path inside the working folder or its parents")
         return files
 
     def blobs(self) -> dict[str, int]:

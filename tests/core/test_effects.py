@@ -116,3 +116,13 @@ def test_trials_that_differ_in_their_source_are_warned_of():
     ]
     (note,) = findings.warnings(after(ends, maximize="y"))
     assert "from the top-level variable and from the printed lines" in note.text
+
+
+@pytest.mark.parametrize(("finals", "count"), [([0.5, 0.5], 1), ([0.01, 0.02], 0), ([0.5], 0)])
+def test_a_value_that_always_ends_the_same_is_warned_of_though_results_differ(finals, count):
+    ends = [
+        {"metrics": {"y": noise(at)}, "evidence": {"replaced": {"lr": final}}}
+        for at, final in enumerate(finals)
+    ]
+    notes = findings.warnings(after(ends, {"lr": [0.1, 0.2]}, maximize="y"))
+    assert ["sets 'lr' to 0.5" in note.text for note in notes] == [True] * count

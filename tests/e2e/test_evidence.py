@@ -85,3 +85,11 @@ def test_files_that_a_worker_lacks_or_keeps_are_named(gateway_farm):
         (trial,) = gf.launch(train, {"basin": [7]}, include=["data"]).wait(120).trials()
     assert trial.metrics == {"value": 42}
     assert trial.outputs()["from-parent-folder/models/m.txt"].read_text() == "kept"
+
+
+def test_data_beside_the_working_folder_keeps_its_place_and_is_no_output(cpu_farm):
+    Path("../data").mkdir()
+    Path("../data/n.txt").write_text("7")
+    Path("train.py").write_text("total = int(open('../data/n.txt').read())")
+    sweep = gf.launch("train.py", include=["../data"], maximize="total").wait(120)
+    assert [(trial.metrics, trial.outputs()) for trial in sweep.trials()] == [({"total": 7}, {})]

@@ -19,7 +19,8 @@ def code(tmp_path):
         ("top.nc", "include=['top.nc']."),
         ("sst.zarr/t/.zarray", "include=['sst.zarr']."),
         ("{root}/data/a.csv", "include=['data'], and open it as 'data/a.csv'."),
-        ("../raw/b.csv", "through the link, and launch again with include=['raw']."),
+        ("../raw/b.csv", "--include ../raw or include=['../raw']."),
+        ("/etc/passwd", "through the link, and launch again with include=['etc']."),
     ],
 )
 def test_a_failure_names_the_file_and_the_include_that_mends_it(code, missed, advice):

@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path, PurePath
 
+from ...spec.code import has_place
 from ..devices.shadows import last_name
 from ..includes import Selection
 from ..variables import Variable
@@ -71,10 +72,10 @@ def _problem(text: str, shipped: Collection[str], selection: Selection) -> str |
         is_shipped = name in shipped or any(each.startswith(f"{name}/") for each in shipped)
         if is_shipped or not _has_data(cwd / path) or selection.excludes(name):
             return None
-        if name.startswith(".."):
+        if not has_place(name):
             return (
                 "which is outside the folder that trials get a copy of. "
-                "Link it into the working folder, and pass the link to include=."
+                "Link it into the working folder, open it through the link, and include= that."
             )
         return f"which is not shipped to the trial's own folder. Pass include=[{name!r}]."
     home = Path(os.path.expanduser("~"))

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ...errors import InvalidSweep, suggest
-from ...spec.code import Blob, Code, Note, Signature
+from ...spec.code import Blob, Code, Note, Signature, has_place
 from ..includes import Selection
 from ..modules import Modules
 from ..staging import Staging
@@ -63,7 +63,7 @@ class Parcel:
         if not text.strip("./") or os.path.isabs(text):
             return None
         place, path = os.path.normpath(text), self.root / text
-        if place.startswith("../") and os.path.exists(path):
+        if not has_place(place) and os.path.exists(path):
             self.warn(
                 [
                     f"'{text}' is outside the folder that trials get a copy of. "

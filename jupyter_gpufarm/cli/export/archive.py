@@ -36,6 +36,7 @@ def pack(source: Source, layout: Layout, export: str, storage: str | None) -> by
         "files": {name: blob.sha256 for name, blob in code.files.items()},
         "payload": {name: blob.sha256 for name, blob in code.payload.items()},
         "program": code.program,
+        "metric": options.metric,
         "env": list(options.env),  # their values are in the manifest
         "launcher": layout.launcher,
         "split": layout.split,

@@ -53,7 +53,9 @@ class Workspace:
             shutil.copyfile(source, target)
             # Back-dated, so that a rewrite within the same tick of the clock still shows.
             os.utime(target, ns=(before := target.stat().st_mtime_ns - 10**9, before))
-        self._shipped = marks(self.folder.work)
+        self._shipped = {
+            str(self.folder.above / name): mark for name, mark in marks(self.folder.above).items()
+        }
 
     def outputs(self) -> tuple[dict[str, Path], list[str]]:
         """The output files by name, and the names of what cannot be one."""
@@ -77,11 +79,12 @@ class Workspace:
         work = self.folder.work
         for name, status in walk(root, without=work):
             path = root / name
+            if self._shipped.get(str(path)) == (status.st_size, status.st_mtime_ns):
+                continue
             if root == self.folder.above:
                 parts = Path(os.path.relpath(path, work)).parts
-                yield "/".join(_PARENT if part == ".." else part for part in parts), path, status
-            elif root != work or self._shipped.get(name) != (status.st_size, status.st_mtime_ns):
-                yield name, path, status
+                name = "/".join(_PARENT if part == ".." else part for part in parts)
+            yield name, path, status
 
     def _is_harmless(self, path: Path, status: os.stat_result) -> bool:
         """A socket, or a link such as `latest-run` to what is kept anyway or is a library's own."""

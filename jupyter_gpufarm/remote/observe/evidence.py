@@ -6,7 +6,7 @@ import os
 from typing import Any
 
 from ..job import Job
-from . import facts, files, models, seeds, termination
+from . import facts, files, models, replaced, seeds, termination
 
 _LOG_END = 4000  # bytes, in which a program says what it could not find
 
@@ -30,7 +30,9 @@ def end(folder: str) -> dict[str, list[Any]]:
     return facts.read(folder)
 
 
-def gather(job: Job, found: dict[str, list[Any]], error: BaseException | None) -> dict[str, Any]:
+def gather(
+    job: Job, found: dict[str, list[Any]], variables: dict[str, Any], error: BaseException | None
+) -> dict[str, Any]:
     """Give the evidence of a trial whose code has ended, with `error` or without."""
     try:
         evidence = files.summary(
@@ -38,6 +40,8 @@ def gather(job: Job, found: dict[str, list[Any]], error: BaseException | None) -
         )
         is_command = job.program is not None and job.program["run"] == "command"
         in_force = found.get("seeds", [[{}]])[-1][0] if is_command else seeds.in_force(job.seed)
+        if variables and (others := replaced.final_values(job, variables)):
+            evidence["replaced"] = others
     except Exception:  # the result of the trial counts for more
         return {}
     if in_force:

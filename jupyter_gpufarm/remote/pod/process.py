@@ -50,6 +50,7 @@ class Process:
             rank=rank.number,
             world_size=sum(sweep["split"]) if sweep["launcher"] else 1,
             wiring=rank.env,
+            metric=sweep["metric"],
         )
         home = environment.existing_home() or str(root)
         env = environment.for_template(os.environ, runtime, root / "bundle", home)

@@ -101,11 +101,11 @@ def attempt(job: Job, line: int) -> int:
         outcome.warnings += exiting.finish(limits, deadline)
         found = evidence.end(job.folder)
         outcome.warnings += watcher.finish()
-        outcome.evidence = evidence.gather(job, found, None)
+        outcome.evidence = evidence.gather(job, found, variables, None)
         watcher.settle(outcome, variables, found)
         entering.answer(line, outcome)  # last, since a success means that its files are whole
         return 0
-    outcome.evidence = evidence.gather(job, evidence.end(job.folder), failure)
+    outcome.evidence = evidence.gather(job, evidence.end(job.folder), variables, failure)
     del failure  # its frames hold the user's objects, such as a DataLoader with its workers
     entering.answer(line, outcome)
     exiting.finish_soon()

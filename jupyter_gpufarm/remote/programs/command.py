@@ -59,5 +59,5 @@ def _start(argv: list[str]) -> subprocess.Popen[bytes]:
         elif os.path.isfile(name):
             way_out = "Check that its first line, #!..., names a program that the worker has"
         else:
-            way_out = "Have it installed in the workers' image, or name it in `include`"
+            way_out = "Have it installed in the workers' image or by `pip`, or name it in `include`"
         raise Refusal(f"The worker cannot run '{name}': {error.strerror}. {way_out}.") from None

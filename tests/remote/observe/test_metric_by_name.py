@@ -15,6 +15,7 @@ QUIET = {
     "HF_HUB_OFFLINE": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",
 }
+TWO_SPLITS = "Train Epoch: 1 Loss: 2.3\nValidation results - Avg loss: 1.8"
 TRACKED = Runtime(sys.executable, env=tuple(QUIET.items()))
 
 
@@ -41,6 +42,12 @@ def result(attempt, name="accuracy"):
         ("epoch 2 loss 0.5.", "loss", 0.5),
         ("loss 7\nloss: 0.5\nloss 8", "loss", 0.5),
         ("\x1b[1mVal Loss\x1b[0m: 0.5\rval_loss: 0.4\r", "val_loss", 0.4),
+        ("step=9, episodic_return=[-15.5]", "episodic_return", -15.5),
+        ("loss: [0.5, 0.4]", "loss", None),
+        (TWO_SPLITS, "loss", None),
+        (TWO_SPLITS, "val_loss", 1.8),
+        (TWO_SPLITS, "train_loss", 2.3),
+        ("train loss 0.3, val loss 0.4, train_loss: 9", "val_loss", 0.4),
         ("Test accuracy: 0.8", "accuracy", 0.8),
         ("train accuracy: 0.9, test accuracy: 0.8", "test_accuracy", 0.8),
         ("train accuracy: 0.9, test accuracy: 0.8", "accuracy", None),
@@ -84,6 +91,13 @@ def test_sources_that_disagree_are_named(project):
         {"kind": "printed", "value": 0.7},
         {"kind": "json", "value": 0.5, "detail": "scores.json"},
     ]
+
+
+def test_a_test_score_after_the_curve_is_named_beside_it(project):
+    attempt = run(project, "print('accuracy: 0.5\\naccuracy: 0.9\\nTest accuracy: 0.7')")
+    assert result(attempt) == (0.9, "printed")
+    (other,) = attempt.outcome.evidence["disagreeing"]
+    assert other == {"kind": "printed", "value": 0.7, "detail": "test"}
 
 
 def test_a_trial_without_the_metric_lists_the_names_that_it_has(project):

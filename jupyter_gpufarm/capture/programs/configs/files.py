@@ -99,7 +99,10 @@ class Configs:
         keys = self.keys()
         nested = [key for key in keys if key.endswith(f".{name}")]
         hint = f" Did you mean '{nested[0]}'?" if nested else suggest(name, [*keys, *others])
-        return InvalidSweep(f"{self.given} has no key '{name}'.{hint}", f"grid.{name}")
+        return InvalidSweep(
+            f"{self.given} has no key '{name}'.{hint} To sweep a new key, add it to the file.",
+            f"grid.{name}",
+        )
 
     def add_to(self, parcel: Parcel, swept: Swept) -> dict[str, Any]:
         """Ship the files with their templates, and return the part of `Code.program` about them."""

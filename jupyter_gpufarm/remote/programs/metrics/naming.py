@@ -20,14 +20,14 @@ _ORDER = (
     *(reports.CODE, claims.PATTERN, *claims.FITS, claims.WANDB, claims.MLFLOW, claims.EVENTS),
     *(VARIABLE, claims.PRINTED, JSON),
 )
-_MOST_NAMES = 20
+_MOST_NAMES = 12
 _MOST_FOLDS = 100  # code that makes more optimizers, as meta-learning does, is no loop over folds
 
 
 class Found(NamedTuple):
     source: str
     value: float | None  # None if only a forked process has seen it
-    detail: str = ""  # a file's name, or the word before a printed name
+    detail: str = ""  # a file's name, the word before a printed name, or Keras's `val_` twin
     error: float = 0.0  # from rounding
 
 
@@ -68,6 +68,10 @@ def settle(
         outcome.metrics[name] = values.encode(used.value if kept is None else kept)
     if used.source in claims.FITS:  # its progress bar and loggers repeat it, batch by batch
         others = [each for each in others if each.source in (VARIABLE, JSON)]
+    if used.source in claims.FITS or len(lines.series.get(printed.EXACT, ())) > 1:
+        others += [_printed(lines, label) for label in lines.final_scores()]
+    if used.source == claims.KERAS and f"val_{name}" in reports.owners():
+        used = used._replace(detail=f"val_{name}")
     own = [value for value in (kept, used.value) if value is not None]
     differing = [each for each in others if own and not any(_agrees(each, used, v) for v in own)]
     outcome.evidence["source"] = _as_data(used._replace(value=next(iter(own), None)))
@@ -112,13 +116,17 @@ def _candidates(
     heard.pop(claims.PRINTED, None)
     found = [Found(source, value) for source, value in heard.items()]
     if (label := lines.label()) is not None:
-        _, value, error = lines.series[label][-1]
-        found.append(Found(claims.PRINTED, value, label.qualifier, error))
+        found.append(_printed(lines, label))
     for path, numbers in files.items():
         if (number := json_files.look_up(numbers, name)) is not None:
             inside = os.path.relpath(path, f"{job.folder}/{WORK}")
             found.append(Found(JSON, number, inside.removeprefix("../../../outputs/")))
     return found
+
+
+def _printed(lines: printed.Printed, label: printed.Label) -> Found:
+    _, value, error = lines.series[label][-1]
+    return Found(claims.PRINTED, value, label.qualifier, error)
 
 
 def _agrees(other: Found, used: Found, value: float) -> bool:

@@ -56,7 +56,7 @@ class Patterns:
         if word and len(self._labels[name]) < 5:
             prefix = re.search(r"[\w/]*$", match.string[: match.start()][-40:])
             start = prefix[0] if prefix else ""
-            qualifier = printed.qualifier_of(match.string, match.start() - len(start))
+            qualifier = "" if start else printed.qualifier_of(match.string, match.start())
             before = f"{qualifier} {start}".lstrip()
             self._labels[name].setdefault(before, before + word[0])
 

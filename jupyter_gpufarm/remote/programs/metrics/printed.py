@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 from .log_lines import LogLines
 
+_SPLIT = r"train(?:ing)?|val(?:id(?:ation)?)?|eval(?:uation)?|test(?:ing)?|dev"
 # A word that makes `val accuracy` another metric than `accuracy`.
-_QUALIFIER = (
-    r"train(?:ing)?|val(?:id(?:ation)?)?|eval(?:uation)?|test(?:ing)?|dev|best|min|max|std"
-    r"|top[- _]?\d+|balanced|baseline|batch"
-)
+_QUALIFIER = rf"{_SPLIT}|best|min|max|std|top[- _]?\d+|balanced|baseline|batch"
+_SHORT = {"training": "train", "testing": "test", "evaluation": "eval"}
+_SHORT |= {"valid": "val", "validation": "val"}
 _NUMBER = r"[-+]?(?:(?:\d{1,3}(?:,\d{3})+(?=\.)|\d+)(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?|[-+]?inf|nan"
-# What may stand before the number: a quote, `tensor(` or `np.float64(`.
+# What may stand before the number: a quote, `tensor(`, or the bracket of a list of one.
 _VALUE = (
-    rf"""["']?(?:[\w.]+\(\[?)?(?P<number>{_NUMBER})(?:/(?P<whole>[1-9]\d*))?"""
+    rf"""["']?(?:[\w.]+\()?(?:\[(?=[^ ,]+\]))?(?P<number>{_NUMBER})(?:/(?P<whole>[1-9]\d*))?"""
     r"(?![\w]|\.\d|[-:/]\d)(?P<percent> ?%)?"
 )
 _MOST_POINTS = 200_000
@@ -40,9 +40,18 @@ EXACT = Label("", False)
 
 
 def qualifier_of(line: str, start: int) -> str:
-    """The word before `start` that says which data a number is of, such as "val"; else ""."""
-    found = re.search(rf"(?i)(?<![\w-])({_QUALIFIER})(?: set)?[ :]+$", line[:start][-40:])
-    return found[1].lower() if found else ""
+    """Give the word that says what the number at `start` is of, such as "val", or else "".
+
+    That is the word just before its name, or the line's last of train, val and test before it.
+    """
+    before = line[:start][-200:]
+    words = re.findall(rf"(?i)(?<![\w-])({_QUALIFIER}) +$", before)
+    words = words or re.findall(rf"(?i)(?<![\w/-])({_SPLIT})(?=[ :\]])", before)
+    return _short(words[-1]) if words else ""
+
+
+def _short(word: str) -> str:
+    return _SHORT.get(word.lower(), word.lower())
 
 
 class Printed:
@@ -50,7 +59,10 @@ class Printed:
 
     def __init__(self, name: str, log: str) -> None:
         words = re.split(r"[ _/-]", name)
-        spelled = "[ _/-]".join(map(re.escape, words))
+        # `val_loss` is also the `loss` in a line that starts with "Validation".
+        self._split = _short(words[0]) if words[1:] and re.fullmatch(_SPLIT, words[0]) else None
+        prefix = f"(?P<own>{words.pop(0)}[ _/-])?" if self._split else ""
+        spelled = prefix + "[ _/-]".join(map(re.escape, words))
         separator = r"""["']?(?P<sign>\s*[:=]\s*|[ \t]+)"""
         self._pattern = re.compile(rf"(?i)(?<![\w@])(?<!\w[./-]){spelled}{separator}{_VALUE}")
         longest = max(words, key=len)
@@ -60,7 +72,12 @@ class Printed:
     def read(self, final: bool) -> None:
         for offset, line in self._lines.read(final):
             for match in self._pattern.finditer(line):
-                label = Label(qualifier_of(line, match.start()), not match["sign"].strip())
+                qualifier = qualifier_of(line, match.start())
+                if self._split and not match["own"] and qualifier != self._split:
+                    continue
+                if self._split and re.fullmatch(_SPLIT, qualifier):
+                    qualifier = ""
+                label = Label(qualifier, not match["sign"].strip())
                 points = self.series.setdefault(label, [])
                 points[_MOST_POINTS:] = [Point(offset, *_number(match))]
 
@@ -69,13 +86,20 @@ class Printed:
         qualifiers = {label.qualifier for label in self.series}
         return min(self.series) if "" in qualifiers or len(qualifiers) == 1 else None
 
+    def final_scores(self) -> list[Label]:
+        """Give the labels that were printed once, after all the others, as a test score is."""
+        repeated = [points[-1].offset for points in self.series.values() if len(points) > 1]
+        once = [label for label, points in self.series.items() if len(points) == 1]
+        after = max(repeated, default=-1)
+        return [each for each in once if each.qualifier and self.series[each][0].offset > after]
+
 
 def names_in(log: str) -> list[str]:
     """The names that the end of the log gives numbers for, the latest first."""
     pattern = re.compile(rf"""(?i)(?<![\w@./-])([a-z][\w@/-]*)["']?\s*[:=]\s*{_VALUE}""")
     lines = LogLines(log, offset=max(0, os.path.getsize(log) - _NAMES_FROM)).read(final=True)
     names = [
-        "_".join(filter(None, [qualifier_of(line, match.start()), match[1]]))
+        "_".join(filter(None, [qualifier_of(line, match.start()), match[1].lower()]))
         for _, line in reversed(list(lines))
         for match in pattern.finditer(line)
     ]

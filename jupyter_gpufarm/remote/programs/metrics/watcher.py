@@ -126,10 +126,12 @@ class Watcher:
 
     def _written_json(self) -> list[str]:
         """The agent dates shipped files back, so only those of the trial are this new."""
+        configs = tuple(f"/{each['path']}" for each in (self._job.program or {}).get("configs", ()))
         return [
             path
             for path in files_in(self._job.folder)
             if path.endswith((".json", ".jsonl"))
+            and not path.endswith(configs)
             and not path.startswith(f"{self._job.folder}/checkpoint/")
             and os.lstat(path).st_mtime > self._began - _CLOCK_TICK
         ]
