@@ -15,13 +15,13 @@ from typing import NamedTuple
 
 from jupyter_gpufarm.core import messages as m
 from jupyter_gpufarm.core.engine import Engine
-from jupyter_gpufarm.core.pool import Pool
-from jupyter_gpufarm.core.ranking import leaderboard
+from jupyter_gpufarm.core.scheduling.pool import Pool
+from jupyter_gpufarm.core.statistics.ranking import leaderboard
 from jupyter_gpufarm.core.sweep import Sweep
 from jupyter_gpufarm.spec.code import Code, Signature
-from jupyter_gpufarm.spec.options import Options
+from jupyter_gpufarm.spec.options.launch_options import Options
 from jupyter_gpufarm.spec.profile import Profile
-from jupyter_gpufarm.spec.sweep import SweepSpec
+from jupyter_gpufarm.spec.sweep_spec import SweepSpec
 
 NOISE = 0.5  # the deviation between seeds; that between configurations is 1
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .client.sweep import Sweep, get, sweeps
     from .errors import GpuFarmError
     from .remote.current import report, trial
-    from .spec.distributions import lognormal, loguniform, normal, uniform
+    from .spec.grid.distributions import lognormal, loguniform, normal, uniform
 
 __version__ = "0.1.0"
 __all__ = ["GpuFarmError", "Sweep", "get", "launch", "report", "sweeps", "trial"]
@@ -28,7 +28,7 @@ _HOMES = {
     "report": ".remote.current",
     "sweeps": ".client.sweep",
     "trial": ".remote.current",
-    **dict.fromkeys(("lognormal", "loguniform", "normal", "uniform"), ".spec.distributions"),
+    **dict.fromkeys(("lognormal", "loguniform", "normal", "uniform"), ".spec.grid.distributions"),
 }
 
 

@@ -6,7 +6,13 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 
-from jupyter_gpufarm.spec import charts, checkup, clusters, launcher, views
+from jupyter_gpufarm.spec.api import (
+    chart_models,
+    checkup_models,
+    cluster_requests,
+    launcher_models,
+    views,
+)
 
 
 class Api(BaseModel):
@@ -18,18 +24,18 @@ class Api(BaseModel):
     trial: views.TrialView
     plan: views.Plan
     refusal: views.Refusal
-    plan_request: launcher.PlanRequest
-    bridge_request: launcher.BridgeRequest
-    draft: launcher.Draft
-    shipment: launcher.Shipment
-    reservation: clusters.Reservation
-    cluster_request: clusters.ClusterRequest
-    cluster_option: clusters.ClusterOption
-    checkup: checkup.Checkup
-    matrix: charts.Matrix
-    curves: charts.Curves
-    timeline: charts.Timeline
-    trial_detail: charts.TrialDetail
+    plan_request: launcher_models.PlanRequest
+    bridge_request: launcher_models.BridgeRequest
+    draft: launcher_models.Draft
+    shipment: launcher_models.Shipment
+    reservation: cluster_requests.Reservation
+    cluster_request: cluster_requests.ClusterRequest
+    cluster_option: cluster_requests.ClusterOption
+    checkup: checkup_models.Checkup
+    matrix: chart_models.Matrix
+    curves: chart_models.Curves
+    timeline: chart_models.Timeline
+    trial_detail: chart_models.TrialDetail
 
 
 class Generator(GenerateJsonSchema):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from jupyter_gpufarm.remote.devices import discover
+from jupyter_gpufarm.remote.gpu.devices import discover
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 MAY_SKIP = ("gpu", "shared")

@@ -2,10 +2,10 @@
 
 from jupyter_gpufarm.core.sweep import Sweep
 from jupyter_gpufarm.spec.code import Code, Signature
-from jupyter_gpufarm.spec.grid import read_grid
-from jupyter_gpufarm.spec.options import read_options
+from jupyter_gpufarm.spec.grid.configurations import read_grid
+from jupyter_gpufarm.spec.options.launch_options import read_options
 from jupyter_gpufarm.spec.profile import Profile
-from jupyter_gpufarm.spec.sweep import SweepSpec
+from jupyter_gpufarm.spec.sweep_spec import SweepSpec
 
 CODE = Code(
     signature=Signature(name="train", parameters=[], takes_any=True),

@@ -7,10 +7,10 @@ from collections import deque
 from pathlib import Path
 
 from jupyter_gpufarm.core import messages as m
-from jupyter_gpufarm.core.pool import Pool
-from jupyter_gpufarm.farm.entry import Entry
-from jupyter_gpufarm.farm.intake import Intake
-from jupyter_gpufarm.farm.ledger import Ledger
+from jupyter_gpufarm.core.scheduling.pool import Pool
+from jupyter_gpufarm.farm.cluster.events import EventStore
+from jupyter_gpufarm.farm.sweeps.open_sweep import OpenSweep
+from jupyter_gpufarm.farm.sweeps.open_sweeps import OpenSweeps
 from jupyter_gpufarm.owner import Owner
 from jupyter_gpufarm.store.home import Home
 from jupyter_gpufarm.store.lease import Lease
@@ -32,11 +32,11 @@ def _simulate(path: Path, gpus: int, trials: int) -> float:
     lease = Lease.acquire(path, Owner(socket.gethostname(), os.getpid(), "", None))
     assert lease is not None
     orders: deque[m.Start | m.Kill] = deque()
-    ledger = Ledger(lease, orders.append)
-    intake = Intake(ledger)
+    ledger = OpenSweeps(lease, orders.append)
+    intake = EventStore(ledger)
     spec = specs.spec("many", {"x": range(trials // 5)}, 5, max_gpus=gpus, maximize="value")
     folder = Home(path).create(spec, "upload")
-    entry = ledger.entries[spec.name] = Entry(folder.load(), folder)
+    entry = ledger.entries[spec.name] = OpenSweep(folder.load(), folder)
     ledger.engine.pools["pool"] = Pool(specs.profile(max_gpus=gpus), cluster="cluster")
     ledger.engine.open(entry.sweep, "pool")
     for number in range(gpus):  # one GPU each, which is the most work for placement

@@ -13,10 +13,10 @@ def backend_for(profile: Profile) -> Backend:
 
         return GatewayBackend(profile)
     if profile.is_batch:
-        from .jobqueue.backend import JobqueueBackend
+        from .jobqueue.jobqueue_backend import JobqueueBackend
 
         return JobqueueBackend(profile)
-    from .local import LocalBackend
+    from .local.local_backend import LocalBackend
 
     return LocalBackend(profile)
 

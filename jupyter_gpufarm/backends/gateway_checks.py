@@ -13,8 +13,8 @@ import dask.config
 import dask_gateway
 
 from ..errors import InvalidSweep
-from ..spec.checkup import Check, doubtful, failed, passed, refused
-from ..spec.clusters import option_text
+from ..spec.api.checkup_models import Check, doubtful, failed, passed, refused
+from ..spec.api.cluster_requests import option_text
 from ..spec.profile import Profile
 from .base import BackendError
 from .gateway import GatewayBackend

@@ -15,18 +15,18 @@ from typing import Any
 from ..errors import InvalidSweep
 from ..spec.code import Code, Note, Signature
 from ..spec.files.recipe import Recipe
-from ..spec.filtering import narrowed
-from ..spec.form import Form, filled
-from ..spec.grid import TABLE, Grid, names_of
-from ..spec.options import Options, read_options
-from ..spec.overriding import override_grid, override_options
-from ..spec.planning import Design, design
-from ..spec.space import with_examples
+from ..spec.grid.configurations import TABLE, Grid, names_of
+from ..spec.grid.filtering import narrowed
+from ..spec.grid.planning import Design, design
+from ..spec.grid.space import with_examples
+from ..spec.options.form import Form, filled
+from ..spec.options.launch_options import Options, read_options
+from ..spec.options.overriding import override_grid, override_options
 from . import provenance
-from .axes import read_axes
-from .programs.functions import FunctionReader
-from .programs.parcel import Parcel, absence
+from .launch_grid import read_axes
+from .programs.functions.function_reader import FunctionReader
 from .programs.program import snapshot_program
+from .programs.shipped_files import ShippedFiles, absence
 from .programs.swept import swept_values
 from .target import Target, target_of
 
@@ -55,7 +55,7 @@ class Request:
         files: dict[str, Any] = {"include": options.include, "exclude": options.exclude}
         if callable(target.code):
             swept = swept_values(with_examples(self.grid), takes_objects=True)
-            parcel = Parcel(target.root.resolve(), staging, missing_ok=planning, **files)
+            parcel = ShippedFiles(target.root.resolve(), staging, missing_ok=planning, **files)
             reader = FunctionReader(target.code, parcel.root, list(swept), options.config)
             code = reader.freeze(parcel, swept, options.metrics, self.objects)
         else:

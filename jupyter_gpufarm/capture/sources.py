@@ -11,7 +11,7 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from .bytecode import line_range
+from .functions.bytecode import line_range
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 

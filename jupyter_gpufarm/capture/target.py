@@ -12,12 +12,12 @@ from ..errors import InvalidSweep
 from ..spec.code import Signature
 from ..spec.files.reading import SUFFIXES, read_sweep_file
 from ..spec.files.recipe import Recipe
-from ..spec.grid import Grid
-from ..spec.space import with_examples
-from .programs.functions import FunctionReader
+from ..spec.grid.configurations import Grid
+from ..spec.grid.space import with_examples
+from .functions.signature import signature_of
+from .programs.functions.function_reader import FunctionReader
 from .programs.program import Cell, Command, Notebook, Program, Script, signature_of_program
 from .programs.swept import swept_values
-from .signature import signature_of
 
 
 @dataclasses.dataclass(frozen=True)

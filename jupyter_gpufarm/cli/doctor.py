@@ -9,10 +9,10 @@ import click
 
 from ..client.connection import Connection
 from ..owner import home_path
-from ..spec.checkup import Check, Checkup, CheckupRequest
+from ..spec.api.checkup_models import Check, Checkup, CheckupRequest
 from ..spec.profile import PROFILES_VARIABLE
 from .output import print_json
-from .text import FAILED, counted, plain, prose, say
+from .safe_text import FAILED, counted, plain, prose, say
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 _NEWS_PERIOD = 15.0

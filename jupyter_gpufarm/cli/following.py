@@ -13,10 +13,10 @@ from rich.text import Text
 
 from ..client.progress import Progress
 from ..client.sweep import Sweep
-from ..spec.views import SweepDetail
+from ..spec.api.views import SweepDetail
 from . import panels
 from .output import Paragraph, picture, print_blocks, print_json, sweep_json
-from .text import FAILED, INTERRUPTED, command, prose, say
+from .safe_text import FAILED, INTERRUPTED, command, prose, say
 
 _PERIOD = 0.5
 

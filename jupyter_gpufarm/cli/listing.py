@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from ..client import sweep
 from ..client.connection import Connection
 from ..owner import home_path
-from ..spec.views import Overview
+from ..spec.api.views import Overview
 from . import panels
 from .output import Block, Paragraph, Table, print_blocks, print_json
-from .text import say
+from .safe_text import say
 
 
 def sweeps(as_json: bool) -> None:

@@ -9,9 +9,9 @@ import click
 
 from ..client.sweep import Sweep
 from ..errors import InvalidSweep, NotFound
-from ..spec.grid import show
+from ..spec.grid.configurations import show
 from .following import goes_on
-from .text import command, plain, say
+from .safe_text import command, plain, say
 
 View = dict[str, Any]
 _PERIOD = 0.5

@@ -9,8 +9,8 @@ import click
 
 from .. import __version__
 from ..errors import Conflict, GpuFarmError, InvalidSweep, NotFound
-from .commands import exporting, launching, looking, steering
-from .text import BAD_INPUT, FAILED, INTERRUPTED, say
+from .commands import control_commands, exporting, launch_commands, read_commands
+from .safe_text import BAD_INPUT, FAILED, INTERRUPTED, say
 
 
 class _Program(click.Group):
@@ -33,7 +33,12 @@ class _Program(click.Group):
 
 @click.group(
     cls=_Program,
-    commands=[*launching.COMMANDS, *looking.COMMANDS, *steering.COMMANDS, *exporting.COMMANDS],
+    commands=[
+        *launch_commands.COMMANDS,
+        *read_commands.COMMANDS,
+        *control_commands.COMMANDS,
+        *exporting.COMMANDS,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit status: 0 all done, 1 some trial failed or did not run, 2 bad input.",
 )

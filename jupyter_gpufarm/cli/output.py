@@ -15,9 +15,9 @@ from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
 from ..remote import values
+from ..spec.api.views import SweepDetail
 from ..spec.sheets import strict
-from ..spec.views import SweepDetail
-from .text import plain, prose
+from .safe_text import plain, prose
 
 _NARROWEST = 14  # that a column of long text is wrapped to
 _STATES = {"running": "cyan", "done": "green", "paused": "yellow", "failed": "red"}

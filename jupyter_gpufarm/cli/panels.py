@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from ..client.progress import status_line
+from ..spec.api.views import DeviceView, SweepDetail, SweepView
 from ..spec.code import Note
-from ..spec.views import DeviceView, SweepDetail, SweepView
-from .findings import findings, standing
 from .output import Block, Paragraph, Table
-from .text import command, counted, number, prose
+from .safe_text import command, counted, number, prose
+from .verdict_text import findings, standing
 
 _BAR = 40
 _MOST_FAILURES = 5

@@ -20,13 +20,13 @@ from ..owner import API, STALE_AFTER, Owner, local_server, owner_file, settings_
 from ..spec.decoding import loads
 
 T = TypeVar("T")
-_PATIENCE = STALE_AFTER + 30  # long enough to take over from an owner that has stalled
+_TIMEOUT = STALE_AFTER + 30  # long enough to take over from an owner that has stalled
 _ERRORS = {error.status: error for error in (InvalidSweep, NotFound, Conflict, Unavailable)}
 
 
 class _UnixConnection(http.client.HTTPConnection):
     def __init__(self, path: str) -> None:
-        super().__init__("farm", timeout=_PATIENCE, blocksize=1 << 20)
+        super().__init__("farm", timeout=_TIMEOUT, blocksize=1 << 20)
         self._path = path
 
     def connect(self) -> None:
@@ -95,7 +95,7 @@ class Connection:
             ) from None
 
     def _server(self) -> Owner:
-        deadline = time.monotonic() + _PATIENCE
+        deadline = time.monotonic() + _TIMEOUT
         started, next_start = None, 0.0
         while (server := local_server(self.home)) is None:
             if not self._may_start:

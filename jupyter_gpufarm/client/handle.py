@@ -10,10 +10,10 @@ from typing import Any
 from urllib.parse import quote
 
 from ..errors import GpuFarmWarning
+from ..spec.api.views import SweepDetail, SweepView
 from ..spec.code import Note
-from ..spec.views import SweepDetail, SweepView
 from .connection import Connection
-from .objects import describe
+from .grid_objects import describe
 from .progress import in_notebook
 
 

@@ -12,23 +12,23 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..capture.data.secrets import Secrets
+from ..capture.data.credentials import Secrets
 from ..capture.request import Request, prepare
-from ..capture.settings.variables import changed_variables
+from ..capture.settings.changed_variables import changed_variables
 from ..capture.wording import listed, size_text
 from ..errors import InvalidSweep
 from ..owner import home_path
-from ..spec import sampling
+from ..spec.api.preview import PlannedTrial, Preview, ShippedFile
+from ..spec.api.views import SweepView
 from ..spec.code import Code, Note
-from ..spec.options import Options
-from ..spec.preview import PlannedTrial, Preview, ShippedFile
+from ..spec.grid import sampling
+from ..spec.options.launch_options import Options
 from ..spec.profile import PROFILES_VARIABLE
-from ..spec.settings import configured_profiles, known_profiles
-from ..spec.splitting import check_size
-from ..spec.sweep import LaunchRequest
-from ..spec.views import SweepView
+from ..spec.profile_settings import configured_profiles, known_profiles
+from ..spec.sweep_spec import LaunchRequest
+from ..spec.trial_size import check_size
 from .connection import Connection
-from .objects import Objects
+from .grid_objects import Objects
 from .secrets import keep_out, remember, secrets_from_environment
 from .sweep import Sweep
 

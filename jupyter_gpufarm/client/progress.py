@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Callable
 
-from ..spec.views import SweepView
+from ..spec.api.views import SweepView
 
 _PIPE_PERIOD = 10.0
 

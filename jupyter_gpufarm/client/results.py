@@ -8,8 +8,8 @@ from urllib.parse import urlencode
 
 from ..errors import GpuFarmError, GpuFarmWarning, InvalidSweep, suggest
 from ..remote import values
-from ..spec.grid import canonical
-from . import progress, provenance, returned
+from ..spec.grid.configurations import canonical
+from . import progress, stored_arrays, sweep_origin
 from .handle import Handle
 from .trial import Trial
 
@@ -67,8 +67,8 @@ class Results(Handle):
         from .dataset import assemble
 
         views = self._get("trials")
-        arrays = returned.load(views, lambda trial: self._get(f"trials/{trial}/outputs"))
-        return assemble(views, self._series("history"), arrays, provenance.describe(self))
+        arrays = stored_arrays.load(views, lambda trial: self._get(f"trials/{trial}/outputs"))
+        return assemble(views, self._series("history"), arrays, sweep_origin.describe(self))
 
     def to_mlflow(self, experiment: str | None = None, tracking_uri: str | None = None) -> str:
         """Log the ended trials to MLflow, as runs under one parent run, whose id is returned.
@@ -80,7 +80,7 @@ class Results(Handle):
         views, series, tags = (
             self._get("trials"),
             self._series("history"),
-            provenance.describe(self),
+            sweep_origin.describe(self),
         )
         return log_sweep(views, series, tags, experiment or self.name, tracking_uri)
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..capture.data.secrets import Secrets
+from ..capture.data.credentials import Secrets
 from ..capture.wording import listed
 from ..spec.code import Code, Note
 

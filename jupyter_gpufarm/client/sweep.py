@@ -11,13 +11,13 @@ from typing import Any
 
 from ..errors import GpuFarmError, GpuFarmWarning, InvalidSweep, NotFound, WaitTimeout
 from ..owner import home_path
-from ..spec.grid import read_grid
-from ..spec.options import read_options, read_seeds
-from ..spec.views import SweepView
+from ..spec.api.views import SweepView
+from ..spec.grid.configurations import read_grid
+from ..spec.options.launch_options import read_options, read_seeds
 from . import progress
 from .connection import Connection
+from .grid_objects import describe
 from .handle import route_of
-from .objects import describe
 from .results import Results
 from .secrets import secrets_of
 

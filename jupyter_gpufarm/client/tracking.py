@@ -8,7 +8,7 @@ from typing import Any
 
 from ..errors import GpuFarmError
 from ..remote import values
-from ..spec.grid import show
+from ..spec.grid.configurations import show
 from ..spec.sheets import renamed
 
 Record = dict[str, Any]

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 
 from . import messages as m
 from .endings import early_failure_pause, end_record, probe_pause
-from .placement import Bookings, choose
-from .pool import Pool, Worker
-from .rules import halving, racing, spending, target
+from .rules import halving, racing, spending, target_value
+from .scheduling.placement import Bookings, choose
+from .scheduling.pool import Pool, Worker
 from .sweep import Sweep
 from .trial import Record, Trial
 
@@ -152,7 +152,7 @@ class Engine:
         if options.race and trial.has_ended:
             self._follow(sweep, racing.after(sweep, trial))
         if options.target is not None:
-            self._follow(sweep, target.after(sweep, trial))
+            self._follow(sweep, target_value.after(sweep, trial))
         if pause := probe_pause(sweep, trial) or early_failure_pause(sweep):
             self._write(sweep, pause)
 

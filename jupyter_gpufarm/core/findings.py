@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from ..errors import InvalidSweep
+from ..spec.api.views import Failure
 from ..spec.code import Note
-from ..spec.views import Failure
-from . import effects, evidence
-from .ranking import check_metric
+from . import evidence_notes
+from .statistics import effects
+from .statistics.ranking import check_metric
 from .sweep import Sweep
 
 
@@ -34,7 +35,7 @@ def warnings(sweep: Sweep) -> list[Note]:
         "file or parse_args([])."
         for name in unused
     ]
-    overridden = evidence.overridden_seeds(sweep) if len(sweep.seeds) > 1 else None
+    overridden = evidence_notes.overridden_seeds(sweep) if len(sweep.seeds) > 1 else None
     if len(sweep.seeds) > 1 and effects.seeds_agree(sweep):
         advice = " If the code is random, let it take a `seed` parameter and use that."
         texts.append(
@@ -42,5 +43,5 @@ def warnings(sweep: Sweep) -> list[Note]:
             + advice * (overridden is None)
         )
     notes = [Note(level="warning", text=text) for text in texts]
-    notes += evidence.replaced_values(sweep, known=unused)
-    return [*notes, *filter(None, [overridden, evidence.mixed_sources(sweep)])]
+    notes += evidence_notes.replaced_values(sweep, known=unused)
+    return [*notes, *filter(None, [overridden, evidence_notes.mixed_sources(sweep)])]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ..spec.grid import Config, Grid
+from ..spec.grid.configurations import Config, Grid
 from .trial import Record
 
 Outcome = Literal["done", "failed", "lost", "cancelled"]

@@ -10,16 +10,16 @@ import heapq
 from collections import Counter
 from typing import Any
 
+from ..spec.api.views import SweepState, TrialState
 from ..spec.code import Note
-from ..spec.economy import FIRST_SEEDS
-from ..spec.filtering import configurations
-from ..spec.grid import Config, canonical, trial_id
-from ..spec.ranges import MAX_TRIALS
-from ..spec.sweep import SweepSpec
-from ..spec.views import SweepState, TrialState
-from . import statistics
-from .budget import Budget
-from .rungs import Rungs
+from ..spec.grid.configurations import Config, canonical, trial_id
+from ..spec.grid.filtering import configurations
+from ..spec.grid.ranges import MAX_TRIALS
+from ..spec.options.rule_options import FIRST_SEEDS
+from ..spec.sweep_spec import SweepSpec
+from .rules.budget import Budget
+from .rules.rungs import Rungs
+from .statistics import inference
 from .trial import Past, Placement, Record, Trial, finite
 from .versions import compare
 
@@ -69,7 +69,7 @@ class Sweep:
         self._queue: list[tuple[int, float, int, int]] = []
         self._add([] if self.samples else configurations(spec.grid, options.where), spec.seeds)
         if options.race:
-            statistics.special()  # sweeps are read in a thread, and decided on the farm's loop
+            inference.special()  # sweeps are read in a thread, and decided on the farm's loop
 
     @property
     def name(self) -> str:

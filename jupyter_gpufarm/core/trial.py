@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..remote import values
-from ..spec.views import TrialState
+from ..spec.api.views import TrialState
 
 Record = dict[str, Any]  # a line of the journal; docs/format.md lists the kinds
 

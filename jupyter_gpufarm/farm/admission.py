@@ -11,12 +11,12 @@ import uuid
 from ..core import messages as m
 from ..errors import InvalidSweep
 from ..remote import storage
-from ..spec import sampling
 from ..spec.code import Code
-from ..spec.options import Options, expanded_storage, read_options
-from ..spec.planning import design
+from ..spec.grid import sampling
+from ..spec.grid.planning import design
+from ..spec.options.launch_options import Options, expanded_storage, read_options
 from ..spec.profile import Profile
-from ..spec.sweep import LaunchRequest, SweepSpec
+from ..spec.sweep_spec import LaunchRequest, SweepSpec
 from ..store.home import Home
 from .profiles import Profiles, check_fit, resolve
 

@@ -10,17 +10,17 @@ from ..backends.base import BackendError
 from ..core import messages as m
 from ..core.sweep import Sweep
 from ..errors import Conflict, InvalidSweep
-from ..spec.economy import check_ranges, samples_of
-from ..spec.extension import widen
-from ..spec.grid import Config, Grid, check_size
-from ..spec.options import read_options, read_seeds
-from ..spec.planning import take_seeds
-from ..spec.sweep import ControlRequest, LaunchRequest
-from ..spec.views import SweepView
+from ..spec.api.views import SweepView
+from ..spec.grid.configurations import Config, Grid, check_size
+from ..spec.grid.extending import widen
+from ..spec.grid.planning import take_seeds
+from ..spec.options.launch_options import read_options, read_seeds
+from ..spec.options.rule_options import check_ranges, samples_of
+from ..spec.sweep_spec import ControlRequest, LaunchRequest
 from . import admission
-from .describing import sweep_view
-from .entry import Entry
 from .farm import Farm
+from .sweeps.open_sweep import OpenSweep
+from .views.sweep_views import sweep_view
 
 Verb = Literal["pause", "resume", "cancel", "retry"]
 
@@ -56,11 +56,11 @@ class Commands:
             sweep = await asyncio.to_thread(Sweep, spec)
             try:
                 # Only now can the gateway's own check of the options refuse the launch.
-                await runner.keeper_for(spec.profile).ensure_cluster()
+                await runner.controller_for(spec.profile).ensure_cluster()
             except BackendError as error:
                 raise InvalidSweep(str(error), "profile") from None
             runner.ledger.lease.check()
-            entry = Entry(sweep, farm.home.create(spec, request.upload), dict(request.secrets))
+            entry = OpenSweep(sweep, farm.home.create(spec, request.upload), dict(request.secrets))
             runner.open(entry, spec.profile)
             if drawn is not None:
                 runner.ledger.handle(drawn)
@@ -115,7 +115,7 @@ class Commands:
         farm.library.forget(name)
         await asyncio.to_thread(farm.home.tidy)
 
-    async def _open(self, name: str, request: ControlRequest, starts_trials: bool) -> Entry:
+    async def _open(self, name: str, request: ControlRequest, starts_trials: bool) -> OpenSweep:
         entry = await self._farm.entry(name)
         spec = entry.sweep.spec
         self._farm.open(entry)
@@ -125,7 +125,7 @@ class Commands:
         return entry
 
 
-def _resumption(entry: Entry, request: ControlRequest) -> m.Control:
+def _resumption(entry: OpenSweep, request: ControlRequest) -> m.Control:
     sweep, hours = entry.sweep, read_options({"max_gpu_hours": request.max_gpu_hours}).max_gpu_hours
     held = sweep_view(entry).usage.held_hours
     if hours is None and sweep.budget.spent and sweep.state == "paused":

@@ -10,19 +10,19 @@ from typing import Any
 
 from .. import __version__
 from ..core import messages as m
-from ..core.ranking import default_metric, leaderboard
+from ..core.statistics.ranking import default_metric, leaderboard
 from ..errors import Conflict, GpuFarmError
 from ..owner import read_owner
+from ..spec.api.views import Overview, SweepDetail, SweepView
 from ..spec.profile import Profile
-from ..spec.views import Overview, SweepDetail, SweepView
 from ..store.home import Home
 from ..store.lease import Lease
-from . import survey
-from .describing import sweep_view
-from .entry import Entry
-from .library import Library
 from .profiles import Profiles
 from .runner import Runner
+from .sweeps.open_sweep import OpenSweep
+from .sweeps.stored_sweeps import StoredSweeps
+from .views import cluster_views
+from .views.sweep_views import sweep_view
 
 _RECENT = 12
 _FORGOTTEN = 24 * 3600
@@ -34,7 +34,7 @@ class Farm:
     def __init__(self, home: Home, profiles: Mapping[str, Any], lease: Lease | None) -> None:
         self.home = home
         self.profiles = Profiles(profiles, self._reserved_profiles)
-        self.library = Library(home, writable=lease is not None)
+        self.library = StoredSweeps(home, writable=lease is not None)
         self._runner = None if lease is None else Runner(home, lease, self.library)
         self._loading = asyncio.Lock()
 
@@ -46,21 +46,23 @@ class Farm:
 
     @property
     def is_idle(self) -> bool:
-        return not (self._runner and (self._runner.keepers or self._runner.clusters.stopping))
+        return not (self._runner and (self._runner.controllers or self._runner.clusters.stopping))
 
     @property
     def is_progressing(self) -> bool:
-        return self._runner is not None and survey.is_progressing(self._runner)
+        return self._runner is not None and cluster_views.is_progressing(self._runner)
 
     async def start(self) -> None:
         """Take up the clusters and sweeps that the last owner left."""
         if self._runner is not None:
             for cluster in self._runner.clusters.recorded():
-                keeper = None if cluster.stopping else self._runner.keeper_for(cluster.profile)
-                if keeper is None or keeper.cluster is not None:
+                controller = (
+                    None if cluster.stopping else self._runner.controller_for(cluster.profile)
+                )
+                if controller is None or controller.cluster is not None:
                     self._runner.clusters.stop(cluster)
                 else:
-                    keeper.adopt(cluster)
+                    controller.adopt(cluster)
             await self._scan(fresh=True)
             self._runner.start()
             await asyncio.to_thread(self.home.tidy)
@@ -69,7 +71,7 @@ class Farm:
         if self._runner is not None:
             await self._runner.close()
 
-    async def entry(self, name: str) -> Entry:
+    async def entry(self, name: str) -> OpenSweep:
         """A sweep by its name. One that was interrupted goes on from here."""
         if self._runner is not None and name in self._runner.ledger.entries:
             return self._runner.ledger.entries[name]
@@ -81,7 +83,7 @@ class Farm:
                 self._resume_interrupted(entry)
             return entry
 
-    def open(self, entry: Entry) -> None:
+    def open(self, entry: OpenSweep) -> None:
         """Give a sweep to the engine, unless it has it."""
         runner, sweep = self.runner, entry.sweep
         if sweep.name in runner.ledger.entries:
@@ -90,15 +92,15 @@ class Farm:
             if name in os.environ:
                 entry.secrets[name] = os.environ[name]
         clusters = {trial.placement.cluster for trial in sweep.running.values() if trial.placement}
-        pools = (keeper.pool for keeper in runner.keepers.values())
+        pools = (controller.pool for controller in runner.controllers.values())
         held = next((pool.profile for pool in pools if pool.cluster in clusters), None)
         runner.open(entry, held or self.profiles.refreshed(sweep.spec.profile))
 
-    def view(self, entry: Entry) -> SweepView:
+    def view(self, entry: OpenSweep) -> SweepView:
         name = entry.sweep.name
         if self._runner is None or name not in self._runner.ledger.entries:
             return sweep_view(entry)
-        view = sweep_view(entry, survey.waiting_for(self._runner, name))
+        view = sweep_view(entry, cluster_views.waiting_for(self._runner, name))
         if view.state == "running" and self._runner.ledger.trouble:
             view.state = "paused"  # not in the journal, which is what cannot be written
         return view
@@ -115,7 +117,7 @@ class Farm:
         return SweepDetail(
             sweep=self.view(entry),
             leaders=leaderboard(entry.sweep, default_metric(entry.sweep), 10),
-            devices=survey.devices_of(self._runner, name) if self._runner else [],
+            devices=cluster_views.devices_of(self._runner, name) if self._runner else [],
         )
 
     async def overview(self) -> Overview:
@@ -135,8 +137,8 @@ class Farm:
                 for index, view in enumerate(sweeps)
                 if index < _RECENT or view.state in ("running", "paused") or view.counts.running
             ],
-            clusters=survey.clusters(runner) if runner else [],
-            devices=survey.devices(runner) if runner else [],
+            clusters=cluster_views.clusters(runner) if runner else [],
+            devices=cluster_views.devices(runner) if runner else [],
         )
 
     async def _scan(self, fresh: bool) -> None:
@@ -150,7 +152,7 @@ class Farm:
             except (GpuFarmError, OSError) as error:
                 self.library.refuse(name, error)
 
-    def _resume_interrupted(self, entry: Entry) -> None:
+    def _resume_interrupted(self, entry: OpenSweep) -> None:
         self.open(entry)
         sweep, ledger, reason = entry.sweep, self.runner.ledger, None
         last = sweep.updated

@@ -10,12 +10,12 @@ from typing import Any
 from ..backends.base import Backend, BackendError
 from ..backends.choice import backend_for, default_profile
 from ..errors import GpuFarmError, InvalidSweep, suggest
+from ..spec.api.views import ProfileView
 from ..spec.code import Note
-from ..spec.options import Options
+from ..spec.options.launch_options import Options
 from ..spec.profile import BATCH_SYSTEMS, DEFAULT_MAX_GPUS, Profile
-from ..spec.settings import known_profiles
-from ..spec.splitting import check_size
-from ..spec.views import ProfileView
+from ..spec.profile_settings import known_profiles
+from ..spec.trial_size import check_size
 
 
 class Profiles:

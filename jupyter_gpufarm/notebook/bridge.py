@@ -17,14 +17,14 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from ..capture.functions.signature import signature_of
 from ..capture.request import signature
-from ..capture.signature import signature_of
 from ..client.launching import preview, submit
 from ..errors import GpuFarmError, InvalidSweep
+from ..spec.api.launcher_models import BridgeRequest, Draft, Shipment, Source
 from ..spec.code import Signature
-from ..spec.form import Form
-from ..spec.launcher import BridgeRequest, Draft, Shipment, Source
-from ..spec.refusals import validated
+from ..spec.options.form import Form
+from ..spec.validation import validated
 
 _TRAINING = re.compile(r"train|fit|run|experiment|objective|main", re.IGNORECASE)
 

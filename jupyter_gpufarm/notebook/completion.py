@@ -5,10 +5,10 @@ from __future__ import annotations
 import contextlib
 from typing import Any
 
-from ..capture.signature import signature_of
+from ..capture.functions.signature import signature_of
 from ..errors import GpuFarmError
 from ..owner import home_path
-from ..spec.options import Options
+from ..spec.options.launch_options import Options
 from .bridge import functions
 
 CONTROLS = ("pause", "resume", "cancel", "retry")

@@ -14,9 +14,9 @@ from ..capture.programs.program import Cell
 from ..client.launching import announced, submit
 from ..client.sweep import Sweep, get, views
 from ..errors import GpuFarmWarning, InvalidSweep, suggest
-from ..spec.arguments import read_form, words_of
-from ..spec.form import unquoted
-from ..spec.grid import axis_key
+from ..spec.grid.configurations import axis_key
+from ..spec.options.form import unquoted
+from ..spec.options.typed_words import read_form, words_of
 from . import completion, stills
 
 _USAGE = "`%gpufarm help` lists the commands."

@@ -6,7 +6,7 @@ import html
 from collections.abc import Sequence
 
 from ..client.progress import headline
-from ..spec.views import Overview, SweepDetail, SweepView
+from ..spec.api.views import Overview, SweepDetail, SweepView
 
 
 def of_sweep(detail: SweepDetail) -> dict[str, str]:

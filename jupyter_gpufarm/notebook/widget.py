@@ -13,7 +13,7 @@ from ..client.connection import Connection
 from ..client.sweep import Sweep, get
 from ..errors import GpuFarmError, NotFound, Unavailable
 from ..owner import home_path
-from ..spec.views import Overview, SweepDetail
+from ..spec.api.views import Overview, SweepDetail
 from . import bridge, stills
 
 _STATIC = Path(__file__).with_name("static")

@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from . import values
-from .process import reports
+from .trial import reports
 
 if TYPE_CHECKING:
     from pathlib import Path

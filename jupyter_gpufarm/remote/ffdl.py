@@ -15,13 +15,13 @@ from pathlib import Path
 from typing import Any
 
 from .job import AttemptFolder
-from .observe import files
+from .observe import file_access
 
 _CONNECTION = {"FFDL_AUTH_URL": "endpoint_url", "FFDL_USER_NAME": "key", "FFDL_PASSWORD": "secret"}
 
 
 def main() -> None:
-    files.end()  # what this process copies is no evidence on the user's command
+    file_access.end()  # what this process copies is no evidence on the user's command
     env = dict(os.environ)
     folder = AttemptFolder(Path(env["GPUFARM_OUTPUT_DIR"]).parent)
     (folder.outputs / "logs").mkdir(parents=True, exist_ok=True)

@@ -15,7 +15,7 @@ import subprocess
 import sys
 from typing import Any
 
-from jupyter_gpufarm.remote import devices, nvml
+from jupyter_gpufarm.remote.gpu import devices, nvml
 
 _LIMIT = 90  # seconds, for each framework
 # Each prints its version, then whether it was built for GPUs, and then computes on one.

@@ -12,8 +12,8 @@ from aiohttp import web
 from pydantic import BaseModel
 
 from ..errors import GpuFarmError, InvalidSweep
-from ..spec.refusals import Model, validated
-from ..spec.views import Refusal
+from ..spec.api.views import Refusal
+from ..spec.validation import Model, validated
 
 log = logging.getLogger(__name__)
 MAX_JSON = 256 << 20
@@ -55,7 +55,7 @@ async def body_of(request: web.Request, model: type[Model]) -> Model:
     return validated(model, data)
 
 
-def attachment(name: str) -> dict[str, str]:
+def session(name: str) -> dict[str, str]:
     """Headers under which no browser runs the content: a trial can have written anything."""
-    disposition = f"attachment; filename*=UTF-8''{quote(name)}"
+    disposition = f"session; filename*=UTF-8''{quote(name)}"
     return {"Content-Type": "application/octet-stream", "Content-Disposition": disposition}

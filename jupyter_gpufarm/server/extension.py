@@ -14,7 +14,7 @@ from ..errors import GpuFarmError
 from ..owner import API, home_path
 from .handlers import ApiHandler, FilesHandler, LiveHandler, UploadHandler
 from .host import Host
-from .metrics import Metrics
+from .prometheus_metrics import Metrics
 
 _PULSE = 3.0
 

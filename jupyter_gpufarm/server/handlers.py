@@ -85,7 +85,7 @@ class FilesHandler(ApiHandler):
     @web.authenticated
     @_executes
     async def post(self) -> None:
-        from .files import answer_for_file
+        from .file_launch import answer_for_file
 
         root = Path(self.settings["server_root_dir"]).expanduser()
         try:

@@ -17,7 +17,7 @@ from .service import Service
 if TYPE_CHECKING:
     import aiohttp
 
-_PATIENCE = 20.0
+_TIMEOUT = 20.0
 # A request to Jupyter needs Python's lock back many times, and waits this long for it each time
 # while the farm computes. The default is 5 ms.
 _SWITCH_INTERVAL = 0.001
@@ -56,8 +56,8 @@ class Host:
         import yarl
 
         url = yarl.URL(f"http://farm{path}", encoded=True)
-        limits = aiohttp.ClientTimeout(sock_connect=_PATIENCE, sock_read=6 * _PATIENCE)
-        deadline = asyncio.get_running_loop().time() + _PATIENCE
+        limits = aiohttp.ClientTimeout(sock_connect=_TIMEOUT, sock_read=6 * _TIMEOUT)
+        deadline = asyncio.get_running_loop().time() + _TIMEOUT
         while asyncio.get_running_loop().time() < deadline:
             if socket := await asyncio.to_thread(self.socket):
                 connector = aiohttp.UnixConnector(socket)
@@ -86,4 +86,4 @@ class Host:
             self._closed = True
         if self._service is not None and self._thread is not None:
             self._service.leave()
-            self._thread.join(_PATIENCE)
+            self._thread.join(_TIMEOUT)

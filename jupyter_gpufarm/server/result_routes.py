@@ -9,17 +9,17 @@ from collections.abc import Iterator
 
 from aiohttp import web
 
-from ..core.ranking import check_metric, default_metric, leaderboard
+from ..core.statistics.ranking import check_metric, default_metric, leaderboard
 from ..core.trial import Trial
 from ..errors import InvalidSweep
-from ..farm import attempts, charts, drafting, results
-from ..farm.describing import trial_views
-from ..farm.entry import Entry
 from ..farm.farm import Farm
+from ..farm.sweeps.open_sweep import OpenSweep
+from ..farm.views import attempt_views, charts, plan, trial_files
+from ..farm.views.sweep_views import trial_views
 from ..spec import sheets
-from ..spec.views import Leaderboard
+from ..spec.api.views import Leaderboard
 from .changes import Changes
-from .exchange import answer, attachment
+from .exchange import answer, session
 
 _HOLD = 0.25
 _BATCH = 1 << 17  # fits a socket's buffer, so we read the next while the client decodes this one
@@ -62,7 +62,7 @@ class ResultRoutes:
         return answer((await self._entry(request)).sweep.spec)
 
     async def environment(self, request: web.Request) -> web.Response:
-        return answer(results.environment(await self._entry(request)))
+        return answer(trial_files.environment(await self._entry(request)))
 
     async def summary(self, request: web.Request) -> web.Response:
         entry, metric = await self._entry(request), request.query.get("metric")
@@ -76,7 +76,7 @@ class ResultRoutes:
         return await self._changes.answer(request, lambda: charts.ranking(entry, *asked))
 
     async def draft(self, request: web.Request) -> web.Response:
-        return answer(drafting.draft_of((await self._entry(request)).sweep))
+        return answer(plan.draft_of((await self._entry(request)).sweep))
 
     async def matrix(self, request: web.Request) -> web.Response:
         entry = await self._entry(request)
@@ -84,7 +84,7 @@ class ResultRoutes:
 
     async def timeline(self, request: web.Request) -> web.Response:
         entry = await self._entry(request)
-        return await self._changes.answer(request, lambda: attempts.timeline(entry))
+        return await self._changes.answer(request, lambda: attempt_views.timeline(entry))
 
     async def curves(self, request: web.Request) -> web.Response:
         entry, query = await self._entry(request), request.query
@@ -111,15 +111,19 @@ class ResultRoutes:
         data = text.encode(
             "utf-8-sig" if form == "csv" and not text.isascii() else "utf-8", "replace"
         )
-        return web.Response(body=data, headers=attachment(f"{entry.sweep.name}-{table}.{form}"))
+        return web.Response(body=data, headers=session(f"{entry.sweep.name}-{table}.{form}"))
 
     async def trial(self, request: web.Request) -> web.Response:
         entry, trial = await self._trial(request)
-        return await self._changes.answer(request, lambda: attempts.trial_detail(entry, trial))
+        return await self._changes.answer(request, lambda: attempt_views.trial_detail(entry, trial))
 
     async def series(self, request: web.Request) -> web.StreamResponse:
         """A line of JSON for each trial, so that memory holds one trial at a time."""
-        read = results.history if request.match_info["series"] == "history" else results.telemetry
+        read = (
+            trial_files.history
+            if request.match_info["series"] == "history"
+            else trial_files.telemetry
+        )
         trials = read(await self._entry(request))
         response = web.StreamResponse(headers={"Content-Type": "application/x-ndjson"})
         await response.prepare(request)
@@ -138,18 +142,18 @@ class ResultRoutes:
         offset = request.query.get("offset", "0")
         if not re.fullmatch(r"-?[0-9]{1,18}", offset):
             raise InvalidSweep(f"offset is a number of bytes, not '{offset}'.", "offset")
-        text, size = await asyncio.to_thread(results.logs, entry, trial, int(offset))
+        text, size = await asyncio.to_thread(trial_files.logs, entry, trial, int(offset))
         headers = {"Content-Type": "text/plain; charset=utf-8", "X-Gpufarm-Size": str(size)}
         return web.Response(body=text, headers=headers)
 
     async def outputs(self, request: web.Request) -> web.Response:
         entry, trial = await self._trial(request)
-        return answer(await asyncio.to_thread(results.outputs, entry, trial))
+        return answer(await asyncio.to_thread(trial_files.outputs, entry, trial))
 
     async def download(self, request: web.Request) -> web.StreamResponse:
         entry, trial = await self._trial(request)
-        path = results.output_file(entry, trial, request.match_info["file"])
-        response = web.StreamResponse(headers=attachment(path.name))
+        path = trial_files.output_file(entry, trial, request.match_info["file"])
+        response = web.StreamResponse(headers=session(path.name))
         response.content_length = path.stat().st_size
         with open(path, "rb") as file:
             await response.prepare(request)
@@ -157,15 +161,15 @@ class ResultRoutes:
                 await response.write(chunk)
         return response
 
-    async def _entry(self, request: web.Request) -> Entry:
+    async def _entry(self, request: web.Request) -> OpenSweep:
         return await self._farm.entry(request.match_info["name"])
 
-    async def _trial(self, request: web.Request) -> tuple[Entry, Trial]:
+    async def _trial(self, request: web.Request) -> tuple[OpenSweep, Trial]:
         entry = await self._entry(request)
-        return entry, results.trial_of(entry, request.match_info["trial"])
+        return entry, trial_files.trial_of(entry, request.match_info["trial"])
 
 
-def _summary(entry: Entry, metric: str | None) -> Leaderboard:
+def _summary(entry: OpenSweep, metric: str | None) -> Leaderboard:
     metric = metric or default_metric(entry.sweep)
     check_metric(entry.sweep, metric)
     return leaderboard(entry.sweep, metric)

@@ -11,16 +11,17 @@ from typing import cast
 from aiohttp import web
 
 from ..errors import Conflict, InvalidSweep
-from ..farm import drafting, reservations
+from ..farm.cluster import reservations
 from ..farm.commands import Commands, Verb
 from ..farm.doctor.checkups import Checkups
 from ..farm.farm import Farm
-from ..farm.spending import Spending
+from ..farm.other_usage import Spending
+from ..farm.views import plan
 from ..owner import API
-from ..spec.checkup import CheckupRequest
-from ..spec.clusters import ClusterRequest, Reservation
-from ..spec.launcher import PlanRequest
-from ..spec.sweep import ControlRequest, LaunchRequest
+from ..spec.api.checkup_models import CheckupRequest
+from ..spec.api.cluster_requests import ClusterRequest, Reservation
+from ..spec.api.launcher_models import PlanRequest
+from ..spec.sweep_spec import ControlRequest, LaunchRequest
 from .exchange import answer, body_of
 from .result_routes import ResultRoutes
 
@@ -63,7 +64,7 @@ class Routes:
         profiles = self._farm.profiles
         profile = await profiles.sized(profiles.pick(asked.form.options.get("profile") or None))
         earlier = await self._farm.sweeps(fresh=False)
-        return answer(await asyncio.to_thread(drafting.plan, asked, profile, earlier))
+        return answer(await asyncio.to_thread(plan.plan, asked, profile, earlier))
 
     async def upload(self, request: web.Request) -> web.Response:
         self._farm.runner.ledger.lease.check()

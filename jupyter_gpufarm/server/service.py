@@ -18,7 +18,7 @@ from typing import Any
 
 from ..errors import Unavailable
 from ..owner import API, Owner, read_owner, viewer_file
-from ..store.files import replace_text
+from ..store.durable_writes import replace_text
 from ..store.home import Home
 from ..store.lease import BEAT, Lease, LeaseLost
 
@@ -80,7 +80,7 @@ class Service:
         from aiohttp import web
 
         from ..farm.farm import Farm
-        from ..farm.figures import figures
+        from ..farm.views.prometheus import figures
         from .exchange import MAX_JSON, Handler, refusals
         from .routes import Routes
 

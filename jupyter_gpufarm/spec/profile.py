@@ -9,9 +9,9 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from ..errors import InvalidSweep
+from .api.views import DeviceKind
 from .durations import Seconds
-from .refusals import validated
-from .views import DeviceKind
+from .validation import validated
 
 PROFILES_VARIABLE = "GPUFARM_PROFILES"
 DEFAULT_MAX_GPUS = 4  # away from this machine, when neither a sweep nor its profile names a limit

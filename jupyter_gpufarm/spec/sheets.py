@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..remote import values
-from .grammar import spell
+from .grid.grammar import spell
 
 Record = dict[str, Any]
 Columns = dict[str, list[Any]]

@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import Conflict, InvalidSweep, NotFound, suggest
-from ..spec.options import is_sweep_name
-from ..spec.sweep import SweepSpec
-from .files import replace_text, sync
-from .folder import SweepFolder
+from ..spec.options.launch_options import is_sweep_name
+from ..spec.sweep_spec import SweepSpec
+from .durable_writes import replace_text, sync
+from .sweep_folder import SweepFolder
 
 _STALE_UPLOAD = 24 * 3600
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..core.trial import Record
 from ..errors import Conflict
-from .files import replace_text
+from .durable_writes import replace_text
 
 _as_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 

@@ -19,7 +19,7 @@ import filelock
 
 from ..errors import Conflict
 from ..owner import STALE_AFTER, Owner, owner_file, read_owner
-from .files import replace_text
+from .durable_writes import replace_text
 
 BEAT = STALE_AFTER / 12
 

@@ -14,9 +14,9 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from ..remote.protocol import STREAMS
+from ..remote.wire.protocol import STREAMS
 from ..spec.decoding import loads
-from .files import write_at
+from .durable_writes import write_at
 
 Report = tuple[int | float, float, dict[str, Any]]  # step, time, encoded metrics
 # Small, since JSON holds Python's lock for a whole block, and Jupyter's own thread waits for it.

@@ -10,15 +10,15 @@ from types import SimpleNamespace
 import dask.config
 import pytest
 
-from jupyter_gpufarm.backends.jobqueue import check, environment
-from jupyter_gpufarm.backends.jobqueue.backend import JobqueueBackend
+from jupyter_gpufarm.backends.jobqueue import job_environment, profile_check
+from jupyter_gpufarm.backends.jobqueue.cluster_folder import ClusterFolder
 from jupyter_gpufarm.backends.jobqueue.dialects import DIALECTS
-from jupyter_gpufarm.backends.jobqueue.folder import ClusterFolder
-from jupyter_gpufarm.backends.jobqueue.request import Request
-from jupyter_gpufarm.backends.jobqueue.script import job_for
+from jupyter_gpufarm.backends.jobqueue.job_request import Request
+from jupyter_gpufarm.backends.jobqueue.job_script import job_for
+from jupyter_gpufarm.backends.jobqueue.jobqueue_backend import JobqueueBackend
 from jupyter_gpufarm.errors import InvalidSweep
-from jupyter_gpufarm.remote.agent import tenancy
-from jupyter_gpufarm.remote.devices import Device
+from jupyter_gpufarm.remote.agent import allocation
+from jupyter_gpufarm.remote.gpu.devices import Device
 from jupyter_gpufarm.spec.profile import BATCH_SYSTEMS, Profile
 
 NEEDED = {"htcondor": {"disk": "1GB"}, "oar": {"memory_per_core_property_name": "not_applicable"}}
@@ -160,17 +160,17 @@ def test_bad_options_are_refused_with_the_way_out(options, words):
 
 def test_a_missing_program_or_package_is_named(monkeypatch):
     monkeypatch.setenv("PATH", "")
-    assert "LSF's `bsub`" in check.answer("gpus", profile("lsf"))["refusal"]
-    assert check.answer("form", profile())["answer"][1]["default"] == 16
+    assert "LSF's `bsub`" in profile_check.answer("gpus", profile("lsf"))["refusal"]
+    assert profile_check.answer("form", profile())["answer"][1]["default"] == 16
     monkeypatch.setitem(sys.modules, "dask_jobqueue.slurm", None)
-    assert "pip install dask-jobqueue" in check.answer("gpus", profile())["refusal"]
+    assert "pip install dask-jobqueue" in profile_check.answer("gpus", profile())["refusal"]
 
 
 def test_jobs_inherit_neither_credentials_nor_the_servers_own_job():
     kept = {"PATH": "/bin", "SLURM_CONF": "here", "SBATCH_ACCOUNT": "lab"}
     names = "JUPYTERHUB_API_TOKEN SLURM_JOB_ID SLURM_MEM_PER_CPU TMPDIR SBATCH_PARTITION SBATCH_QOS"
     options = {"queue": "gpu", "job_extra_directives": ["--qos=high"]}
-    assert environment.for_jobs({**kept, **dict.fromkeys(names.split(), "1")}, options) == kept
+    assert job_environment.for_jobs({**kept, **dict.fromkeys(names.split(), "1")}, options) == kept
 
 
 @pytest.mark.parametrize(("seen", "usable"), [(1, True), (4, False)])
@@ -178,9 +178,9 @@ def test_a_job_that_was_not_told_its_gpus_uses_them_only_if_it_sees_no_others(
     monkeypatch, seen, usable
 ):
     job = {"GPUFARM_JOB_STARTED": "1000", "GPUFARM_JOB_SECONDS": "60", "GPUFARM_JOB_GPUS": "1"}
-    monkeypatch.setattr(tenancy, "os", SimpleNamespace(environ=job))
-    monkeypatch.setattr(tenancy.devices, "discover", lambda: [Device("a", "a", None)] * seen)
-    about = tenancy.about(SimpleNamespace(name="job-1", address=""))
+    monkeypatch.setattr(allocation, "os", SimpleNamespace(environ=job))
+    monkeypatch.setattr(allocation.devices, "discover", lambda: [Device("a", "a", None)] * seen)
+    about = allocation.about(SimpleNamespace(name="job-1", address=""))
     assert about["expires"] == 1060
     assert ("problem" in about, job.get("CUDA_VISIBLE_DEVICES")) == (
         (False, None) if usable else (True, "")

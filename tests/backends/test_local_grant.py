@@ -1,8 +1,8 @@
 import pytest
 
-from jupyter_gpufarm.backends.local_grant import grant
-from jupyter_gpufarm.remote import nvml
-from jupyter_gpufarm.remote.nvml import Card
+from jupyter_gpufarm.backends.local.grant import grant
+from jupyter_gpufarm.remote.gpu import nvml
+from jupyter_gpufarm.remote.gpu.nvml import Card
 
 VISIBLE = "CUDA_VISIBLE_DEVICES"
 JOB = {"SLURM_JOB_ID": "7"}

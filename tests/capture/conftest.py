@@ -58,7 +58,7 @@ def start_sides(tmp_path_factory, *libraries):
     shutil.copytree(PACKAGE / "remote", bundle / "remote")
     shutil.copy(PACKAGE / "__init__.py", bundle)
     both = (
-        Side(PACKAGE.parent, *libraries, "IPython", "jupyter_gpufarm.capture.snapshot"),
+        Side(PACKAGE.parent, *libraries, "IPython", "jupyter_gpufarm.capture.functions.snapshot"),
         Side(bundle.parent, *libraries, "cloudpickle"),
     )
     yield both

@@ -17,7 +17,7 @@ def kernel(cells, launch, staging, silent=()):
     from IPython.core.interactiveshell import InteractiveShell
     from traitlets.config import Config
 
-    from jupyter_gpufarm.capture.snapshot import snapshot
+    from jupyter_gpufarm.capture.functions.snapshot import snapshot
     from jupyter_gpufarm.errors import InvalidSweep
 
     sys.path.insert(0, "")

@@ -2,7 +2,7 @@ import functools
 
 import pytest
 
-from jupyter_gpufarm.capture.signature import signature_of
+from jupyter_gpufarm.capture.functions.signature import signature_of
 from jupyter_gpufarm.errors import InvalidSweep
 
 

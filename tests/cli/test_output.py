@@ -5,8 +5,8 @@ from rich.console import Console
 
 from jupyter_gpufarm.cli import panels
 from jupyter_gpufarm.cli.output import Paragraph, Table, picture, print_blocks
-from jupyter_gpufarm.cli.text import prose
-from jupyter_gpufarm.spec.views import DeviceTrial, DeviceView
+from jupyter_gpufarm.cli.safe_text import prose
+from jupyter_gpufarm.spec.api.views import DeviceTrial, DeviceView
 
 ODD = "[red]a[/b] :smile: \x1b]0;title\x07\x9b2J\u202e\r"
 SHOWN = r"[red]a[/b] :smile: \x1b]0;title\x07\x9b2J\u202e\r"

@@ -7,9 +7,9 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from jupyter_gpufarm.cli.commands.launching import OPTIONS
+from jupyter_gpufarm.cli.commands.launch_commands import OPTIONS
 from jupyter_gpufarm.cli.main import main
-from jupyter_gpufarm.spec.options import Options
+from jupyter_gpufarm.spec.options.launch_options import Options
 
 LIST_IMPORTS = """
 import atexit, sys

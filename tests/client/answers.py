@@ -1,8 +1,8 @@
 """Answers of the API, made without a server."""
 
 from jupyter_gpufarm.remote.values import encode
-from jupyter_gpufarm.spec.grid import canonical, expand, read_grid, trial_id
-from jupyter_gpufarm.spec.views import TrialView
+from jupyter_gpufarm.spec.api.views import TrialView
+from jupyter_gpufarm.spec.grid.configurations import canonical, expand, read_grid, trial_id
 
 
 def trial(params, seed=0, metrics=None, **rest):

@@ -7,7 +7,7 @@ import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jupyter_gpufarm.client import returned
+from jupyter_gpufarm.client import stored_arrays
 from jupyter_gpufarm.client.dataset import assemble
 from jupyter_gpufarm.errors import GpuFarmError, GpuFarmWarning
 from tests.client.answers import reports, trial, trials
@@ -155,5 +155,5 @@ def test_an_array_that_needs_pickle_or_is_gone_is_named_and_left_out(tmp_path):
     np.save(tmp_path / "pickled.npy", np.array([{}]), allow_pickle=True)
     view = trial({}, arrays={name: f"{name}.npy" for name in ("pickled", "good", "gone")})
     with pytest.warns(GpuFarmWarning, match="2 of the .* 'pickled' of trial .*allow_pickle"):
-        arrays = returned.load([view], lambda _: {"url": str(tmp_path), "options": {}})
+        arrays = stored_arrays.load([view], lambda _: {"url": str(tmp_path), "options": {}})
     assert list(arrays) == ["good"]

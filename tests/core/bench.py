@@ -1,9 +1,9 @@
 """An engine with one pool, driven by hand."""
 
 from jupyter_gpufarm.core import messages as m
-from jupyter_gpufarm.core import scaling
 from jupyter_gpufarm.core.engine import Engine
-from jupyter_gpufarm.core.pool import Pool
+from jupyter_gpufarm.core.scheduling import scaling
+from jupyter_gpufarm.core.scheduling.pool import Pool
 from tests import specs
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from jupyter_gpufarm.core import messages as m
-from jupyter_gpufarm.core import scaling
+from jupyter_gpufarm.core.scheduling import scaling
 from jupyter_gpufarm.core.sweep import WHOLE, Sweep
 from tests.core.bench import Bench
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 from dask_gateway.scheduler_preload import GatewaySchedulerService
 
-from jupyter_gpufarm.remote.relay.host import Host
+from jupyter_gpufarm.remote.relay.dask_internals import Host
 
 
 def test_a_count_that_changes_during_a_report_is_reported_too():

@@ -3,9 +3,9 @@ import json
 
 from jupyter_gpufarm.remote.job import Outcome
 from jupyter_gpufarm.remote.ranks import wiring
-from jupyter_gpufarm.remote.ranks.crew import Crew
-from jupyter_gpufarm.remote.ranks.failures import Failure, first_cause
-from jupyter_gpufarm.remote.ranks.log import JointLog
+from jupyter_gpufarm.remote.ranks.first_failure import Failure, first_cause
+from jupyter_gpufarm.remote.ranks.joint_log import JointLog
+from jupyter_gpufarm.remote.ranks.rank_group import RankGroup
 
 
 def test_each_line_and_progress_bar_says_whose_it_is(tmp_path):
@@ -59,11 +59,11 @@ def test_a_rank_that_starts_just_after_a_kill_is_killed_too(tmp_path):
 
     async def run():
         async def start():
-            crew.terminate(5)
-            crew.add(0, Endless())
+            rank_group.terminate(5)
+            rank_group.add(0, Endless())
 
-        crew = Crew(JointLog(tmp_path / "all", []), lambda failure: None)
-        crew.begin(start(), lambda: True)
-        return await asyncio.wait_for(crew.wait(), 60)
+        rank_group = RankGroup(JointLog(tmp_path / "all", []), lambda failure: None)
+        rank_group.begin(start(), lambda: True)
+        return await asyncio.wait_for(rank_group.wait(), 60)
 
     assert asyncio.run(run()).signal == 9

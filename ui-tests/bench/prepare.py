@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 import jupyter_gpufarm as gf
-from jupyter_gpufarm.store.folder import SweepFolder
+from jupyter_gpufarm.store.sweep_folder import SweepFolder
 from tests.standins.gpus import StandInGpus
 
 GPUS, DONE, STEPS = 64, 9000, 30

@@ -11,10 +11,10 @@ from typing import Any
 
 from ...errors import suggest
 from .. import origins
-from ..bytecode import uses_of
-from ..reducing import Reducer
-from ..survey import Survey
-from ..variables import Variable
+from ..functions.bytecode import uses_of
+from ..functions.object_graph import ObjectGraph
+from ..functions.reducing import Reducer
+from ..functions.variables import Variable
 from .gpus import OTHER_GPU, other_gpu_warning
 
 _MOST_TEXTS = 20  # of one variable: enough to spot paths without a look at every word of a corpus
@@ -87,7 +87,7 @@ def _is_telling(text: str) -> bool:
     return len(text) < 500 and any(mark in text for mark in "/.:")
 
 
-def missing_names(survey: Survey, reducer: Reducer) -> Iterator[str]:
+def missing_names(survey: ObjectGraph, reducer: Reducer) -> Iterator[str]:
     functions = [each for each in survey.functions if origins.is_users(each.__globals__)]
     written = {name for each in functions for name in uses_of(each.__code__).writes}
     for function in functions:

@@ -11,7 +11,7 @@ from types import FunctionType, ModuleType
 import psutil
 
 from ...remote.refitting import plain_function
-from ..bytecode import behaviour, nested
+from ..functions.bytecode import behaviour, nested
 from ..modules import Modules
 
 

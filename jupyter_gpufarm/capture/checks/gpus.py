@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from .running import Unit
+from .units import Unit
 
 OTHER_GPU = re.compile(r"cuda:[1-9]\d*")
 _VARIABLE = "CUDA_VISIBLE_DEVICES"

@@ -10,10 +10,10 @@ from contextlib import suppress
 from typing import Any
 
 from ...remote.captured import readers
-from ..reductions import Call, Reduction
+from ..functions.reductions import Call, Reduction
+from .data_sources import Source
 from .holders import by_class
 from .refusal import Unsendable
-from .sources import Source
 
 Locate = Callable[[Source], Any]  # gives what stands for the source's path on a worker
 

@@ -18,7 +18,7 @@ from ...spec.code import Blob, Note
 from ..includes import Selection
 from ..staging import Staging
 from ..wording import listed, size_text
-from .sources import Source
+from .data_sources import Source
 
 MOST_BYTES = 500_000_000  # shipped without `include`, for all sources together
 MOST_FILES = 50_000

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..checks.running import UNKNOWN, Unit
+from ..checks.units import UNKNOWN, Unit
 from .holders import class_names
 
 _WRITERS = {"append", "resize", "flush", "create_array", "create_dataset", "create_group"}

@@ -7,11 +7,11 @@ import operator
 from dataclasses import replace
 from typing import Any
 
-from . import library
+from . import known_calls
+from .abstract_values import Scope, Shadow, Term, Thing, as_term, as_terms, call, value, varies
 from .expressions import Expressions
-from .library import Arguments, derived
+from .known_calls import Arguments, derived
 from .operations import item_step
-from .shadows import Scope, Shadow, Term, Thing, as_term, as_terms, call, value, varies
 
 Changes = dict[tuple[int, Any], tuple[dict[Any, Shadow], Shadow | None]]
 
@@ -79,7 +79,7 @@ class Bindings(Expressions):
         self, method: ast.Attribute, receiver: Shadow, arguments: Arguments, scope: Scope
     ) -> None:
         """The effect of `cfg.update(...)` and its kin on their receiver."""
-        if method.attr == "add_argument" and (found := library.flag_default(arguments)):
+        if method.attr == "add_argument" and (found := known_calls.flag_default(arguments)):
             if isinstance(receiver, Thing):
                 flags = receiver.fields.setdefault("flags", Thing())
                 assert isinstance(flags, Thing)
@@ -90,7 +90,7 @@ class Bindings(Expressions):
             self._mark(method.value, arguments.all(), scope)
 
     def _update(self, node: ast.expr, receiver: Shadow, arguments: Arguments, scope: Scope) -> None:
-        news = library.record(arguments, "item")
+        news = known_calls.record(arguments, "item")
         is_single = len(arguments.all()) == len(arguments.positional) == 1
         source = arguments.positional[0] if is_single else news
         is_formula = isinstance(receiver, Term) or (isinstance(source, Term) and source.varies)

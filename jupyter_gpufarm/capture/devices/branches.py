@@ -6,12 +6,12 @@ import ast
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 
+from .abstract_values import HOME, LOST, UNSET, Scope, Shadow, Term, as_term, call, value, varies
 from .bindings import Changes, anchored
 from .calls import RETURN, Calls
 from .folding import NOTHING, peek
-from .library import derived
+from .known_calls import derived
 from .operations import either, postponed
-from .shadows import HOME, LOST, UNSET, Scope, Shadow, Term, as_term, call, value, varies
 
 _MOST_FORKS = 2000
 

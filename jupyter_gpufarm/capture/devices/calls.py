@@ -7,11 +7,11 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 
-from . import library
+from . import known_calls
+from .abstract_values import LOST, Scope, Shadow, Term, Thing, last_name, value, varies
 from .bindings import Bindings
-from .library import Arguments, derived
+from .known_calls import Arguments, derived
 from .operations import class_member, decorators_of
-from .shadows import LOST, Scope, Shadow, Term, Thing, last_name, value, varies
 
 RETURN = "<return>"
 _DEEPEST = 8
@@ -48,7 +48,7 @@ class Calls(Bindings):
             if isinstance(method, Thing) and method.definition:
                 return self._call_method(method, receiver, arguments)
         self._mutate(node.func, receiver, arguments, scope)
-        return library.call_method(receiver, name, arguments)
+        return known_calls.call_method(receiver, name, arguments)
 
     def arguments(self, node: ast.Call, scope: Scope) -> Arguments:
         arguments = Arguments()
@@ -70,7 +70,7 @@ class Calls(Bindings):
 
     def invoke(self, function: Shadow, arguments: Arguments) -> Shadow:
         if not (isinstance(function, Thing) and function.definition):
-            return library.call_function(function, arguments)
+            return known_calls.call_function(function, arguments)
         node = function.definition[0]
         self._calls += 1
         if node in self._stack or len(self._stack) >= _DEEPEST or self._calls > _MOST_CALLS:
@@ -83,7 +83,7 @@ class Calls(Bindings):
         finally:
             self._stack.pop()
         if isinstance(result, Thing) and LOST in result.fields:
-            result.retry = library.pure_call(function, arguments, is_probe=True)
+            result.retry = known_calls.pure_call(function, arguments, is_probe=True)
         return result
 
     def enter(self, function: Thing, arguments: Arguments, scope: Scope) -> None:

@@ -10,22 +10,11 @@ from abc import ABC, abstractmethod
 from types import ModuleType
 from typing import Any
 
-from . import library
+from . import known_calls
+from .abstract_values import HOME, Scope, Shadow, Term, Thing, as_terms, call, module, value, varies
 from .folding import NOTHING
-from .library import derived
+from .known_calls import derived
 from .operations import apply, class_member, decorators_of, either, item_step, operate, part_of
-from .shadows import (
-    HOME,
-    Scope,
-    Shadow,
-    Term,
-    Thing,
-    as_terms,
-    call,
-    module,
-    value,
-    varies,
-)
 
 _PROPERTIES = {"property", "cached_property"}
 
@@ -35,7 +24,7 @@ class Expressions(ABC):
     def call(self, node: ast.Call, scope: Scope) -> Shadow: ...
 
     @abstractmethod
-    def invoke(self, function: Shadow, arguments: library.Arguments) -> Shadow: ...
+    def invoke(self, function: Shadow, arguments: known_calls.Arguments) -> Shadow: ...
 
     @abstractmethod
     def bind(self, target: ast.expr, shadow: Shadow, scope: Scope) -> None: ...
@@ -116,7 +105,7 @@ class Expressions(ABC):
                 return module(dotted, holder.varies)
             if scope := self.module_scope(holder.dotted):
                 return self.lookup(name, scope)
-        is_fact = dotted in library.BUILD_FACTS
+        is_fact = dotted in known_calls.BUILD_FACTS
         return call(getattr, holder, value(name), dotted=dotted, varies=is_fact)
 
     def item(self, holder: Shadow, key: Shadow) -> Shadow:
@@ -141,11 +130,11 @@ class Expressions(ABC):
         found = holder.fields.get(step)
         if found is None and name == "device" and isinstance(home := holder.fields.get(HOME), Term):
             return Term("call", self.attribute(module("torch"), "device"), value({}), home)
-        if found is None and name in library.OFF_DEVICE:
+        if found is None and name in known_calls.OFF_DEVICE:
             return Thing() if varies(holder) else part_of(holder, step, None, getattr, value(name))
         found = found or class_member(holder.kind or holder, name)
         if holder.kind and isinstance(found, Thing) and decorators_of(found) & _PROPERTIES:
-            return self.invoke(found, library.Arguments([holder]))
+            return self.invoke(found, known_calls.Arguments([holder]))
         return part_of(holder, step, found, getattr, value(name))
 
     def _dict(self, node: ast.Dict, scope: Scope) -> Thing:

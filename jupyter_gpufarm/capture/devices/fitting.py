@@ -9,16 +9,16 @@ from typing import Any
 from ...remote.formulas import Formula
 from ...spec.code import Note
 from .. import origins
-from ..bytecode import uses_of
-from ..reducing import Reducer
-from ..signature import name_of
-from ..survey import Survey
-from ..variables import Variable
+from ..functions.bytecode import uses_of
+from ..functions.object_graph import ObjectGraph
+from ..functions.reducing import Reducer
+from ..functions.signature import name_of
+from ..functions.variables import Variable
 from ..wording import listed
+from .abstract_values import LOST, Scope, Thing
 from .folding import NOTHING, is_device
-from .settling import Finding, Place, settle
-from .shadows import LOST, Scope, Thing
 from .tracing import Trace
+from .verify import Finding, Place, settle
 
 _ADVICE = "Compute it inside the function, which runs on the worker."
 
@@ -51,7 +51,7 @@ class Fitting:
             if module in shipped and scope in self._scopes and hasattr(sys.modules[module], name)
         ]
 
-    def take(self, survey: Survey) -> list[tuple[Any, ...]]:
+    def take(self, survey: ObjectGraph) -> list[tuple[Any, ...]]:
         """The fixes, not given before, for what the survey has reached."""
         for function in survey.functions:  # those of `%run` have globals of their own
             variables = function.__globals__
@@ -121,7 +121,7 @@ class Fitting:
             self._reducer.devices.setdefault(id(place.value), finding.formula)
 
     def _start(
-        self, finding: Finding, survey: Survey, reads: set[tuple[int, str]]
+        self, finding: Finding, survey: ObjectGraph, reads: set[tuple[int, str]]
     ) -> tuple[Any, tuple[Any, ...]] | None:
         """The first object on the way to a finding that is shipped, and the steps from there."""
         place = finding.place

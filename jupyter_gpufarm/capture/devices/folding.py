@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from ...remote.formulas import Formula, evaluate
-from .shadows import Shadow, Term, Thing, as_term, call
+from .abstract_values import Shadow, Term, Thing, as_term, call
 
 NOTHING = object()
 _DEVICE = re.compile(r"(cpu|cuda|mps|xpu|meta)(:\d+)?|gpu|/(device:)?(cpu|gpu):\d+", re.IGNORECASE)

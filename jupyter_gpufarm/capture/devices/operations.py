@@ -7,9 +7,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from .folding import NOTHING, peek
-from .library import derived
-from .shadows import (
+from .abstract_values import (
     HOME,
     LOST,
     Shadow,
@@ -22,6 +20,8 @@ from .shadows import (
     last_name,
     varies,
 )
+from .folding import NOTHING, peek
+from .known_calls import derived
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,

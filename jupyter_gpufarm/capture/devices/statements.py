@@ -7,13 +7,8 @@ import sys
 
 from ..modules import absolute
 from ..sources import parse
-from . import library
-from .branches import Branches
-from .calls import RETURN, declared_fields
-from .folding import peek
-from .library import derived
-from .operations import class_member, operate
-from .shadows import (
+from . import known_calls
+from .abstract_values import (
     HOME,
     LOST,
     UNSET,
@@ -27,6 +22,11 @@ from .shadows import (
     value,
     varies,
 )
+from .branches import Branches
+from .calls import RETURN, declared_fields
+from .folding import peek
+from .known_calls import derived
+from .operations import class_member, operate
 
 _WRAPPING_MAGICS = {"time", "capture", "prun"}
 
@@ -90,7 +90,7 @@ class Statements(Branches):
             self._probes.append(shadow)
         elif self._undo and isinstance(shadow, Thing) and _asks_for_cuda(node, shadow):
             is_available = self.attribute(module("torch.cuda"), "is_available")
-            test = library.call_function(is_available, library.Arguments())
+            test = known_calls.call_function(is_available, known_calls.Arguments())
             self._probes.append(Term("if", test, value(True), UNSET))
         return shadow
 
@@ -145,7 +145,7 @@ class Statements(Branches):
             if isinstance(node, ast.ImportFrom):
                 package = (scope.owner_of("").live or {}).get("__package__") or ""
                 name = absolute(node.level, node.module or "", package)
-            is_probe = name.partition(".")[0] in library.GPU_PACKAGES and bool(self._undo)
+            is_probe = name.partition(".")[0] in known_calls.GPU_PACKAGES and bool(self._undo)
             source = module(name, is_probe)
             if self._undo:
                 self._probes.append(source if is_probe else _imported(name))

@@ -13,8 +13,8 @@ from typing import Any
 
 from .. import origins
 from ..sources import definition_of, history_of, parse, text_of
-from .library import Arguments, derived
-from .shadows import Scope, Shadow, Thing, last_name
+from .abstract_values import Scope, Shadow, Thing, last_name
+from .known_calls import Arguments, derived
 from .statements import Statements, wrapped_code
 
 

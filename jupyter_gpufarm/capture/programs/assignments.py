@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...errors import InvalidSweep
-from ...remote.programs.seed_names import is_seed
+from ...remote.programs.passing.seed_names import is_seed
 from ...spec.code import Parameter
-from ...spec.grammar import spell
-from .flag import UNKNOWN, literal
+from ...spec.grid.grammar import spell
 from .imports import top_level
+from .scripts.flag import UNKNOWN, literal
 
 _SETTINGS = re.compile(r"dict|\w*(Namespace|Dict|Config|Arguments|Args)|edict|Munch")
 
@@ -82,7 +82,7 @@ class Assignments:
         ]
 
     def edits(self) -> list[dict[str, Any]]:
-        """What `remote.programs.editing` replaces."""
+        """What `remote.programs.passing.editing` replaces."""
         edits = []
         for name, site in [*self.chosen.items(), *(("seed", each) for each in self.seeds)]:
             whole = next((each for each in self.chosen if name.startswith(f"{each}.")), None)

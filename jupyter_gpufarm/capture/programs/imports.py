@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .. import origins
-from ..checks.environment import sets_variables
+from ..checks.early_variables import sets_variables
 from ..modules import Modules, imports_in
 
 _FUNCTION = ast.FunctionDef | ast.AsyncFunctionDef

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ...spec.code import Parameter, Signature
-from ...spec.planning import no_parameter
-from .configs.files import Configs
+from ...spec.grid.planning import no_parameter
+from .configs.config_keys import Configs
 from .swept import Swept
 
 

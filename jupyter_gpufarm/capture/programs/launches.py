@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from ..origins import OUR_PACKAGE
-from .source import bound_by
+from .syntax import bound_by
 
 _DRIVING = ("launch", "get", "sweeps")
 

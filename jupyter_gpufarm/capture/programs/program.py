@@ -10,14 +10,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...spec.code import Code, Signature
-from ...spec.grid import Grid
-from .cells import CellReader
-from .commands import CommandReader
+from ...spec.grid.configurations import Grid
+from .commands.command_reader import CommandReader
 from .kinds import Cell, Command, Notebook, Program, Script
-from .metrics import Metrics, with_metrics
-from .notebooks import NotebookReader
-from .parcel import Parcel
-from .scripts import ScriptReader
+from .metrics_option import Metrics, with_metrics
+from .notebooks.cell_reader import CellReader
+from .notebooks.notebook_reader import NotebookReader
+from .scripts.script_reader import ScriptReader
+from .shipped_files import ShippedFiles
 from .swept import Swept, swept_values
 
 __all__ = [
@@ -62,7 +62,7 @@ def snapshot_program(
     With `missing_ok`, an absent file that a command names is a warning rather than a refusal.
     """
     swept = swept_values(grid)
-    parcel = Parcel(root.resolve(), staging, include, exclude, missing_ok, seeds)
+    parcel = ShippedFiles(root.resolve(), staging, include, exclude, missing_ok, seeds)
     return _reader(program, parcel.root, swept, config).freeze(parcel, swept, metrics)
 
 

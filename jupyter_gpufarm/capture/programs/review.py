@@ -6,15 +6,15 @@ import ast
 import copy
 from collections.abc import Iterator, Sequence
 
+from ..checks.fixed_seeds import fixed_seeds
 from ..checks.gpus import chosen_gpus
-from ..checks.paths import mentions, unshipped_paths
-from ..checks.running import Unit, importing_code
-from ..checks.seeds import fixed_seeds
+from ..checks.units import Unit, importing_code
+from ..checks.unshipped_paths import mentions, unshipped_paths
 from ..modules import Modules
 from .assignments import Assignments
-from .flag import UNKNOWN
 from .imports import top_level
-from .parcel import Parcel
+from .scripts.flag import UNKNOWN
+from .shipped_files import ShippedFiles
 
 _DEFINITIONS = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -24,7 +24,7 @@ def review(
     trees: Sequence[ast.Module],
     assignments: Assignments,
     modules: Modules,
-    parcel: Parcel,
+    parcel: ShippedFiles,
 ) -> Iterator[str]:
     """Warnings. The folders that the code writes into are put in the parcel on the way."""
     varying = [*assignments.chosen.values(), *assignments.seeds]

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from ...errors import InvalidSweep
 from ...remote import values
-from ...spec.grid import Grid
+from ...spec.grid.configurations import Grid
 
 Swept = dict[str, list[Any]]
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from ...remote.programs.seed_names import is_seed
+from ...remote.programs.passing.seed_names import is_seed
 
 DEFAULTS_FILE = "config-defaults.yaml"  # `wandb.init` reads it from the working folder
 _RUNS = r"wandb|experiment|\w*run"
@@ -50,7 +50,7 @@ class WandbUsage:
         return sorted(keys | ({"seed"} & set(names)))
 
     def program(self, names: Sequence[str]) -> dict[str, Any]:
-        """Return the part of `Code.program` that `remote.programs.wandb_config` reads."""
+        """Return the part of `Code.program` that `remote.programs.passing.wandb_config` reads."""
         if not self._is_used:
             return {}
         usage: dict[str, Any] = {"logs_in": bool(re.search(r"\.login\(\s*[^\s)]", self._text))}

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from .launching import _Launching
+from .launch_commands import _Launching
 
 
 @click.command(cls=_Launching)

@@ -7,8 +7,8 @@ import json
 import zipfile
 
 from ...errors import InvalidSweep
-from ...remote import bundle
 from ...remote.job import SHORTEST_SECRET
+from ...remote.wire import bundle
 from .layout import Layout
 from .source import Source, too_large
 

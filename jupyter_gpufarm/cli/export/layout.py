@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 
 from ...errors import InvalidSweep
-from ...spec.options import Options
+from ...spec.options.launch_options import Options
 
 LAUNCHERS = {"pytorchjob": "torch", "tfjob": "tensorflow", "mpijob": "mpi"}
 _MOST_GPUS = 10_000

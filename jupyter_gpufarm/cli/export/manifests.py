@@ -9,7 +9,7 @@ from typing import Any
 
 from ...errors import InvalidSweep
 from ...remote.job import LONGEST_VARIABLE
-from ...spec.options import Options
+from ...spec.options.launch_options import Options
 from .layout import Layout
 from .source import Trial
 

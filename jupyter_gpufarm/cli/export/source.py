@@ -15,13 +15,13 @@ from ...client.secrets import secrets_from_environment
 from ...client.sweep import get
 from ...errors import InvalidSweep
 from ...owner import home_path
-from ...spec import sampling
-from ...spec.arguments import read_form
 from ...spec.code import Code, Note
-from ...spec.grid import Config, canonical, trial_id
-from ...spec.options import Options, is_sweep_name, read_options
-from ...spec.planning import Design
-from ...spec.sweep import SweepSpec
+from ...spec.grid import sampling
+from ...spec.grid.configurations import Config, canonical, trial_id
+from ...spec.grid.planning import Design
+from ...spec.options.launch_options import Options, is_sweep_name, read_options
+from ...spec.options.typed_words import read_form
+from ...spec.sweep_spec import SweepSpec
 
 _MAY_CHANGE = ("gpus_per_trial", "launcher", "name", "storage", "timeout")
 _MOST_TRIALS = 5_000

@@ -18,8 +18,8 @@ from ruamel.yaml import YAML
 from ruamel.yaml.representer import SafeRepresenter
 
 from ...errors import InvalidSweep
-from ...spec.options import expanded_storage
-from ..text import counted, say
+from ...spec.options.launch_options import expanded_storage
+from ..safe_text import counted, say
 from .archive import pack
 from .layout import lay_out
 from .manifests import LABEL, Manifests, Object

@@ -8,9 +8,9 @@ import numpy as np
 import xarray as xr
 
 from ...remote import values
-from ...spec.grid import canonical
+from ...spec.grid.configurations import canonical
 from ...spec.sheets import renamed
-from ..returned import Arrays
+from ..stored_arrays import Arrays
 from .axes import Axis, find_axes
 from .blocks import Array, Place, measured, scatter, stack, texts
 from .names import Names

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from ...remote import values
-from ...spec.grid import Config, canonical, show
+from ...spec.grid.configurations import Config, canonical, show
 from .blocks import Array, texts
 
 _ABSENT = {"$object": ""}  # of a row that leaves the parameter to its default

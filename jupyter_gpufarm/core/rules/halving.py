@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 
-from ...spec.economy import FIRST_SEEDS
+from ...spec.options.rule_options import FIRST_SEEDS
 from ..messages import Curve
 from ..sweep import Sweep
 from ..trial import Record, Trial

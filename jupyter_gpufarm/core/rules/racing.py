@@ -9,9 +9,9 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from ...spec.economy import FIRST_SEEDS
-from .. import statistics
-from ..ranking import short_label
+from ...spec.options.rule_options import FIRST_SEEDS
+from ..statistics import inference
+from ..statistics.ranking import short_label
 from ..sweep import Sweep
 from ..trial import Record, Trial
 
@@ -46,11 +46,11 @@ def _look(sweep: Sweep, seeds: int) -> Iterator[Record]:
         return
     leader, p_values = against_the_leader(field)
     stop = {"type": "stop", "rule": "race", "by": leader}
-    level = statistics.LEVEL / _cost_of_looking(len(sweep.seeds))
+    level = inference.LEVEL / _cost_of_looking(len(sweep.seeds))
     family = len(alive) + sweep.undrawn - 1
-    for index, p_value in statistics.holm(p_values, family).items():
+    for index, p_value in inference.holm(p_values, family).items():
         if p_value <= level and sweep.can_stop(index, ("queued",)):
-            gap = statistics.mean(field[index]) - statistics.mean(field[leader])
+            gap = inference.mean(field[index]) - inference.mean(field[leader])
             reason = (
                 f"It lost the race: over {seeds} seeds its {sweep.spec.options.metric} was "
                 f"{gap:.3g} behind {short_label(sweep, leader)}, the leader at the time."
@@ -65,7 +65,7 @@ def _look(sweep: Sweep, seeds: int) -> Iterator[Record]:
 def _cost_of_looking(seeds: int) -> float:
     """How many times more often a test errs if it is made again after each seed.
 
-    Looks share most of their data, so it grows as the logarithm. tests/core/test_racing.py holds
+    Looks share most of their data, so it grows as the logarithm. tests/core/rules/test_racing.py holds
     the constant to the level.
     """
     return 1 + 2 * math.log((seeds - 1) / FIRST_SEEDS)
@@ -78,7 +78,7 @@ def against_the_leader(field: Field) -> tuple[int, dict[int, float]]:
     well, so that hopeless ones, wild or stuck at chance, change no test of the good ones. For a
     pair that is noisier than that, its own variance counts half. For two, it is the paired t-test.
     """
-    means = {index: statistics.mean(losses) for index, losses in field.items()}
+    means = {index: inference.mean(losses) for index, losses in field.items()}
     leader, *others = sorted(field, key=means.__getitem__)
     seeds = len(field[leader])
     leading = [loss - means[leader] for loss in field[leader]]
@@ -92,5 +92,5 @@ def against_the_leader(field: Field) -> tuple[int, dict[int, float]]:
         noise = max(pooled, math.hypot(pooled, math.dist(own, leading)) / math.sqrt(2))
         error = noise / math.sqrt((seeds - 1) * seeds)
         gap = means[index] - means[leader]
-        p_values[index] = statistics.t_tail(gap, error, better * (seeds - 1))
+        p_values[index] = inference.t_tail(gap, error, better * (seeds - 1))
     return leader, p_values

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 
-from ...spec.economy import FIRST_SEEDS
-from ...spec.sampling import Told, unguided
-from .. import statistics
-from ..pool import Pool
+from ...spec.grid.sampling import Told, unguided
+from ...spec.options.rule_options import FIRST_SEEDS
+from ..scheduling.pool import Pool
+from ..statistics import inference
 from ..sweep import Sweep
 from ..trial import Trial
 
@@ -39,7 +39,7 @@ def _told(sweep: Sweep, index: int) -> Told:
     if index in sweep.broken:
         return Told(config, ended=True)
     if len(losses) == len(row):
-        return Told(config, True, statistics.mean(losses))
+        return Told(config, True, inference.mean(losses))
     if check := sweep.stops.get(index, {}).get("check"):
         sums = sweep.rungs.judged[check][index][:FIRST_SEEDS]
         return Told(config, True, sums[-1] / len(sums) if sums[-1] < math.inf else None, check)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 
-from ..pool import Pool
+from ..scheduling.pool import Pool
 from ..sweep import WHOLE, Sweep
 from ..trial import Record
 

@@ -9,12 +9,12 @@ import uuid
 from dataclasses import dataclass, field
 
 from ...errors import Conflict, GpuFarmError, NotFound
-from ...spec.checkup import Check, Checkup, CheckupRequest, failed, refused
+from ...spec.api.checkup_models import Check, Checkup, CheckupRequest, failed, refused
 from ...spec.profile import Profile
 from ..commands import Commands
 from ..farm import Farm
-from . import settings
-from .trial import ProbeTrial
+from . import settings_checks
+from .trial_check import ProbeTrial
 
 log = logging.getLogger(__name__)
 _ABANDONED = 150.0  # a hidden browser tab asks once a minute
@@ -80,8 +80,8 @@ class Checkups:
     async def _carry_out(self, run: _Run, profiles: list[Profile]) -> None:
         checks = run.checkup.checks
         try:
-            checks.append(await asyncio.to_thread(settings.versions))
-            checks.append(await asyncio.to_thread(settings.home, self._farm))
+            checks.append(await asyncio.to_thread(settings_checks.versions))
+            checks.append(await asyncio.to_thread(settings_checks.home, self._farm))
             # All at once, so that their time limits do not add up.
             for task in [asyncio.create_task(_check(profile)) for profile in profiles]:
                 checks += await task
@@ -106,5 +106,5 @@ class Checkups:
 
 
 async def _check(profile: Profile) -> list[Check]:
-    found = [check async for check in settings.of_profile(profile)]
+    found = [check async for check in settings_checks.of_profile(profile)]
     return [check.model_copy(update={"profile": profile.name}) for check in found]

@@ -7,8 +7,8 @@ import platform
 from collections.abc import Iterator
 from typing import Any
 
-from ...remote.process.memory import in_words
-from ...spec.checkup import Check, doubtful, failed, passed
+from ...remote.spawn.memory import in_words
+from ...spec.api.checkup_models import Check, doubtful, failed, passed
 from ...spec.profile import Profile
 
 _ENOUGH_SHM = 1 << 30

@@ -13,19 +13,20 @@ import time
 from pathlib import Path
 from typing import Any
 
-from .. import devices, lines, protocol
+from ..gpu import devices
 from ..job import AttemptFolder, Runtime
-from ..outbox import Outbox
-from ..process.launcher import Launcher
-from ..protocol import Body, Message, RemoteError
 from ..ranks.follower import Follower
 from ..ranks.leader import Leader
-from . import sampling, tenancy
+from ..spawn.launcher import Launcher
+from ..wire import protocol, transport
+from ..wire.outbox import Outbox
+from ..wire.protocol import Body, Message, RemoteError
+from . import allocation, telemetry
 from .attempt import GRACE, Attempt
 from .blobs import Blobs
-from .courier import WINDOW
-from .neighbours import Neighbours
 from .packages import Packages
+from .shared_gpus import Neighbours
+from .uploader import WINDOW
 from .workspace import Workspace
 
 _DISCOVERY = 60.0
@@ -33,13 +34,13 @@ _DISCOVERY = 60.0
 
 def install(worker: Any, root: Path) -> None:
     agent = Agent(root, worker)
-    worker.handlers[protocol.HANDLER] = lines.handler(agent.answer)
+    worker.handlers[protocol.HANDLER] = transport.handler(agent.answer)
     worker.plugins[protocol.HANDLER] = agent  # only so that Dask calls `teardown`
 
 
 class Agent:
     def __init__(self, root: Path, worker: Any) -> None:
-        self._root, self._worker, self._cores = root, worker, tenancy.cores(worker)
+        self._root, self._worker, self._cores = root, worker, allocation.cores(worker)
         self._outbox = Outbox(2 * WINDOW)
         self._blobs = Blobs(root / "blobs")
         self._launcher = Launcher(root / "bundle")
@@ -52,7 +53,7 @@ class Agent:
         self._numbers = itertools.count()
         self._closing = False
         self._sampler = asyncio.create_task(self._announce_and_sample())
-        tenancy.close_at_sigterm(worker, self._give_up_trials)
+        allocation.close_at_sigterm(worker, self._give_up_trials)
 
     async def answer(self, message: Message) -> Message:
         body = message.body
@@ -195,7 +196,7 @@ class Agent:
 
     async def _announce_and_sample(self) -> None:
         joined = {"type": "joined", "host": socket.gethostname()}
-        joined |= await asyncio.to_thread(tenancy.about, self._worker)
+        joined |= await asyncio.to_thread(allocation.about, self._worker)
         try:
             found = await asyncio.wait_for(asyncio.to_thread(devices.discover), _DISCOVERY)
         except TimeoutError:
@@ -207,8 +208,8 @@ class Agent:
         self._outbox.put({**joined, "python": platform.python_version(), "gpus": gpus})
         while True:
             attempts = [attempt for attempt, _ in self._attempts.values()]
-            sample = await asyncio.to_thread(sampling.look, self._gpus, attempts)
+            sample = await asyncio.to_thread(telemetry.look, self._gpus, attempts)
             sample |= await self._neighbours.look(found)
             if self._outbox.size < 2 * WINDOW:  # old samples are worth nothing
                 self._outbox.put(sample)
-            await asyncio.sleep(sampling.PERIOD)
+            await asyncio.sleep(telemetry.PERIOD)

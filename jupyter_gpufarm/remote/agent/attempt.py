@@ -11,21 +11,21 @@ import traceback
 from pathlib import Path
 from typing import Any, Protocol
 
-from ..devices import Device
+from ..gpu.devices import Device
 from ..job import Job, Outcome, Runtime
-from ..outbox import Outbox
-from ..process import thinning
-from ..process.launcher import Launcher
-from ..process.tree import Process
-from ..protocol import Body
+from ..spawn.launcher import Launcher
+from ..spawn.process_tree import Process
 from ..storage import StorageError
-from . import tenancy
+from ..trial import thinning
+from ..wire.outbox import Outbox
+from ..wire.protocol import Body
+from . import allocation
+from .activity import Activity
 from .blobs import Blobs
 from .checkpoints import Checkpoints
-from .courier import Courier
-from .neighbours import Hold
 from .packages import InstallError, Packages
-from .vitals import Vitals
+from .shared_gpus import Hold
+from .uploader import Uploader
 from .workspace import Workspace
 
 GRACE = 5.0  # from SIGTERM to SIGKILL; Dask's nanny gives a closing worker 8 s in all
@@ -54,13 +54,13 @@ class Attempt:
         self.attended = True  # whether the server is reading
         self.hold: Hold = lambda _: contextlib.nullcontext(True)  # keeps others off its GPUs
         self.process: Running | None = None
-        self.vitals = Vitals(order["stall_after"])
+        self.activity = Activity(order["stall_after"])
         self.runtime, self._gpus = runtime, gpus
         self.is_sampled = False  # whether another thread may write its telemetry
         self.left_no_trace = False  # then its workspace is not removed, and may serve the next
         self._workspace, self._folder = place, place.folder
         self._checkpoints = Checkpoints(self._folder)
-        self.courier = Courier(order, self._folder, runtime, outbox)
+        self.uploader = Uploader(order, self._folder, runtime, outbox)
         self._first_step = 0
         self._verdict: str | None = None  # "cancelled", "lost" or "timeout"
         self._stopped: asyncio.Future[None] = asyncio.get_running_loop().create_future()
@@ -93,7 +93,7 @@ class Attempt:
                 await self.process.wait()
             text = f"The worker could not run this trial or send its files: {error}."
             ended = {"type": "ended", "outcome": "failed", "error": text, "warnings": []}
-            await self.courier.send({**ended, "traceback": traceback.format_exc()})
+            await self.uploader.send({**ended, "traceback": traceback.format_exc()})
         finally:
             if self._telling_versions is not None:
                 self._telling_versions.cancel()
@@ -102,11 +102,11 @@ class Attempt:
 
     async def _was_done_before(self) -> bool:
         """Pass on a result that is in `storage` already, in place of running the trial again."""
-        if self.courier.url and self.order["attempt"] > 1:
+        if self.uploader.url and self.order["attempt"] > 1:
             with contextlib.suppress(StorageError):
-                if ended := await self.courier.fetch_result():
-                    await self.courier.flush(final=True)
-                    await self.courier.send(ended)
+                if ended := await self.uploader.fetch_result():
+                    await self.uploader.flush(final=True)
+                    await self.uploader.send(ended)
                     return True
         return False
 
@@ -120,7 +120,7 @@ class Attempt:
                 self.runtime = installing.result()
             except InstallError as error:
                 names, last = ", ".join(self.order["pip"]), str(error).rpartition("\n")[2]
-                self.courier.tails["log"].path.write_text(f"{error}\n")
+                self.uploader.tails["log"].path.write_text(f"{error}\n")
                 text = f"pip could not install {names} on the worker. {last}"
                 return Outcome(error=text, cause="pip")
         if self.order["versions_of"] is not None:  # beside the trial, whose GPU need not wait
@@ -129,7 +129,7 @@ class Attempt:
 
     async def _tell_versions(self, packages: Packages) -> None:
         if (found := await packages.versions(self.runtime, self.order["versions_of"])) is not None:
-            await self.courier.send({"type": "environment", **found})
+            await self.uploader.send({"type": "environment", **found})
 
     async def _unless_stopped(self, work: asyncio.Task[Any]) -> bool:
         """Wait for `work`, and say whether it got done."""
@@ -185,7 +185,7 @@ class Attempt:
         if self._verdict is None and self._folder.terminated.exists():
             self._verdict = "lost"  # the code stopped at a SIGTERM that was not ours
         # A batch system signals all processes at once. This worker may be about to hear too.
-        doubt = max(tenancy.doubt(), 2 if outcome.signal == signal.SIGTERM else 0)
+        doubt = max(allocation.doubt(), 2 if outcome.signal == signal.SIGTERM else 0)
         if doubt and self._verdict is None:
             spared = await self._unless_stopped(asyncio.create_task(asyncio.sleep(doubt)))
             self._verdict = None if spared else "lost"
@@ -199,9 +199,9 @@ class Attempt:
         if not known and self.order["attempt"] == 1:
             return
         archive = self._folder.root / "restored.tar"
-        if self.courier.url and self.order["attempt"] > 1:
+        if self.uploader.url and self.order["attempt"] > 1:
             try:
-                found = await self.courier.fetch_checkpoint(archive)
+                found = await self.uploader.fetch_checkpoint(archive)
             except StorageError as error:
                 if known and known["stored"]:
                     raise StorageError(f"its checkpoint is out of reach ({error})") from None
@@ -214,17 +214,17 @@ class Attempt:
         archive.unlink()
         self._first_step = found["step"]
         origin = {name: found[name] for name in ("attempt", "number", "step")}
-        self.courier.tails["resumed"].path.write_text(json.dumps(origin))
+        self.uploader.tails["resumed"].path.write_text(json.dumps(origin))
 
     async def _watch(self, process: Running) -> None:
         flush_at = save_at = 0.0
         while not (await asyncio.wait([process.ended], timeout=_TICK))[0]:
             now = time.monotonic()
             if self.attended or now >= flush_at:
-                await self.courier.flush()
+                await self.uploader.flush()
                 flush_at = now + _UNATTENDED_FLUSH
             # With nobody to take them, checkpoints would only crowd results out of the relay.
-            wanted = (self.attended or self.courier.url) and self._verdict is None
+            wanted = (self.attended or self.uploader.url) and self._verdict is None
             if wanted and now >= save_at and not self._checkpoints.is_unused():
                 if await asyncio.to_thread(self._checkpoints.is_ready, process.pids):
                     await self._save_checkpoint()
@@ -235,9 +235,9 @@ class Attempt:
         try:
             if await asyncio.to_thread(self._checkpoints.pack, archive):
                 step = self._checkpoints.next_step(self._first_step)
-                await self.courier.send_checkpoint(archive, step)
+                await self.uploader.send_checkpoint(archive, step)
         except OSError as error:  # no reason to end a trial that is doing well
-            self.courier.warnings = [f"A worker could not save a checkpoint: {error.strerror}."]
+            self.uploader.warnings = [f"A worker could not save a checkpoint: {error.strerror}."]
         finally:
             archive.unlink(missing_ok=True)
 
@@ -247,7 +247,7 @@ class Attempt:
         ended = self._describe(outcome)
         if ended["outcome"] == "done" and self._is_silent():
             self.left_no_trace = True
-            await self.courier.send_bare_result(ended)
+            await self.uploader.send_bare_result(ended)
             return
         if thinning.complete(self._folder.reports):
             ended["warnings"] += [thinning.WARNING]
@@ -262,11 +262,11 @@ class Attempt:
                 f"{name!r} was not kept: outputs are regular files of the trial's own folders."
                 for name in skipped[:1]
             ]
-        await self.courier.send_result(ended, outputs)
+        await self.uploader.send_result(ended, outputs)
 
     def _is_silent(self) -> bool:
         """Whether its `ended` is all that there is to send. Most of a short trial's cost goes."""
-        plain = not (self.order["launcher"] or self.courier.url or self.is_sampled)
+        plain = not (self.order["launcher"] or self.uploader.url or self.is_sampled)
         return plain and self._workspace.is_as_new()
 
     def _outputs(self) -> tuple[dict[str, Path], list[str]]:
@@ -291,7 +291,7 @@ class Attempt:
         if outcome.error is not None:
             why = {"error": outcome.error, "cause": outcome.cause, "traceback": outcome.traceback}
             return {**ended, "outcome": "failed", **why}
-        if self._gpus and not outcome.used_cuda and not self.vitals.gpu_seen_busy:
+        if self._gpus and not outcome.used_cuda and not self.activity.gpu_seen_busy:
             ended["untouched_gpu"] = {"cpu_build": outcome.cpu_build}
         return {**ended, "outcome": "done", "metrics": outcome.metrics, "arrays": outcome.arrays}
 

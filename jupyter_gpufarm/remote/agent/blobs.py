@@ -6,7 +6,7 @@ import hashlib
 import os
 from pathlib import Path
 
-from ..protocol import RemoteError
+from ..wire.protocol import RemoteError
 
 
 def sha256_of(path: Path) -> str:

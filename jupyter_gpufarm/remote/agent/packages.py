@@ -13,7 +13,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ..job import Runtime
-from ..protocol import Body
+from ..wire.protocol import Body
 
 _INSTALL_LIMIT = 30 * 60.0
 # A venv that sees the worker's own packages after its own. pip then fetches only what is

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..job import SHORTEST_SECRET
-from ..protocol import CHUNK
+from ..wire.protocol import CHUNK
 
 LOG_LIMIT = 50 << 20
 _KEPT_END = 64 << 20  # the trial's own search for metrics may be this far behind

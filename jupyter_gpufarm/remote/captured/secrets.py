@@ -1,4 +1,4 @@
-"""Putting secrets back into the text and bytes that `capture.data.secrets` took them out of."""
+"""Putting secrets back into the text and bytes that `capture.data.credentials` took them out of."""
 
 from __future__ import annotations
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from ..process import importing
+from ..hooks import importing
 
 # The dotted name of a function, with its arguments and keywords. With None for the keywords, it
 # is the name of an attribute, with its one value.

@@ -11,7 +11,7 @@ import os
 import sys
 
 from ..programs.metrics import claims, fits, naming, trackers
-from . import evidence, facts, seeds
+from . import evidence, facts, seeds_in_force
 
 METRIC = "_GPUFARM_METRIC"  # set for commands only: the name to look for, or empty
 
@@ -33,7 +33,7 @@ def _hand_over(pid: int, metric: str) -> None:
     if os.getpid() != pid:
         return
     trackers.flush()
-    if in_force := seeds.in_force(None):
+    if in_force := seeds_in_force.in_force(None):
         facts.record("seeds", in_force)
     variables = vars(sys.modules["__main__"])
     if found := naming.in_this_process(metric, variables):

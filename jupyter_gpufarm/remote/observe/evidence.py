@@ -6,27 +6,27 @@ import os
 from typing import Any
 
 from ..job import Job
-from . import facts, files, models, replaced, seeds, termination
+from . import facts, file_access, models, replaced, seeds_in_force, termination
 
 _LOG_END = 4000  # bytes, in which a program says what it could not find
 
 
 def install() -> None:
     """Call it once in an interpreter, before any trial."""
-    files.install()
-    seeds.install()
+    file_access.install()
+    seeds_in_force.install()
     models.install()
     termination.install()
 
 
 def begin(folder: str) -> None:
-    files.begin(folder)
+    file_access.begin(folder)
     termination.begin()
 
 
 def end(folder: str) -> dict[str, list[Any]]:
     """Stop watching, and give the facts that the trial's processes have recorded."""
-    files.end()
+    file_access.end()
     return facts.read(folder)
 
 
@@ -35,11 +35,13 @@ def gather(
 ) -> dict[str, Any]:
     """Give the evidence of a trial whose code has ended, with `error` or without."""
     try:
-        evidence = files.summary(
+        evidence = file_access.summary(
             found, job.folder, None if error is None else _failure_text(job, error)
         )
         is_command = job.program is not None and job.program["run"] == "command"
-        in_force = found.get("seeds", [[{}]])[-1][0] if is_command else seeds.in_force(job.seed)
+        in_force = (
+            found.get("seeds", [[{}]])[-1][0] if is_command else seeds_in_force.in_force(job.seed)
+        )
         if variables and (others := replaced.final_values(job, variables)):
             evidence["replaced"] = others
     except Exception:  # the result of the trial counts for more

@@ -13,7 +13,8 @@ import weakref
 from collections.abc import Iterable
 from typing import Any
 
-from ..process import callers, exiting, importing
+from ..hooks import callers, importing
+from ..trial import exiting
 from . import facts
 
 _seen: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()

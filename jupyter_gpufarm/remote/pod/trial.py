@@ -17,12 +17,13 @@ from .. import storage
 from ..agent.packages import InstallError, Packages
 from ..agent.tails import masked
 from ..job import Outcome, Runtime
-from ..process import deaths, thinning
-from . import ranks
-from .process import Process
+from ..spawn import exit_reasons
+from ..trial import thinning
+from . import pod_ranks
+from .pod_process import Process
 
 _GRACE = 5.0
-_PATIENCE = 120.0
+_TIMEOUT = 120.0
 _PAUSES = (1, 10, 60)  # between tries at the store
 # The operator's, which count pods. Lightning and others would take them for the trial's ranks.
 _OF_PODS = ("RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT")
@@ -45,7 +46,7 @@ def main(root: Path) -> int:
 
 async def _run(root: Path, sweep: dict[str, Any]) -> int:
     run = f"{sweep['export']}-{os.environ['GPUFARM_TRIAL_ID']}"
-    mine = ranks.of_pod(sweep["launcher"], sweep["split"], run, os.environ)
+    mine = pod_ranks.of_pod(sweep["launcher"], sweep["split"], run, os.environ)
     sharing = sweep["split"][0] if sweep["launcher"] == "mpi" else len(mine)
     for name in set(os.environ) - {*sweep["env"], *sweep["secrets"]}:
         if name in _OF_PODS or name.startswith("PET_"):
@@ -58,7 +59,7 @@ async def _run(root: Path, sweep: dict[str, Any]) -> int:
     runtime = await Packages(root / "packages").provide(runtime, sweep["pip"])
     place = sweep["storage"] and f"{sweep['storage']}/{os.environ['GPUFARM_TRIAL_ID']}"
     if place and mine[0].speaks:  # now, and not after a night's training
-        await storage.run(runtime.python, {}, place, [["put", os.devnull, "log.txt"]], _PATIENCE)
+        await storage.run(runtime.python, {}, place, [["put", os.devnull, "log.txt"]], _TIMEOUT)
     before = int(os.environ.get("OMPI_COMM_WORLD_LOCAL_RANK", 0))
     processes = [Process(root, sweep, runtime, rank, not n) for n, rank in enumerate(mine, before)]
     failure = _watch(processes, sweep["timeout"])
@@ -87,7 +88,7 @@ async def _store(python: str, place: str, steps: list[storage.Step]) -> None:
     """The files go with the pod, so one failure of the store is not the end."""
     for pause in (*_PAUSES, None):
         try:
-            await storage.run(python, {}, place, steps, _PATIENCE + len(steps))
+            await storage.run(python, {}, place, steps, _TIMEOUT + len(steps))
             return
         except storage.StorageError as error:
             if pause is None:
@@ -100,7 +101,7 @@ def _watch(processes: list[Process], timeout: float | None) -> Outcome | None:
     """Wait for all of them, or end all of them at the first failure, which it gives."""
     failures: list[Outcome] = []
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: failures.append(deaths.stopped()))
+        signal.signal(number, lambda *_: failures.append(exit_reasons.stopped()))
     began, labelled = time.monotonic(), len(processes) > 1
     try:
         while not failures:

@@ -9,9 +9,10 @@ from types import MappingProxyType
 from typing import Any
 
 from .. import loading
+from ..hooks import seeding
 from ..job import Job
-from ..process import scalars, seeding
-from . import editing
+from ..trial import scalars
+from .passing import editing
 
 _FILE = "<cell>"
 
@@ -43,7 +44,7 @@ def run(job: Job, program: dict[str, Any], values: dict[str, Any], results: dict
 
 def _assign(holder: Any, keys: list[str], value: Any) -> None:
     """Set the value in place, so that whatever else refers to these settings sees it too."""
-    from . import settings  # not in the template, where it would slow every fork
+    from .passing import settings_objects  # not in the template, where it would slow every fork
 
     key, *inside = keys
     if inside:
@@ -51,5 +52,5 @@ def _assign(holder: Any, keys: list[str], value: Any) -> None:
         if not isinstance(inner, tuple | MappingProxyType):
             _assign(inner, inside, value)
             return
-        value = settings.changed(inner, {".".join(inside): value}, key)
-    settings.set_field(holder, key, value)
+        value = settings_objects.changed(inner, {".".join(inside): value}, key)
+    settings_objects.set_field(holder, key, value)

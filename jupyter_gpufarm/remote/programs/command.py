@@ -9,7 +9,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from ..job import Job, Killed, Refusal
-from .macros import FOLDERS, Macros
+from .passing.macros import FOLDERS, Macros
 
 if TYPE_CHECKING:
     import subprocess

@@ -23,7 +23,7 @@ def arguments(
     seeded = program.get("seeded", ())
     if len(found) == len(params) and not seeded:
         return found
-    from . import settings  # few trials need it
+    from .passing import settings_objects  # few trials need it
 
     for top in dict.fromkeys([*(name.split(".")[0] for name in params if "." in name), *seeded]):
         inside = [name for name in params if name.startswith(f"{top}.")]
@@ -32,11 +32,13 @@ def arguments(
         kind = objects.get(SETTINGS_CLASS.format(top))
         if kind is None or top in found:
             holder = found[top] if top in found else _default(function, top)
-            found[top] = settings.changed({} if holder is None else holder, changes, top, own_seed)
+            found[top] = settings_objects.changed(
+                {} if holder is None else holder, changes, top, own_seed
+            )
         elif kind.__name__ in ("Namespace", "SimpleNamespace"):
             found[top] = _namespace(kind, changes)
         else:
-            found[top] = settings.building(kind, changes, top, own_seed)()
+            found[top] = settings_objects.building(kind, changes, top, own_seed)()
     return found
 
 

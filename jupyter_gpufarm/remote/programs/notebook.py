@@ -13,10 +13,11 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from ..hooks import seeding
 from ..job import Job, Refusal
-from ..process import seeding
-from . import editing, script
+from . import script
 from .metrics import claims
+from .passing import editing
 from .transcript import Transcript
 
 

@@ -15,10 +15,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ..hooks import seeding
 from ..job import WORK, Job
-from ..process import seeding
-from . import editing, flags
-from .macros import Macros
+from .passing import editing, flags
+from .passing.macros import Macros
 
 
 def run(

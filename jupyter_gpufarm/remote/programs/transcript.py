@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..job import AttemptFolder, Job
-from ..process import environment, exiting
+from ..trial import environment, exiting
 
 _LONGEST_STREAM = 200_000  # the log has the rest
 _METADATA = {

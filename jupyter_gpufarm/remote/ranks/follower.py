@@ -10,15 +10,15 @@ from pathlib import Path
 
 from ..agent.attempt import GRACE
 from ..agent.blobs import Blobs
-from ..agent.courier import WINDOW
 from ..agent.packages import Packages
+from ..agent.uploader import WINDOW
 from ..agent.workspace import Workspace
-from ..devices import Device
+from ..gpu.devices import Device
 from ..job import Job, Outcome, Runtime
-from ..outbox import Outbox
-from ..process.launcher import Launcher
-from ..protocol import Body, Message, RemoteError
-from .failures import Failure
+from ..spawn.launcher import Launcher
+from ..wire.outbox import Outbox
+from ..wire.protocol import Body, Message, RemoteError
+from .first_failure import Failure
 from .part import Part
 from .wiring import Plan
 
@@ -44,7 +44,7 @@ class Follower(Part):
         if self._told.get("stop") and self.process is None:
             self.stop("cancelled")
         elif self._told.get("stop"):
-            self.crew.terminate(GRACE)
+            self.rank_group.terminate(GRACE)
         with contextlib.suppress(TimeoutError):
             return await asyncio.wait_for(self._outbox.take(body["after"], body["after"]), _POLL)
         return Message({"events": []})
@@ -66,7 +66,7 @@ class Follower(Part):
         return False
 
     async def _start(self, launcher: Launcher, job: Job) -> None:
-        await self.courier.send({"type": "ready", **self._introduction()})
+        await self.uploader.send({"type": "ready", **self._introduction()})
         while "plan" not in self._told:
             await asyncio.sleep(0.02)
         await self._start_ranks(launcher, job, Plan(**self._told["plan"]))
@@ -76,13 +76,13 @@ class Follower(Part):
         self._outbox.put({"type": "failure", "rank": failure.rank, "outcome": outcome})
 
     async def _save_checkpoint(self) -> None:
-        self.courier.warnings = [
+        self.uploader.warnings = [
             "Ranks on a trial's other workers wrote to checkpoint_dir, and that is not saved. "
             "Let rank 0 write the whole checkpoint."
         ]
 
     async def _report(self, outcome: Outcome) -> None:
-        self.courier.url = None  # the first worker stores everything
+        self.uploader.url = None  # the first worker stores everything
         await super()._report(outcome)
 
     def _outputs(self) -> tuple[dict[str, Path], list[str]]:

@@ -15,12 +15,12 @@ from typing import Any
 from ..agent.blobs import Blobs
 from ..agent.packages import Packages
 from ..agent.workspace import Workspace
-from ..devices import Device
+from ..gpu.devices import Device
 from ..job import Job, Outcome, Refusal, Runtime
-from ..outbox import Outbox
-from ..process.launcher import Launcher
-from ..protocol import Body
-from .failures import Failure
+from ..spawn.launcher import Launcher
+from ..wire.outbox import Outbox
+from ..wire.protocol import Body
+from .first_failure import Failure
 from .part import Part
 from .partner import Gone, Partner, Unreachable
 from .wiring import Plan
@@ -75,7 +75,7 @@ class Leader(Part):
 
     def _told(self) -> Body:
         plan = {"plan": dataclasses.asdict(self._plan)} if self._plan else {}
-        return {**plan, "stop": self._over or self.crew.stopping}
+        return {**plan, "stop": self._over or self.rank_group.stopping}
 
     async def _follow(self, partner: Partner) -> None:
         try:
@@ -88,11 +88,13 @@ class Leader(Part):
             text = f"What another worker of the trial sent could not be kept: {error}."
             ended = {"outcome": "failed", "error": text, "warnings": []}
         self._warnings += ended["warnings"]
-        if ended["outcome"] == "failed" and not self.crew.stopping:
+        if ended["outcome"] == "failed" and not self.rank_group.stopping:
             # Its ranks' own failures came earlier, and so go before this.
             outcome = Outcome(ended["error"], ended.get("cause"), ended.get("traceback"))
-            self.crew.fail(Failure(None, time.monotonic(), outcome))
-        elif ended["outcome"] == "lost" or (ended["outcome"] != "done" and not self.crew.stopping):
+            self.rank_group.fail(Failure(None, time.monotonic(), outcome))
+        elif ended["outcome"] == "lost" or (
+            ended["outcome"] != "done" and not self.rank_group.stopping
+        ):
             self.stop(ended["outcome"])
 
     def _hear(self, partner: Partner, event: Body, data: bytes) -> None:
@@ -101,11 +103,11 @@ class Leader(Part):
         match event["type"], event.get("stream"):
             case "failure", _:
                 at = time.monotonic() - event["age"]
-                self.crew.fail(Failure(event["rank"], at, Outcome(**event["outcome"])))
+                self.rank_group.fail(Failure(event["rank"], at, Outcome(**event["outcome"])))
             case "stream", "log":
                 self.log.add(partner, data)
             case "stream", "gpu":
-                with open(self.courier.tails["gpu"].path, "ab") as file:
+                with open(self.uploader.tails["gpu"].path, "ab") as file:
                     file.write(data)
             case "output_piece", _:
                 spare = self._folder.root / f"received-{len(self._received)}"

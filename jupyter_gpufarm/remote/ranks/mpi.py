@@ -15,10 +15,10 @@ import time
 from pathlib import Path
 
 from ..job import AttemptFolder, Job, Refusal, Runtime
-from ..process.launcher import Launcher
-from .crew import Crew
+from ..spawn.launcher import Launcher
+from .rank_group import RankGroup
 
-_PATIENCE = 120.0
+_TIMEOUT = 120.0
 _THEIRS = ("OMPI_", "OPAL_", "ORTE_", "PMIX_", "PRTE_", "HWLOC_")
 _SSH = """#!/bin/sh
 while [ "${1#-}" != "$1" ]; do shift; done
@@ -55,9 +55,14 @@ class Site:
     """MPI's own processes on one worker."""
 
     def __init__(
-        self, launcher: Launcher, runtime: Runtime, job: Job, crew: Crew, loopback: bool
+        self, launcher: Launcher, runtime: Runtime, job: Job, rank_group: RankGroup, loopback: bool
     ) -> None:
-        self._launcher, self._runtime, self._job, self._crew = launcher, runtime, job, crew
+        self._launcher, self._runtime, self._job, self._rank_group = (
+            launcher,
+            runtime,
+            job,
+            rank_group,
+        )
         self._settings = _SETTINGS | dict.fromkeys(_LOOPBACK if loopback else (), "lo")
 
     async def daemons(self, sizes: list[int]) -> list[str]:
@@ -98,8 +103,8 @@ class Site:
             self._job, folder=str(folder), params={}, program=program, wiring=wiring
         )
         process = await self._launcher.start(self._runtime, job)
-        self._crew.helpers.append(process)
-        deadline = time.monotonic() + _PATIENCE
+        self._rank_group.helpers.append(process)
+        deadline = time.monotonic() + _TIMEOUT
         while not all(file.exists() for file in files):
             if process.ended.done() or time.monotonic() > deadline:
                 raise Refusal(f"MPI could not start: {_said(folder)}")

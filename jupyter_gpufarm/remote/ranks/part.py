@@ -10,15 +10,15 @@ from typing import Any
 
 from ..agent.attempt import Attempt
 from ..agent.workspace import Workspace, walk
-from ..devices import Device
+from ..gpu.devices import Device
 from ..job import AttemptFolder, Job, Runtime
-from ..outbox import Outbox
-from ..process.launcher import Launcher
-from ..protocol import Body
+from ..spawn.launcher import Launcher
+from ..wire.outbox import Outbox
+from ..wire.protocol import Body
 from . import mpi, wiring
-from .crew import Crew
-from .failures import Failure
-from .log import JointLog
+from .first_failure import Failure
+from .joint_log import JointLog
+from .rank_group import RankGroup
 from .wiring import Plan
 
 
@@ -35,10 +35,10 @@ class Part(Attempt):
         ip: str,
     ) -> None:
         super().__init__(order, place, runtime, gpus, outbox)
-        self.courier.tails["log"].path = log = place.folder.root / "ranks.log"
+        self.uploader.tails["log"].path = log = place.folder.root / "ranks.log"
         secrets = [order["env"][name] for name in order["secrets"]]
         self.log = JointLog(log, secrets)
-        self.crew = Crew(self.log, self._failed)
+        self.rank_group = RankGroup(self.log, self._failed)
         self._ip = ip
 
     def _failed(self, failure: Failure) -> None:
@@ -50,12 +50,12 @@ class Part(Attempt):
     def _others_done(self) -> bool:
         return True
 
-    async def _launch(self, launcher: Launcher, job: Job) -> Crew:
-        self.crew.begin(self._start(launcher, job), self._others_done)
-        return self.crew
+    async def _launch(self, launcher: Launcher, job: Job) -> RankGroup:
+        self.rank_group.begin(self._start(launcher, job), self._others_done)
+        return self.rank_group
 
     def _introduction(self) -> Body:
-        resumed = self.courier.tails["resumed"].path
+        resumed = self.uploader.tails["resumed"].path
         return {
             "host": self._ip,
             "ports": wiring.free_ports(self._ip, len(self.order["devices"])),
@@ -82,10 +82,10 @@ class Part(Attempt):
                 devices=job.devices[local:][:1] if plan.launcher == "tensorflow" else job.devices,
             )
             self.log.follow(rank, folder.log, plan.world_size)
-            self.crew.add(rank, await launcher.start(self.runtime, own))
+            self.rank_group.add(rank, await launcher.start(self.runtime, own))
 
     def _mpi(self, launcher: Launcher, job: Job) -> mpi.Site:
-        return mpi.Site(launcher, self.runtime, job, self.crew, wiring.is_loopback(self._ip))
+        return mpi.Site(launcher, self.runtime, job, self.rank_group, wiring.is_loopback(self._ip))
 
     def _folder_for(self, rank: int) -> AttemptFolder:
         folder = AttemptFolder(self._folder.root / f"rank-{rank}")

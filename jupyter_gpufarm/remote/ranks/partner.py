@@ -8,11 +8,11 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from ..lines import Peer
-from ..protocol import Body, Message, RemoteError, events_of
+from ..wire.protocol import Body, Message, RemoteError, events_of
+from ..wire.transport import Peer
 from .follower import SILENCE
 
-_PATIENCE = 15.0
+_TIMEOUT = 15.0
 
 
 class Gone(Exception):
@@ -68,12 +68,12 @@ class Partner:
 
     async def _call(self, told: Body, after: int) -> Message:
         body = {"call": "part", "key": self._key, "told": told, "after": after}
-        answer = await self._peer.call(Message(body), _PATIENCE)
+        answer = await self._peer.call(Message(body), _TIMEOUT)
         self._heard = time.monotonic()
         return answer
 
     async def _is_listed(self) -> bool:
         with contextlib.suppress(OSError):
             asking = self._worker.scheduler.ncores(workers=[self.address])
-            return bool(await asyncio.wait_for(asking, _PATIENCE))
+            return bool(await asyncio.wait_for(asking, _TIMEOUT))
         return True

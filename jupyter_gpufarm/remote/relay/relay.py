@@ -10,11 +10,11 @@ from typing import Any
 
 from distributed.diagnostics.plugin import SchedulerPlugin
 
-from .. import lines, protocol
-from ..outbox import Outbox
-from ..protocol import Body, Message, RemoteError
-from .host import Host
-from .member import Member, calm_nanny
+from ..wire import protocol, transport
+from ..wire.outbox import Outbox
+from ..wire.protocol import Body, Message, RemoteError
+from .dask_internals import DaskInternals
+from .worker_proxy import WorkerProxy, calm_nanny
 
 MEMORY = 32 << 20
 SPOOL = 2 << 30  # the most that is kept for a server that is away
@@ -24,7 +24,7 @@ _GATHERING = 0.002  # how long one event waits for a second, to share the server
 
 def install(scheduler: Any, archive: bytes) -> None:
     relay = Relay(scheduler, archive)
-    scheduler.handlers[protocol.HANDLER] = lines.handler(relay.answer)
+    scheduler.handlers[protocol.HANDLER] = transport.handler(relay.answer)
     scheduler.add_plugin(relay, name=protocol.HANDLER)
     for address in scheduler.workers:
         relay.add_worker(scheduler, address)
@@ -33,9 +33,9 @@ def install(scheduler: Any, archive: bytes) -> None:
 class Relay(SchedulerPlugin):
     def __init__(self, scheduler: Any, archive: bytes) -> None:
         self._archive = archive
-        self._host = Host(scheduler)
+        self._host = DaskInternals(scheduler)
         self._outbox = Outbox(MEMORY)
-        self._members: dict[str, Member] = {}  # by address
+        self._worker_proxys: dict[str, WorkerProxy] = {}  # by address
         self._followers: dict[str, asyncio.Task[None]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._epoch = 0
@@ -45,21 +45,27 @@ class Relay(SchedulerPlugin):
         self._spawn(self._guard())
 
     def add_worker(self, scheduler: Any, worker: str) -> None:
-        if worker not in self._members:
-            member = self._members[worker] = Member(scheduler, worker)
-            following = member.follow(self._archive, self._room, self._outbox.put, self._answered)
+        if worker not in self._worker_proxys:
+            worker_proxy = self._worker_proxys[worker] = WorkerProxy(scheduler, worker)
+            following = worker_proxy.follow(
+                self._archive, self._room, self._outbox.put, self._answered
+            )
             self._followers[worker] = self._spawn(following)
             self._spawn(calm_nanny(scheduler, worker, self._archive))
 
     def remove_worker(self, scheduler: Any, worker: str, **kwargs: Any) -> None:
-        if member := self._members.pop(worker, None):
+        if worker_proxy := self._worker_proxys.pop(worker, None):
             self._followers.pop(worker).cancel()
-            member.close()
-            self._outbox.put({"type": "left", "worker": member.id})
+            worker_proxy.close()
+            self._outbox.put({"type": "left", "worker": worker_proxy.id})
 
     def valid_workers_downscaling(self, scheduler: Any, workers: list[Any]) -> list[Any]:
         """Dask sees no task on any worker, and would close a busy one as soon as an idle one."""
-        leaving = {member.address for member in self._members.values() if member.dismissed}
+        leaving = {
+            worker_proxy.address
+            for worker_proxy in self._worker_proxys.values()
+            if worker_proxy.dismissed
+        }
         return [worker for worker in workers if worker.address in leaving]
 
     async def answer(self, message: Message) -> Message:
@@ -74,30 +80,34 @@ class Relay(SchedulerPlugin):
         if body["call"] == "take":
             self._start(body.get("starts", {}))
             self._read = body["after"]
-            gathering = _GATHERING if len(self._members) > 2 else 0
+            gathering = _GATHERING if len(self._worker_proxys) > 2 else 0
             return await self._outbox.take(body["after"], body["stored"], gathering)
         if body["call"] == "status":
             return Message({"requested": self._host.requested, "queue": self._host.queue})
-        members = {member.id: member for member in self._members.values()}
+        worker_proxys = {
+            worker_proxy.id: worker_proxy for worker_proxy in self._worker_proxys.values()
+        }
         if body["call"] == "release":
-            going = [members[worker] for worker in body["workers"] if worker in members]
-            self._host.keep_jobs(body["count"], [member.address for member in going])
+            going = [worker_proxys[worker] for worker in body["workers"] if worker in worker_proxys]
+            self._host.keep_jobs(body["count"], [worker_proxy.address for worker_proxy in going])
             self._dismiss(going)
             return Message({})
-        if body["worker"] not in members:
+        if body["worker"] not in worker_proxys:
             raise RemoteError("The worker has left.")
-        return await members[body["worker"]].call(Message(body["forward"], message.data))
+        return await worker_proxys[body["worker"]].call(Message(body["forward"], message.data))
 
     def _start(self, starts: dict[str, list[Body]]) -> None:
         """Get orders to their workers. Of one that leaves first, the server hears that it left."""
-        for member in self._members.values() if starts else ():
-            if member.id in starts and not member.start_with_next_take(starts[member.id]):
-                self._spawn(self._insist(member, starts[member.id]))
+        for worker_proxy in self._worker_proxys.values() if starts else ():
+            if worker_proxy.id in starts and not worker_proxy.start_with_next_take(
+                starts[worker_proxy.id]
+            ):
+                self._spawn(self._insist(worker_proxy, starts[worker_proxy.id]))
 
-    async def _insist(self, member: Member, orders: list[Body]) -> None:
-        while self._members.get(member.address) is member:
+    async def _insist(self, worker_proxy: WorkerProxy, orders: list[Body]) -> None:
+        while self._worker_proxys.get(worker_proxy.address) is worker_proxy:
             try:
-                await member.call(Message({"call": "starts", "starts": orders}))
+                await worker_proxy.call(Message({"call": "starts", "starts": orders}))
                 return
             except RemoteError:
                 await asyncio.sleep(0.5)
@@ -110,7 +120,9 @@ class Relay(SchedulerPlugin):
         self._epoch = body["epoch"]
         self._orphan_after, self._keep_results = body["orphan_after"], body["keep_results"]
         # In line with the events, so that results from workers that have left come before it.
-        roster = [{**m.joined, "leaving": m.dismissed} for m in self._members.values() if m.joined]
+        roster = [
+            {**m.joined, "leaving": m.dismissed} for m in self._worker_proxys.values() if m.joined
+        ]
         self._outbox.put({"type": "roster", "workers": roster})
         return {"version": protocol.VERSION, "roster": self._outbox.newest}
 
@@ -126,12 +138,14 @@ class Relay(SchedulerPlugin):
             pass
         return self._silence < self._orphan_after
 
-    def _dismiss(self, members: list[Member], count: int | None = None) -> None:
-        for member in members:
-            member.dismissed = True
-            self._outbox.put({"type": "leaving", "worker": member.id})
-        if members or count is not None:
-            self._spawn(self._host.let_go([member.address for member in members], count))
+    def _dismiss(self, worker_proxys: list[WorkerProxy], count: int | None = None) -> None:
+        for worker_proxy in worker_proxys:
+            worker_proxy.dismissed = True
+            self._outbox.put({"type": "leaving", "worker": worker_proxy.id})
+        if worker_proxys or count is not None:
+            self._spawn(
+                self._host.let_go([worker_proxy.address for worker_proxy in worker_proxys], count)
+            )
 
     async def _guard(self) -> None:
         while True:
@@ -149,8 +163,14 @@ class Relay(SchedulerPlugin):
 
     async def _wind_down(self) -> None:
         """With the server away, no trial will start. Give back each worker as it falls idle."""
-        staying = [member for member in self._members.values() if not member.dismissed]
-        idle = [member for member in staying if not await self._is_working(member)]
+        staying = [
+            worker_proxy
+            for worker_proxy in self._worker_proxys.values()
+            if not worker_proxy.dismissed
+        ]
+        idle = [
+            worker_proxy for worker_proxy in staying if not await self._is_working(worker_proxy)
+        ]
         if self._silence <= self._orphan_after:
             return
         busy, requested = len(staying) - len(idle), self._host.requested
@@ -162,15 +182,17 @@ class Relay(SchedulerPlugin):
             await self._host.stop_cluster()
         elif requested is not None and (idle or requested > busy):
             self._outbox.put({"type": "shrunk", "requested": busy})
-            idle = [member for member in idle if member.address in self._members]
-            self._host.keep_jobs(busy, [member.address for member in idle])
+            idle = [
+                worker_proxy for worker_proxy in idle if worker_proxy.address in self._worker_proxys
+            ]
+            self._host.keep_jobs(busy, [worker_proxy.address for worker_proxy in idle])
             self._dismiss(idle, busy)
 
-    async def _is_working(self, member: Member) -> bool:
-        if member.busy and not self._has_room():
+    async def _is_working(self, worker_proxy: WorkerProxy) -> bool:
+        if worker_proxy.busy and not self._has_room():
             # Outputs that fit nowhere must not hold a GPU all night. That trial will run again.
-            return bool((await member.call(Message({"call": "status"}))).body["computing"])
-        return member.busy
+            return bool((await worker_proxy.call(Message({"call": "status"}))).body["computing"])
+        return worker_proxy.busy
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)

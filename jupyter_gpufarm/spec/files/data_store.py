@@ -7,9 +7,9 @@ import re
 from pathlib import Path
 
 from ..code import Note
+from .file_text import folded
 from .node import Node
 from .recipe import Recipe
-from .text import folded
 
 _KEYS = ("id", "type", "training_data", "training_results", "connection")
 # Not AWS's variables, which would also apply to the sweep's `storage`.

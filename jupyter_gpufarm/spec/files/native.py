@@ -7,9 +7,9 @@ import shlex
 from pathlib import Path
 from typing import Any, Literal
 
-from ..form import Form
-from ..options import Options
-from .axes import read_axes, values_of
+from ..options.form import Form
+from ..options.launch_options import Options
+from .file_grid import read_axes, values_of
 from .node import Node
 from .recipe import Recipe
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from ...errors import InvalidSweep, suggest
-from .text import folded
+from .file_text import folded
 
 T = TypeVar("T")
 

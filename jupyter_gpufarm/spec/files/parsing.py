@@ -16,9 +16,9 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
 
 from ...errors import InvalidSweep
-from ..grammar import parse_scalar
+from ..grid.grammar import parse_scalar
 from .node import Node
-from .tree import Tree
+from .node_builder import Tree
 
 _SPECIAL = {"": None, "~": None, ".inf": math.inf, "+.inf": math.inf, "-.inf": -math.inf}
 _SPECIAL[".nan"] = math.nan

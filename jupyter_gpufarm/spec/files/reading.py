@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from ..code import Note
-from ..grammar import parse_scalar
-from . import ffdl, native, wandb
+from ..grid.grammar import parse_scalar
+from . import ffdl_manifest, native, wandb
+from .file_text import folded, read_text
 from .parsing import parse_json, parse_yaml
 from .recipe import Recipe
-from .text import folded, read_text
 
 SUFFIXES = (".yaml", ".yml", ".json")
 _LARGEST = 1_000_000
@@ -23,7 +23,7 @@ def read_sweep_file(path: Path, given: Mapping[str, Any] = {}) -> Recipe:
     top = (parse_json if path.suffix.lower() == ".json" else parse_yaml)(text, path.name)
     keys = set(map(folded, top.pairs("A sweep file")))
     if keys & {"framework", "data_stores"}:
-        recipe = ffdl.read(top, path, given)
+        recipe = ffdl_manifest.read(top, path, given)
     elif keys & {"program", "parameters", "method"} and not keys & {"script", "notebook", "grid"}:
         recipe = wandb.read(top, path)
     else:

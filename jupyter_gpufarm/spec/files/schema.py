@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
-from ..options import MAX_SEED, Options
-from ..ranges import MAX_TRIALS
+from ..grid.ranges import MAX_TRIALS
+from ..options.launch_options import MAX_SEED, Options
 from .native import KINDS
 
 _Scalar = str | float | bool

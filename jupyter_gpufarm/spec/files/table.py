@@ -11,9 +11,9 @@ from typing import Any
 
 from ...errors import InvalidSweep
 from ..code import Note
-from ..grid import check_size
-from .cells import Cells
-from .text import folded, read_text
+from ..grid.configurations import check_size
+from .file_text import folded, read_text
+from .table_cells import Cells
 
 _LARGEST = 20_000_000
 _SEPARATORS = "\t;,|"

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ..code import Note
-from ..ranges import RANGES, collect_axes
-from .axes import value_of
+from ..grid.ranges import RANGES, collect_axes
+from .file_grid import value_of
 from .node import Node
 from .recipe import Recipe
 from .wandb_search import read_cap, read_distribution, read_hyperband, read_weighted

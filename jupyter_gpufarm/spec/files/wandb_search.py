@@ -7,9 +7,9 @@ import math
 from typing import Any
 
 from ..code import Note
-from ..distributions import Distribution, distribution
-from ..ranges import check_length
-from .axes import value_of
+from ..grid.distributions import Distribution, distribution
+from ..grid.ranges import check_length
+from .file_grid import value_of
 from .node import Node
 from .recipe import Recipe
 

@@ -3,7 +3,7 @@ import textwrap
 import pytest
 
 from jupyter_gpufarm.capture.programs.program import snapshot_program
-from jupyter_gpufarm.spec.grid import read_grid
+from jupyter_gpufarm.spec.grid.configurations import read_grid
 
 
 @pytest.fixture

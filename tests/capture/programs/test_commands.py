@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jupyter_gpufarm.capture.programs.placeholders import split
+from jupyter_gpufarm.capture.functions.snapshot import snapshot
+from jupyter_gpufarm.capture.programs.commands.placeholders import split
 from jupyter_gpufarm.capture.programs.program import Command, signature_of_program, with_metrics
-from jupyter_gpufarm.capture.snapshot import snapshot
 from jupyter_gpufarm.errors import InvalidSweep
 
 from .files import warnings_of

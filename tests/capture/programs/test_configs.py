@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 from jupyter_gpufarm.capture.programs.configs.formats import ConfigFile
 from jupyter_gpufarm.capture.programs.program import Command, Script
 from jupyter_gpufarm.errors import InvalidSweep
-from jupyter_gpufarm.remote.programs.config_files import render, value_text
+from jupyter_gpufarm.remote.programs.passing.config_files import render, value_text
 
 YAML_TEXT = """\
 # é comment

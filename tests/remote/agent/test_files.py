@@ -8,7 +8,7 @@ from jupyter_gpufarm.remote.agent.packages import Packages
 from jupyter_gpufarm.remote.agent.tails import Tail
 from jupyter_gpufarm.remote.agent.workspace import Workspace
 from jupyter_gpufarm.remote.job import AttemptFolder, Runtime
-from jupyter_gpufarm.remote.protocol import CHUNK
+from jupyter_gpufarm.remote.wire.protocol import CHUNK
 
 
 def joined(tail, final):

@@ -16,9 +16,9 @@ from typing import Any
 
 import psutil
 
-from jupyter_gpufarm.capture.snapshot import snapshot
+from jupyter_gpufarm.capture.functions.snapshot import snapshot
 from jupyter_gpufarm.remote.job import AttemptFolder, Job, Outcome, Runtime
-from jupyter_gpufarm.remote.process.launcher import Launcher, TrialProcess
+from jupyter_gpufarm.remote.spawn.launcher import Launcher, TrialProcess
 
 CHECKOUT = Path(__file__).parents[3]
 PLAIN = Runtime(sys.executable)

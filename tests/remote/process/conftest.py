@@ -1,6 +1,6 @@
 import pytest
 
-from jupyter_gpufarm.remote.process import launcher
+from jupyter_gpufarm.remote.spawn import launcher
 
 from .bench import Bench
 

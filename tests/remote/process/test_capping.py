@@ -14,7 +14,7 @@ import torch
 caps = []
 torch.cuda.set_per_process_memory_fraction = lambda *given: caps.append(given)
 for call, _ in torch.cuda._queued_calls:
-    if call.__module__.endswith("capping"):
+    if call.__module__.endswith("memory_caps"):
         call()
 return {"caps": str(caps), "started": torch.cuda.is_initialized()}
 """

@@ -14,14 +14,14 @@ from .bench import CHECKOUT, PLAIN, alive, until
 FAMILY = """
     import json, os, pathlib, signal, subprocess, time
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    keeper = os.getppid()
-    template = int(pathlib.Path(f"/proc/{keeper}/stat").read_text().rpartition(")")[2].split()[1])
+    supervisor = os.getppid()
+    template = int(pathlib.Path(f"/proc/{supervisor}/stat").read_text().rpartition(")")[2].split()[1])
     if not (fork := os.fork()):
         os.setsid()
         time.sleep(600)
         os._exit(0)
     daemon = subprocess.check_output("setsid sleep 600 > /dev/null 2>&1 & echo $!", shell=True)
-    print(json.dumps([template, keeper, os.getpid(), fork, int(daemon)]), "up")
+    print(json.dumps([template, supervisor, os.getpid(), fork, int(daemon)]), "up")
     while not os.path.exists("finish"):
         time.sleep(0.01)
     return 1
@@ -30,9 +30,9 @@ FAMILY = """
 
 def start_family(bench):
     attempt = bench.start(FAMILY).says("up\n")
-    template, keeper, *family = json.loads(attempt.log.removesuffix("up\n"))
+    template, supervisor, *family = json.loads(attempt.log.removesuffix("up\n"))
     assert sorted(attempt.process.pids()) == sorted(family)
-    return attempt, template, keeper, family
+    return attempt, template, supervisor, family
 
 
 def test_what_a_finished_trial_left_running_is_killed(bench):
@@ -82,26 +82,26 @@ def test_a_trial_that_kills_its_process_group_hits_only_itself(bench):
     assert bench.run("import os; os.killpg(0, 9)").outcome.cause == "SIGKILL"
 
 
-def test_a_killed_keeper_takes_its_trial_along_and_no_other(own_bench):
-    attempt, _, keeper, family = start_family(own_bench)
+def test_a_killed_supervisor_takes_its_trial_along_and_no_other(own_bench):
+    attempt, _, supervisor, family = start_family(own_bench)
     neighbour, _, _, neighbours = start_family(own_bench)
-    os.kill(keeper, signal.SIGKILL)
-    assert attempt.outcome.cause == "keeper killed"
+    os.kill(supervisor, signal.SIGKILL)
+    assert attempt.outcome.cause == "supervisor killed"
     assert not any(map(alive, family))
     assert all(map(alive, neighbours))
     (neighbour.folder.work / "finish").touch()
     assert neighbour.metrics == {"value": 1}
 
 
-def test_a_keeper_serves_again_and_is_replaced_if_killed_while_idle(own_bench):
+def test_a_supervisor_serves_again_and_is_replaced_if_killed_while_idle(own_bench):
     source = "import os; return os.getppid()"
-    keeper = own_bench.run(source).metrics["value"]
+    supervisor = own_bench.run(source).metrics["value"]
     stopped = own_bench.start("import time; print('up'); time.sleep(600)").says("up\n")
     stopped.terminate(0)
     assert stopped.outcome.cause == "stopped"
-    assert own_bench.run(source).metrics["value"] == keeper
-    os.kill(keeper, signal.SIGKILL)
-    assert own_bench.run(source).metrics["value"] != keeper
+    assert own_bench.run(source).metrics["value"] == supervisor
+    os.kill(supervisor, signal.SIGKILL)
+    assert own_bench.run(source).metrics["value"] != supervisor
 
 
 def test_a_trial_that_is_stopped_at_any_moment_does_not_touch_the_next(bench):
@@ -116,8 +116,8 @@ def test_a_trial_that_is_stopped_at_any_moment_does_not_touch_the_next(bench):
 
 
 def test_a_signal_to_every_process_of_a_job_is_only_for_the_trial(own_bench):
-    attempt, _, keeper, _ = start_family(own_bench)
-    os.kill(keeper, signal.SIGTERM)
+    attempt, _, supervisor, _ = start_family(own_bench)
+    os.kill(supervisor, signal.SIGTERM)
     (attempt.folder.work / "finish").touch()
     assert attempt.metrics == {"value": 1}
     assert own_bench.run("return 2").metrics == {"value": 2}
@@ -141,19 +141,19 @@ def test_a_trial_asked_of_a_dying_template_runs_on_the_next(own_bench):
     assert (attempt.outcome.error, attempt.log) == (None, "ran\n")
 
 
-def test_no_survivor_when_template_and_keeper_are_both_killed(own_bench):
-    attempt, template, keeper, family = start_family(own_bench)
+def test_no_survivor_when_template_and_supervisor_are_both_killed(own_bench):
+    attempt, template, supervisor, family = start_family(own_bench)
     os.kill(template, signal.SIGKILL)
-    os.kill(keeper, signal.SIGKILL)
-    assert attempt.outcome.cause == "keeper killed"
+    os.kill(supervisor, signal.SIGKILL)
+    assert attempt.outcome.cause == "supervisor killed"
     assert not any(map(alive, family))
 
 
 def test_closing_the_launcher_kills_everything(own_bench):
-    attempt, template, keeper, family = start_family(own_bench)
+    attempt, template, supervisor, family = start_family(own_bench)
     own_bench.call(own_bench.launcher.close())
     assert not any(map(alive, [template, *family]))
-    until(lambda: not alive(keeper))
+    until(lambda: not alive(supervisor))
     assert attempt.outcome.cause == "stopped"
     assert own_bench.run("return 1").outcome.cause == "stopped"
 
@@ -162,8 +162,8 @@ WORKER = """
 import pathlib, sys
 from tests.remote.process.bench import Bench
 from tests.remote.process.test_ending import start_family
-_, template, keeper, family = start_family(Bench(pathlib.Path(sys.argv[1])))
-print([template, keeper, *family], flush=True)
+_, template, supervisor, family = start_family(Bench(pathlib.Path(sys.argv[1])))
+print([template, supervisor, *family], flush=True)
 sys.stdin.read()
 """
 

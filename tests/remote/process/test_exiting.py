@@ -65,7 +65,7 @@ def test_a_fork_that_returns_is_not_the_result(bench):
 def test_a_failed_trial_does_not_wait_for_its_threads_for_ever(bench):
     source = """
         import sys, threading
-        sys.modules["jupyter_gpufarm.remote.process.exiting"].SECONDS_AFTER_FAILURE = 1
+        sys.modules["jupyter_gpufarm.remote.trial.exiting"].SECONDS_AFTER_FAILURE = 1
         threading.Thread(target=threading.Event().wait).start()
         raise ValueError("diverged")
     """

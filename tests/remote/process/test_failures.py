@@ -2,7 +2,7 @@ import signal
 
 import pytest
 
-from jupyter_gpufarm.remote.process import deaths, memory
+from jupyter_gpufarm.remote.spawn import exit_reasons, memory
 
 from .bench import EXEC, PLAIN, TORCH
 
@@ -116,7 +116,7 @@ def test_the_kernels_count_of_kills_is_found(tmp_path, membership, counter, limi
     assert memory.find_cgroup(membership, tmp_path) == path
     assert memory.oom_kills(path.read_bytes()) == 2
     ending = {"status": -signal.SIGKILL, "oom": True, "limit": memory.limit(path)}
-    assert "ran out of memory (the limit is 8.0 GiB)" in deaths.explain(ending, False).error
+    assert "ran out of memory (the limit is 8.0 GiB)" in exit_reasons.explain(ending, False).error
 
 
 def test_a_killed_worker_is_explained_when_pytorch_misses_the_signal(bench):

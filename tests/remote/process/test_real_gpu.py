@@ -4,7 +4,7 @@ import importlib.util
 
 import pytest
 
-from jupyter_gpufarm.remote.devices import discover, sample
+from jupyter_gpufarm.remote.gpu.devices import discover, sample
 
 from .bench import TORCH, until
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from jupyter_gpufarm.remote.job import Outcome
-from jupyter_gpufarm.remote.process import returned
+from jupyter_gpufarm.remote.trial import returned
 
 from .bench import TORCH
 

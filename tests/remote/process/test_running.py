@@ -183,9 +183,9 @@ def test_many_trials_leave_no_descriptor_open(own_bench):
     source = "import os; return len(os.listdir(f'/proc/{os.getppid()}/fd'))"
     own_bench.run(source)
     before = psutil.Process().num_fds()
-    in_keeper = [own_bench.run(source).metrics["value"] for _ in range(30)]
+    in_supervisor = [own_bench.run(source).metrics["value"] for _ in range(30)]
     assert psutil.Process().num_fds() <= before
-    assert max(in_keeper) < 15
+    assert max(in_supervisor) < 15
 
 
 @both_ways

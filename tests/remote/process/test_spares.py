@@ -7,7 +7,7 @@ import time
 import psutil
 import pytest
 
-from jupyter_gpufarm.remote.process import memory
+from jupyter_gpufarm.remote.spawn import memory
 
 from .bench import PLAIN, TORCH, alive, until
 from .test_templates import with_library
@@ -22,10 +22,10 @@ PID = "import os; return os.getpid()"
 
 
 def others_beside(attempt):
-    """The children of the other keepers of its template."""
-    keeper = psutil.Process(attempt.says("up\n").process.pids()[0]).parent()
-    keepers = [each for each in keeper.parent().children() if each != keeper]
-    return [child.pid for each in keepers for child in each.children()]
+    """The children of the other supervisors of its template."""
+    supervisor = psutil.Process(attempt.says("up\n").process.pids()[0]).parent()
+    supervisors = [each for each in supervisor.parent().children() if each != supervisor]
+    return [child.pid for each in supervisors for child in each.children()]
 
 
 def leave_a_spare(bench, runtime, ready=lambda pid: True):
@@ -64,7 +64,7 @@ def test_a_spare_can_be_cancelled_once_it_is_a_trial(own_bench, runtime):
     assert second.outcome.cause == "stopped"
 
 
-@pytest.mark.parametrize("generations", [0, 1], ids=["itself", "its-keeper"])
+@pytest.mark.parametrize("generations", [0, 1], ids=["itself", "its-supervisor"])
 def test_the_death_of_a_spare_costs_no_trial(own_bench, runtime, generations):
     spare = leave_a_spare(own_bench, runtime)
     os.kill(psutil.Process(spare).ppid() if generations else spare, signal.SIGKILL)

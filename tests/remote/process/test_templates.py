@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from jupyter_gpufarm.remote.job import Runtime
-from jupyter_gpufarm.remote.process import launcher, template_process
+from jupyter_gpufarm.remote.spawn import launcher, template_process
 
 from .bench import CHECKOUT, PLAIN, alive, until
 

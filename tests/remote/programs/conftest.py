@@ -11,7 +11,7 @@ import pytest
 from jupyter_gpufarm.capture.programs.program import snapshot_program
 from jupyter_gpufarm.capture.request import prepare
 from jupyter_gpufarm.remote.job import AttemptFolder, Job, Runtime
-from jupyter_gpufarm.spec.grid import expand, read_grid
+from jupyter_gpufarm.spec.grid.configurations import expand, read_grid
 from tests.remote.process.bench import Attempt, Bench
 
 

@@ -13,8 +13,8 @@ import tomlkit
 from ruamel.yaml.error import YAMLError
 
 from ....errors import InvalidSweep
-from ....remote.programs.config_files import value_text
-from ..parcel import read_bytes
+from ....remote.programs.passing.config_files import value_text
+from ..shipped_files import read_bytes
 from .yaml_text import Piece, YamlText
 
 FORMATS = {".yaml": "yaml", ".yml": "yaml", ".json": "json", ".toml": "toml"}

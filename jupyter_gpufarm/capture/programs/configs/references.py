@@ -9,8 +9,8 @@ from pathlib import Path
 
 from ... import origins
 from ...modules import Modules
-from ..parcel import Parcel
-from .files import LARGEST
+from ..shipped_files import ShippedFiles
+from .config_keys import LARGEST
 from .formats import FORMATS
 
 _NAME = re.compile(r"(?<![\w./-])[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*(?::[A-Za-z_]\w*)?(?![\w/-])")
@@ -19,7 +19,7 @@ _MOST_FILES = 1000
 _IMPORTS_BY_NAME = re.compile(r"\b(import_module|__import__)\(")
 
 
-def add_references(parcel: Parcel, arguments: Iterable[str], folders: Sequence[Path]) -> None:
+def add_references(parcel: ShippedFiles, arguments: Iterable[str], folders: Sequence[Path]) -> None:
     """Ship what `_target_: models.Net` or `--model=models.resnet` names, if it is in `folders`."""
     texts = list(arguments)
     places = [place for place in parcel.files if _is_config(parcel.files[place])]

@@ -16,7 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ...process import reports
+from ...trial import reports
 
 PATTERN, PRINTED, EVENTS, WANDB, MLFLOW = "pattern", "printed", "events", "wandb", "mlflow"
 FITS = KERAS, LIGHTNING, TRAINER = "keras", "lightning", "trainer"

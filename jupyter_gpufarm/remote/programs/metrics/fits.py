@@ -7,8 +7,9 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+from ...hooks import importing
 from ...observe import models
-from ...process import importing, scalars
+from ...trial import scalars
 from . import claims
 
 _next_step = 0

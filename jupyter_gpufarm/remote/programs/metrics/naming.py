@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ... import values
 from ...job import WORK, Job, Outcome
-from ...process import reports, scalars
+from ...trial import reports, scalars
 from . import claims, folds, json_files, printed
 
 VARIABLE, JSON = "variable", "json"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 
-from ...process import reports
+from ...trial import reports
 from . import claims, printed
 from .log_lines import LogLines
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...process import importing, scalars
+from ...hooks import importing
+from ...trial import scalars
 from . import claims
 
 _MOST_HELD = 200_000

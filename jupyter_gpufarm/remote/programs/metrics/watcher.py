@@ -12,11 +12,11 @@ from typing import Any
 
 from ... import values
 from ...job import Job, Outcome
-from ...process import reports
+from ...trial import reports
 from . import claims, fits, naming, trackers
-from .events import Events, files_in
 from .patterns import Patterns
 from .printed_curve import PrintedCurve
+from .tensorboard import Events, files_in
 
 _PAUSE = 0.25
 _SHARE = 0.02  # of the time, at most: the folders may hold a whole data set

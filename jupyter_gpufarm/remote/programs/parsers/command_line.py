@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...job import Refusal
-from .. import flags
-from ..seed_names import seed_keys
+from ..passing import flags
+from ..passing.seed_names import seed_keys
 
 
 @dataclass

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from ...process import importing
+from ...hooks import importing
 from . import options
 from .command_line import CommandLine, Option
 

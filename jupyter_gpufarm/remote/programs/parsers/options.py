@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...job import Refusal
-from .. import flags, texts
+from ..passing import flags, texts
 from .command_line import Option, plain_name
 
 _NO = ("no-", "no_")

@@ -1,0 +1,161 @@
+"""Clusters whose workers are batch jobs, as the server sees them."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from ...errors import InvalidSweep
+from ...owner import home_path
+from ...spec.profile import Profile
+from .. import detached
+from ..base import BackendError, ClusterGone, Endpoint, Handle
+from . import job_environment
+from .batch_commands import Commands
+from .cluster_folder import ClusterFolder, tail
+
+_TIMEOUT = 15.0
+_SILENT = 120.0  # after which a scheduler on another login node is taken for dead
+_CHECK = 60.0
+_CONNECT = """\
+from distributed import Client, Security
+
+cert, key = {cert!r}, {key!r}
+security = Security(require_encryption=True, tls_ca_file=cert, tls_client_cert=cert, tls_client_key=key)
+client = Client({address!r}, security=security)
+client"""  # noqa: E501
+
+
+class JobqueueBackend:
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
+        self._env = job_environment.for_jobs(os.environ, profile.options)
+
+    async def resolve(self) -> Profile:
+        gpus = await self._ask("gpus")
+        return self._profile.model_copy(update={"gpus_per_worker": gpus} if gpus else {})
+
+    async def options(self) -> list[dict[str, Any]]:
+        return list(await self._ask("form"))
+
+    async def submit(self) -> Handle:
+        parent = _parent(self._profile)
+        try:
+            folder = await asyncio.to_thread(ClusterFolder.create, parent)
+        except OSError as error:
+            raise InvalidSweep(
+                f"Profile '{self._profile.name}' cannot make a folder for its jobs in {parent}: "
+                f"{error.strerror}. Set the option shared_temp_directory to a folder that compute "
+                "nodes share.",
+                "profile",
+            ) from None
+        folder.profile.write_text(self._profile.model_dump_json())
+        command = [f"{__package__}.batch_cluster", str(folder.path)]
+        process = detached.start(command, folder.log, self._env)
+        where = {"host": socket.gethostname(), "pid": process.pid, "created": time.time()}
+        return {"id": folder.id, "folder": str(folder.path), **where}
+
+    async def locate(self, handle: Handle) -> Endpoint | None:
+        folder = ClusterFolder(Path(handle["folder"]))
+        if not _is_alive(handle) or folder.stop.exists():
+            last = tail(folder.log).rpartition("\n")[2]
+            raise ClusterGone(f"The scheduler on {handle['host']} has ended. {last}".strip())
+        if not folder.address.exists():
+            return None
+        from ..local.local_cluster import security
+
+        address = folder.address.read_text()
+        connect = _CONNECT.format(cert=str(folder.cert), key=str(folder.key), address=address)
+        return Endpoint(address, security(folder.path).get_connection_args("client"), None, connect)
+
+    async def scale(self, handle: Handle, workers: int) -> None:
+        """The count has reached the job_pool through the relay, with the workers to let go."""
+
+    async def stop(self, handle: Handle) -> None:
+        """The scheduler cancels its jobs as it ends. It may have been killed, so we do as well."""
+        folder = ClusterFolder(Path(handle["folder"]))
+        with contextlib.suppress(OSError):
+            folder.retire()
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if process := _process(handle):
+                process.terminate()
+                deadline = time.monotonic() + _TIMEOUT
+                while _process(handle):
+                    if time.monotonic() > deadline:
+                        process.kill()
+                    await asyncio.sleep(0.05)
+        commands = Commands(self._profile.backend, folder.id, self._env)
+        await commands.cancel_all(folder.recorded())
+        if _is_alive(handle):
+            raise BackendError(f"Waiting for the scheduler on {handle['host']} to end.")
+
+    async def close(self) -> None:
+        pass
+
+    async def _ask(self, question: str) -> Any:
+        try:
+            done = await asyncio.to_thread(
+                subprocess.run,
+                [sys.executable, "-P", "-m", f"{__package__}.profile_check", question],
+                input=self._profile.model_dump_json().encode(),
+                env=self._env,
+                capture_output=True,
+                timeout=_CHECK,
+            )
+        except subprocess.TimeoutExpired:
+            raise BackendError(
+                f"The profile's check took over {_CHECK:.0f} s. Try again."
+            ) from None
+        if done.returncode:
+            last = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise BackendError(f"Profile '{self._profile.name}' could not be checked: {last}")
+        said = json.loads(done.stdout.splitlines()[-1])
+        if "refusal" in said:
+            raise InvalidSweep(said["refusal"], "profile")
+        return said["answer"]
+
+
+def _parent(profile: Profile) -> Path:
+    import dask.config
+
+    section = profile.options.get("config_name") or profile.backend
+    configured = dask.config.get(f"jobqueue.{section}.shared-temp-directory", None)
+    if shared := profile.options.get("shared_temp_directory") or configured:
+        if unset := re.search(r"\$\{?([A-Za-z_]\w*)", shared := os.path.expandvars(shared)):
+            raise InvalidSweep(
+                f"Profile '{profile.name}' has shared_temp_directory={shared!r}, but {unset[1]} "
+                "is not set where the server runs. Set it, or write the path out.",
+                "profile",
+            )
+        return Path(shared).expanduser().resolve()
+    return home_path() / ".farm" / "jobs"
+
+
+def _process(handle: Handle) -> psutil.Process | None:
+    """The scheduler's process, if it lives on this host."""
+    with contextlib.suppress(psutil.Error):
+        if handle["host"] == socket.gethostname():
+            process = psutil.Process(handle["pid"])
+            if process.cwd().removesuffix(" (deleted)") == handle["folder"]:
+                return process
+    return None
+
+
+def _is_alive(handle: Handle) -> bool:
+    if handle["host"] == socket.gethostname():
+        return _process(handle) is not None
+    seen: float = handle["created"]
+    with contextlib.suppress(OSError):
+        seen = ClusterFolder(Path(handle["folder"])).address.stat().st_mtime
+    return time.time() - seen < _SILENT

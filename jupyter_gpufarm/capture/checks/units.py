@@ -1,0 +1,136 @@
+"""The source of the code that a trial will run."""
+
+from __future__ import annotations
+
+import ast
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+from .. import origins
+from ..functions.object_graph import ObjectGraph
+from ..functions.variables import closure_of
+from ..modules import Modules, walk_imported
+from ..sources import definition_of
+
+UNKNOWN = object()
+
+
+@dataclass
+class Unit:
+    """A function or the top of a module, and the values of the outer names that it can see."""
+
+    name: str
+    node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.Module
+    variables: Mapping[str, Any]
+
+    def __post_init__(self) -> None:
+        self.nodes = list(
+            walk_imported(self.node) if isinstance(self.node, ast.Module) else ast.walk(self.node)
+        )
+        self._bound = [
+            node.arg if isinstance(node, ast.arg) else node.id
+            for node in self.nodes
+            if isinstance(node, ast.arg)
+            or (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
+        ]
+
+    def constant(self, node: ast.expr, depth: int = 0) -> Any:
+        """The value of an expression if it is the same in every trial, else UNKNOWN."""
+        match node:
+            case ast.Constant(value):
+                return value
+            case ast.Name(name) if name not in self._bound:
+                return self.variables.get(name, UNKNOWN)
+            case ast.Name(name) if self._bound.count(name) == 1 and depth < 3:
+                for each in self.nodes:
+                    if isinstance(each, ast.Assign) and getattr(each.targets[0], "id", "") == name:
+                        return self.constant(each.value, depth + 1)
+            case ast.Attribute(holder, name) if not self._is_assigned(node):
+                real = self.constant(holder, depth)
+                own = getattr(real, "__dict__", {})
+                return own.get(name, vars(type(real)).get(name, UNKNOWN))
+            case ast.Subscript(holder, ast.Constant(key)) if not self._is_assigned(node):
+                real = self.constant(holder, depth)
+                return real.get(key, UNKNOWN) if isinstance(real, dict) else UNKNOWN
+        return UNKNOWN
+
+    def _is_assigned(self, node: ast.expr) -> bool:
+        text = ast.unparse(node)
+        stores = (each for each in self.nodes if isinstance(getattr(each, "ctx", 0), ast.Store))
+        return any(ast.unparse(each) == text for each in stores)
+
+
+def running_code(survey: ObjectGraph, modules: Modules) -> list[Unit]:
+    """The captured functions, and those of local modules that they name, directly or not."""
+    units = []
+    for function in survey.functions:
+        if origins.is_users(function.__globals__) and (node := definition_of(function.__code__)):
+            name = function.__qualname__.rpartition("<locals>.")[2]
+            units.append(Unit(name, node, {**function.__globals__, **closure_of(function)}))
+    waiting: dict[str, list[tuple[str, Any]]] = {}
+    for module, tree in modules.trees.items():
+        for each in tree.body:
+            if isinstance(each, ast.FunctionDef | ast.ClassDef):
+                waiting.setdefault(each.name, []).append((module, each))
+    names = [
+        name.partition(".")[0]
+        for module, name in sorted(survey.references)
+        if module in modules.local
+    ]
+    names += [name for unit in units for name in _names_in(unit)]
+    while names:
+        for module, each in waiting.pop(names.pop(), ()):
+            variables = getattr(sys.modules.get(module), "__dict__", None) or _literals(
+                modules.trees[module]
+            )
+            is_class = isinstance(each, ast.ClassDef)
+            for member in each.body if is_class else [each]:
+                if isinstance(member, ast.FunctionDef):
+                    path = f"{each.name}.{member.name}" if is_class else member.name
+                    units.append(Unit(f"{module}.{path}", member, variables))
+                    names += _names_in(units[-1])
+    return units
+
+
+def importing_code(modules: Modules) -> list[Unit]:
+    """What runs when a trial imports the local modules, which is before it is seeded."""
+    units = []
+    for name, tree in modules.trees.items():
+        top = [each for each in tree.body if not isinstance(each, ast.FunctionDef | ast.ClassDef)]
+        variables = {"__file__": str(modules.local[name].file)}
+        units.append(Unit(f"The module {name}", ast.Module(top, []), variables))
+    return units
+
+
+def _names_in(unit: Unit) -> list[str]:
+    """What it takes from outside: globals, members of modules, and what it imports."""
+    imported = {node.asname or node.name for node in unit.nodes if isinstance(node, ast.alias)}
+    names = []
+    for node in unit.nodes:
+        if isinstance(node, ast.alias):
+            names.append(node.name)
+        elif isinstance(node, ast.Name) and node.id in unit.variables:
+            names.append(node.id)
+        elif isinstance(node, ast.Attribute):
+            holder = ast.unparse(node.value)
+            real = unit.constant(node.value)
+            if holder in imported or (type(real) is ModuleType and origins.is_local(real.__name__)):
+                names.append(node.attr)
+    return names
+
+
+def _literals(tree: ast.Module) -> dict[str, Any]:
+    """What can be told of the variables of a module that has not been imported here."""
+    variables: dict[str, Any] = {}
+    for node in tree.body:
+        match node:
+            case ast.Assign([ast.Name(name)], value):
+                variables[name] = value.value if isinstance(value, ast.Constant) else UNKNOWN
+            case ast.FunctionDef(name) | ast.ClassDef(name):
+                variables[name] = UNKNOWN
+            case ast.ImportFrom(_, aliases):
+                variables.update({alias.name: UNKNOWN for alias in aliases})
+    return variables

@@ -1,0 +1,104 @@
+"""What a function accepts, and whether a trial can call it."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from ...errors import InvalidSweep
+from ...spec.code import Parameter, Signature
+from ...spec.grid.grammar import spell
+
+_BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+
+
+def signature_of(function: Callable[..., Any]) -> Signature:
+    """Return what a grid may set, which for `train(config)` is more than its parameters."""
+    from ..programs.functions.function_settings import (
+        offered_signature,  # which imports this module
+    )
+
+    return offered_signature(function)
+
+
+def declared_signature(function: Callable[..., Any]) -> Signature:
+    """Return the function's own parameters. Refuses what a trial could not call by keyword."""
+    name = name_of(function)
+    _check_kind(function, name)
+    parameters = parameters_of(function)
+    for parameter in parameters:
+        if parameter.kind is parameter.POSITIONAL_ONLY and parameter.default is parameter.empty:
+            raise InvalidSweep(
+                f"'{name}' takes '{parameter.name}' by position only, but trials pass parameters "
+                "by name. Remove the `/`, or fix the value with functools.partial.",
+                field="code",
+            )
+    return Signature(
+        name=name,
+        parameters=[describe(each) for each in parameters if each.kind in _BY_NAME],
+        takes_any=any(each.kind is each.VAR_KEYWORD for each in parameters),
+    )
+
+
+def name_of(function: Callable[..., Any]) -> str:
+    inner = _without_partials(function)
+    name = getattr(inner, "__name__", None)
+    return name.strip("<>") if isinstance(name, str) else type(inner).__name__
+
+
+def _without_partials(function: Callable[..., Any]) -> Any:
+    while isinstance(function, functools.partial):
+        function = function.func
+    return function
+
+
+def _check_kind(function: Callable[..., Any], name: str) -> None:
+    inner = _without_partials(function)
+    body = inner if inspect.isroutine(inner) else type(inner).__call__
+    if not callable(inner):
+        problem = (
+            f"The code must be a function, but this is a value of type {type(inner).__name__}. "
+            "Pass the function itself, as in `launch(train, ...)`, without calling it."
+        )
+    elif inspect.isclass(inner):
+        problem = (
+            f"'{name}' is a class, so a trial would only build an instance. "
+            "Launch a function that builds one, trains it and returns its metrics."
+        )
+    elif inspect.iscoroutinefunction(body) or inspect.isasyncgenfunction(body):
+        problem = (
+            f"'{name}' is an `async def`, so calling it runs nothing. "
+            f"Launch a plain function that returns `asyncio.run({name}(...))`."
+        )
+    elif inspect.isgeneratorfunction(body):
+        problem = (
+            f"'{name}' is a generator, so calling it runs nothing. "
+            "Replace `yield` with `gf.report(...)`, and return the final metrics."
+        )
+    else:
+        return
+    raise InvalidSweep(problem, field="code")
+
+
+def parameters_of(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    try:
+        if inspect.isfunction(function) and hasattr(function, "__wrapped__"):
+            # A wrapper that names its own parameters is what gets called, whatever it wraps.
+            own = list(inspect.signature(function, follow_wrapped=False).parameters.values())
+            if not any(each.kind is each.VAR_KEYWORD for each in own):
+                return own
+        return list(inspect.signature(function).parameters.values())
+    except (TypeError, ValueError) as error:
+        raise InvalidSweep(
+            f"The parameters of '{name_of(function)}' cannot be read ({error}). "
+            "Launch a plain function that calls it.",
+            field="code",
+        ) from None
+
+
+def describe(parameter: inspect.Parameter) -> Parameter:
+    required = parameter.default is parameter.empty
+    default = None if required else spell(parameter.default)
+    return Parameter(name=parameter.name, required=required, default=default)

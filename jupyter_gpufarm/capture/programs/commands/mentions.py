@@ -1,0 +1,103 @@
+"""The files that a command names, directly or through its shell and Python scripts."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...sources import parse
+from ..configs.config_keys import Named
+from ..imports import modules_of
+from ..scripts.hydra import read_hydra
+from ..shipped_files import ShippedFiles, read_bytes
+from ..swept import Swept
+from .placeholders import Piece, filled
+
+SCRIPT = re.compile(r"[\w./+-]+\.(py|sh|bash|R|r|jl|lua|js|rb|pl)")
+WRITTEN = re.compile(r"(^|[_-])(out|save|log|result|checkpoint|ckpt|resume)", re.IGNORECASE)
+_LARGEST_SCRIPT = 1_000_000
+
+
+def read_arguments(argv: list[list[Piece]], swept: Swept) -> Iterator[Named]:
+    """Yield what the arguments become, but for those of options such as `--out`."""
+    before = ""
+    for pieces in argv:
+        start = pieces[0] if pieces and isinstance(pieces[0], str) else ""
+        option = start.partition("=")[0] if start.startswith("-") else before
+        if not (WRITTEN.search(option) or option in ("-o", ">", ">>")):
+            yield from filled(pieces, swept)
+        before = start if start.startswith(("-", ">")) and "=" not in start else ""
+
+
+def add_mentioned(parcel: ShippedFiles, argv: list[list[Piece]], shell: int | None) -> None:
+    words = [piece for pieces in argv for piece in pieces if pieces == [piece]]
+    texts = [word for word in words if isinstance(word, str)]
+    if shell is not None:
+        script = "".join(map(str, argv[shell]))
+        texts = [
+            part for text in texts for part in (shell_words(text) if text == script else [text])
+        ]
+    _check_present(parcel, texts, argv[0])
+    _follow(parcel, texts, set())
+
+
+def add_shell_line(parcel: ShippedFiles, line: str, folder: Path) -> None:
+    """The scripts that a notebook in `folder` runs by `!` or `%run`."""
+    scripts = [word for word in shell_words(line.lstrip("!%")) if SCRIPT.fullmatch(word)]
+    if not line.startswith("%%"):
+        _follow(parcel, [os.path.join(folder, name) for name in scripts], set())
+
+
+def _check_present(parcel: ShippedFiles, texts: list[str], first: list[Piece]) -> None:
+    """Only what is certain to be run: any other name may be of a file that is yet to be written."""
+    names = [text for text in texts if SCRIPT.fullmatch(text)][:1]
+    if first == texts[:1] and "/" in texts[0]:
+        names.append(texts[0])
+    if "cd" in texts:
+        return
+    for name in dict.fromkeys(names):
+        if not os.path.isabs(name) and not os.path.exists(parcel.root / name):
+            parcel.missing(name)
+
+
+def _follow(parcel: ShippedFiles, texts: list[str], seen: set[str]) -> None:
+    for before, text in zip(["", *texts], texts, strict=False):
+        if before == "-m" and re.fullmatch(r"[\w.]+", text):
+            tree = parse(f"import {text}, {text}.__main__")
+            parcel.add_modules(modules_of([tree], parcel.root, parcel.root))
+        place = parcel.add_argument(text)
+        if place is None or place in seen or place not in parcel.files:
+            continue
+        seen.add(place)
+        path = parcel.files[place]
+        if path.stat().st_size > _LARGEST_SCRIPT:
+            continue
+        data = read_bytes(path)
+        interpreter = data.partition(b"\n")[0] if data.startswith(b"#!") else b""
+        if interpreter.endswith(b"\r") and (text == texts[0] or path.suffix == ".sh"):
+            parcel.warn(
+                [f"{place} has Windows line ends, which a shell misreads. Save it with LF."]
+            )
+        if path.suffix == ".py" or b"python" in interpreter:
+            _add_python(parcel, path, Path(place), data)
+        elif path.suffix in (".sh", ".bash") or re.search(rb"\b(ba|da|z|k)?sh\b", interpreter):
+            _follow(parcel, shell_words(data.decode(errors="replace")), seen)
+
+
+def _add_python(parcel: ShippedFiles, path: Path, place: Path, source: bytes) -> None:
+    tree = parse(source)
+    parcel.add_modules(modules_of([tree], path.parent, parcel.root))
+    if app := read_hydra(tree, path.parent, ()):
+        app.add_configs(parcel, place.parent)
+
+
+def shell_words(script: str) -> list[str]:
+    lexer = shlex.shlex(script.replace("\\\n", " "), posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    try:
+        return list(lexer)
+    except ValueError:  # a here-document with an apostrophe, say
+        return script.split()

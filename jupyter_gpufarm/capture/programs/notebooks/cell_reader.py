@@ -1,0 +1,185 @@
+"""A `%%gpufarm` cell, frozen with what it needs of its notebook."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import hashlib
+import linecache
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from types import CodeType, FunctionType
+from typing import Any
+
+from ....errors import InvalidSweep
+from ....remote.programs.passing import settings_objects
+from ....remote.programs.passing.seed_names import is_about_data, is_seed
+from ....spec.code import Code, Note, Parameter, Signature
+from ....spec.grid.grammar import spell
+from ...functions.snapshot import snapshot
+from ...wording import listed
+from ..assignments import Assignments
+from ..configs.config_keys import Configs
+from ..configs.references import add_references
+from ..functions.function_text import text_of
+from ..kinds import Cell
+from ..known_names import check_known, distinct
+from ..metrics_option import Metrics, read_metrics, with_program
+from ..scripts.flag import UNKNOWN
+from ..settings_calls import SETTINGS_NAME, Objects, outline
+from ..shipped_files import ShippedFiles
+from ..swept import Swept
+from ..syntax import bound_by, global_names, parse_or_refuse
+from ..wandb_usage import WandbUsage
+from .magic_lines import clean, mask
+from .scoping import reachable, read_first
+
+_SUBJECT = "The cell"
+_PLAIN = (bool, int, float, str, type(None))
+
+
+class CellReader:
+    def __init__(self, cell: Cell, root: Path, names: Sequence[str], config: str | None) -> None:
+        self._namespace = namespace = cell.namespace
+        self._source, magics = mask(clean(cell.source), _SUBJECT)
+        for magic in (each for each in magics if not each.text.startswith("%matplotlib")):
+            raise InvalidSweep(
+                f"The cell has `{magic.text}`, but its trials run outside IPython. Move that to "
+                "another cell, or use plain Python, such as subprocess.run().",
+                "code",
+            )
+        self._tree = parse_or_refuse(self._source, _SUBJECT)
+        self._needed = read_first(self._tree)
+        own = set(bound_by(self._tree)) - set(self._needed)
+        outer = [name for name in reachable(self._needed, namespace) if name not in own]
+        self._outer = [name for name in outer if name in namespace or not hasattr(builtins, name)]
+        self._configs = Configs(root, config)
+        self._configs.choose(names, is_seed_passed=False)
+        used = [namespace.get(name) for name in self._outer]
+        self._wandb = WandbUsage("\n".join([self._source, *map(text_of, filter(callable, used))]))
+        inner = [name for name in names if name not in self._outer]
+        computed = Assignments([self._tree], inner).computed()
+        inner = [name for name in inner if name not in computed or not self._configs.has(name)]
+        self._assignments = Assignments([self._tree], inner)
+        # The notebook's variables that trials set before the cell runs, each with its parameter.
+        self._globals = {
+            name: name
+            for name in names
+            if name not in self._assignments.chosen and self._is_outer(name)
+        }
+        for name in filter(is_seed, self._outer):
+            if type(namespace.get(name, 0)) is int:
+                self._globals.setdefault(name, "seed")
+        for name in self._outer:
+            for path in self._seed_fields(name, names):
+                self._globals.setdefault(path, "seed")
+        taken = (*self._assignments.chosen, *self._globals, *self._configs.names)
+        rest = [] if self._wandb.reads_config else [name for name in names if name not in taken]
+        classes = [each for each in used if isinstance(each, type)]
+        self._objects = Objects(self._assignments, [self._tree, *map(outline, classes)], rest)
+
+    def _seed_fields(self, name: str, swept: Sequence[str]) -> list[str]:
+        """Return the seed fields of one of the notebook's variables, if it holds settings."""
+        value = self._namespace.get(name)
+        is_swept_into = any(each.startswith(f"{name}.") for each in swept)
+        is_settings = settings_objects.is_settings(value) and not isinstance(value, Mapping)
+        is_settings |= isinstance(value, dict | type) and bool(SETTINGS_NAME.search(name))
+        if name in swept or is_about_data(name) or not (is_settings or is_swept_into):
+            return []
+        return [f"{name}.{field}" for field in settings_objects.seed_fields(value)]
+
+    def signature(self) -> Signature:
+        found = {each.name: each for each in self._assignments.parameters()}
+        for name in dict.fromkeys([*self._outer, *self._globals]):
+            value, param = _look_up(self._namespace, name), self._globals.get(name)
+            if param != "seed" and (param or type(value) in _PLAIN) and not name.startswith("__"):
+                default = spell(value) if type(value) in _PLAIN else None
+                found[name] = Parameter(name=name, required=value is UNKNOWN, default=default)
+        if self._assignments.seeds or "seed" in self._globals.values():
+            found["seed"] = Parameter(name="seed", required=False)
+        parameters = [*found.values(), *self._objects.parameters(), *self._configs.parameters()]
+        takes_any = self._wandb.reads_config
+        return Signature(name="cell", parameters=distinct(parameters), takes_any=takes_any)
+
+    def freeze(self, parcel: ShippedFiles, swept: Swept, metrics: Metrics) -> Code:
+        signature = self.signature()
+        check_known(signature, swept, self._configs)
+        configs = self._configs.add_to(parcel, swept)
+        add_references(parcel, (), [parcel.root])
+        program = {
+            "run": "cell",
+            "source": self._source,
+            "edits": self._assignments.edits() + self._objects.edits(),
+            "globals": self._globals,
+            **read_metrics(metrics, _SUBJECT, global_names([self._tree])),
+        }
+        include = [*parcel.include, *parcel.files]
+        code = snapshot(
+            self._stand_in(), parcel.blobs.folder, include=include, exclude=parcel.exclude
+        )
+        parcel.warn(self._assignments.warnings(_SUBJECT))
+        defined = [name for name in swept if _look_up(self._namespace, name) is not UNKNOWN]
+        if outer := [name for name in defined if name in self._globals and name != "seed"]:
+            parcel.say(
+                f"Trials set {listed(outer)} before the cell runs. What earlier cells computed "
+                "from that stays as it is now."
+            )
+        notes = list(filter(self._applies, code.notes))
+        code = code.model_copy(update={"kind": "cell", "signature": signature, "notes": notes})
+        return parcel.added_to(
+            with_program(code, program), configs, self._wandb.program(list(swept))
+        )
+
+    def _is_outer(self, name: str) -> bool:
+        is_there = "." not in name or _look_up(self._namespace, name) is not UNKNOWN
+        return name.partition(".")[0] in self._outer and is_there
+
+    def _applies(self, note: Note) -> bool:
+        """Not if it is about the notebook's value of a variable that trials set themselves."""
+        own = {*bound_by(self._tree), *self._globals} - (set(self._needed) - self._globals.keys())
+        if "*" in own and "not defined" in note.text:  # `import *` may define it
+            return False
+        about = re.match(r"(?:\S+ uses )?'(\w+)'|\S+ calls [\w.]+\((\w+)\), always", note.text)
+        return note.level != "warning" or not about or (about[1] or about[2]) not in own
+
+    def _stand_in(self) -> FunctionType:
+        """The cell as a function, which captures what the cell needs. It is never called."""
+        edited = [*self._assignments.chosen, *(site.name for site in self._assignments.seeds)]
+        varying = sorted({name for name in (*edited, *self._globals) if name.isidentifier()})
+        shared = [n for n in self._needed if n in self._namespace and n not in varying]
+        tree: Any = ast.parse(f"def cell({', '.join(varying)}): pass")
+        tree.body[0].body += [ast.Global(shared)] if shared else []
+        tree.body[0].body += _FitForFunction().visit(ast.parse(self._source)).body
+        text = ast.unparse(ast.fix_missing_locations(tree)) + "\n"
+        name = f"<gpufarm cell {hashlib.sha256(text.encode()).hexdigest()[:8]}>"
+        linecache.cache[name] = (len(text), None, text.splitlines(keepends=True), name)
+        try:
+            compile(self._source, name, "exec", dont_inherit=True)
+            constants = compile(text, name, "exec", dont_inherit=True).co_consts
+        except SyntaxError as error:
+            raise InvalidSweep(f"The cell cannot run as a trial: {error.msg}.", "code") from None
+        code = next(each for each in constants if isinstance(each, CodeType))
+        namespace = self._namespace
+        return FunctionType(code, namespace if isinstance(namespace, dict) else dict(namespace))
+
+
+class _FitForFunction(ast.NodeTransformer):
+    """Rewrites the statements that only the top of a module may have."""
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.stmt:
+        is_special = node.module == "__future__" or node.names[0].name == "*"
+        return ast.Import([ast.alias(node.module or "", "_")]) if is_special else node
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.stmt:
+        value = ast.Tuple([node.annotation, *filter(None, [node.value])])
+        return ast.Assign([node.target], value) if node.value else ast.Expr(value)
+
+
+def _look_up(namespace: Mapping[str, Any], name: str) -> Any:
+    value: Any = namespace
+    for key in name.split("."):
+        value = (
+            value.get(key, UNKNOWN) if isinstance(value, Mapping) else getattr(value, key, UNKNOWN)
+        )
+    return value

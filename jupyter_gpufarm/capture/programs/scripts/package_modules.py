@@ -1,0 +1,52 @@
+"""A script that is a module of a package, and so has to run as `python -m` would run it."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass
+from pathlib import Path
+
+from ... import origins
+from ...modules import OUTSIDE, Modules, imports_in, walk_imported
+from ..imports import modules_of, top_level
+from ..shipped_files import place_of
+
+
+@dataclass(frozen=True)
+class Location:
+    place: Path  # of the script in a trial's folder
+    module: str | None  # its dotted name, if it runs as a module
+    folders: list[Path]  # where its Python looks for local modules
+    modules: Modules
+
+
+def locate(path: Path, tree: ast.Module, root: Path) -> Location:
+    place, folder = place_of(path, root), path.parent
+    statements = list(top_level(tree.body))
+    nodes = [node for statement in statements for node in walk_imported(statement)]
+    level = max((node.level for node in nodes if isinstance(node, ast.ImportFrom)), default=0)
+    tops = {name.partition(".")[0] for each in statements for name in imports_in(each, "")}
+    beside = {file.stem for file in folder.glob("*.py")} | {d.name for d in folder.glob("*/")}
+    # The folders above the script that may be its packages, of which some have no __init__.py.
+    depth = max(level, _depth_of_packages(path))
+    for above, parent in enumerate(path.parents[: len(place.parts) - 1], 1):
+        depth = max(depth, above) if parent.name in tops - beside else depth
+    names = [parent.name for parent in reversed(path.parents[:depth])]
+    is_package = bool(names) and all(name.isidentifier() for name in names)
+    if not is_package or not (level or names[0] in tops - beside):
+        return Location(place, None, [folder, root], modules_of([tree], folder, root))
+    home = path.parents[depth]
+    if not level and tops & beside:  # `import utils` needs the script's folder first on the path
+        return Location(place, None, [folder, home, root], modules_of([tree], folder, root, [home]))
+    package = ".".join(names)
+    modules = modules_of([tree], home, root, package=package)
+    with origins.searching([home]):
+        modules.add(package)
+    if not home.resolve().is_relative_to(root):
+        place = Path(OUTSIDE, *names, path.name)  # with the other modules of its package
+    return Location(place, f"{package}.{path.stem}", [home, root], modules)
+
+
+def _depth_of_packages(path: Path) -> int:
+    is_package = [(parent / "__init__.py").is_file() for parent in path.parents]
+    return [*is_package[:-1], False].index(False)

@@ -1,0 +1,118 @@
+"""The commands that change nothing."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+import click
+
+from .common_options import json_option, sweep_argument
+
+
+@click.command("list")
+@json_option
+def list_(as_json: bool) -> None:
+    """List the sweeps, newest first."""
+    from .. import listing
+
+    listing.sweeps(as_json)
+
+
+@click.command()
+@sweep_argument()
+@click.option("--follow", "-f", is_flag=True, help="Follow it to its end, and exit as `run` does.")
+@json_option
+def show(name: str, follow: bool, as_json: bool) -> None:
+    """Show a sweep's progress, failures and best configurations."""
+    from ...client.sweep import get
+    from .. import following
+
+    if follow:
+        sys.exit(following.follow(get(name), as_json))
+    following.show(get(name), as_json)
+
+
+@click.command()
+@sweep_argument()
+@click.argument("trial", required=False)
+@click.option("--follow", "-f", is_flag=True, help="Go on printing while trials run.")
+def logs(name: str, trial: str | None, follow: bool) -> None:
+    """Print what the trials of a sweep printed.
+
+    TRIAL is the id of one of them, or the start of it.
+    """
+    from ...client.sweep import get
+    from ..logs import print_logs
+
+    print_logs(get(name), trial, follow)
+
+
+@click.command()
+@json_option
+def gpus(as_json: bool) -> None:
+    """Show the workers' GPUs and what runs on each."""
+    from .. import listing
+
+    listing.gpus(as_json)
+
+
+@click.command()
+@sweep_argument("names", nargs=-1)
+@json_option
+def usage(names: tuple[str, ...], as_json: bool) -> None:
+    """Show the GPU-hours and cost of all sweeps, or of some."""
+    from ..usage_command import print_usage
+
+    print_usage(names, as_json)
+
+
+@click.command()
+@click.option("--profile", metavar="NAME", help="Check only this one.  [default: all]")
+@click.option(
+    "--trial",
+    is_flag=True,
+    help="Also start one worker of that profile, or of the first, and check its GPU.",
+)
+@json_option
+def doctor(profile: str | None, trial: bool, as_json: bool) -> None:
+    """Check the set-up, and say how to mend what fails."""
+    from ..doctor import doctor
+
+    sys.exit(doctor(profile, trial, as_json))
+
+
+@click.command()
+@sweep_argument()
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["csv", "json", "parquet"], case_sensitive=False),
+    help="[default: by the ending of --output; else a table on a terminal and CSV in a pipe]",
+)
+@click.option(
+    "--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file."
+)
+@click.option("--summary", is_flag=True, help="A row for each configuration, best first.")
+@click.option("--metric", help="What --summary is of.  [default: the metric that ranks]")
+@json_option
+def results(
+    name: str,
+    form: str | None,
+    output: Path | None,
+    summary: bool,
+    metric: str | None,
+    as_json: bool,
+) -> None:
+    """Print or save the results, with a row for each trial."""
+    if as_json and form not in (None, "json"):
+        raise click.UsageError(f"Give --json or --format {form}, not both.")
+    if metric and not summary:
+        raise click.UsageError("--metric goes with --summary.")
+    from ...client.sweep import get
+    from ..results_command import write_results
+
+    write_results(get(name), "json" if as_json else form, output, summary, metric)
+
+
+COMMANDS = [list_, show, logs, gpus, usage, results, doctor]

@@ -1,0 +1,39 @@
+"""The time for which a cluster's GPUs were held and ran no trial, where nobody could watch it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from ..sweep import WHOLE
+from ..trial import Placement
+from .pool import Pool
+
+LONGEST_START = 600.0  # to boot a node and pull an image; a longer wait was one for a free GPU
+
+
+def idle_while_away(pool: Pool, workers: Mapping[str, int], since: float, now: float) -> float:
+    """In GPU-seconds. `workers` gives the GPUs of those that there were at `since`.
+
+    A worker that has gone meanwhile was let go as the relay does it: once the server had been
+    silent for `orphan_after`, and its last trial had ended.
+    """
+    grace = since + pool.profile.orphan_after
+    until = {worker: now if worker in pool.workers else min(now, grace) for worker in workers}
+    used = 0.0
+    for placement, share, end in _attempts(pool, now):
+        for worker, devices in placement.split().items() if end > since else ():
+            if worker in until:
+                until[worker] = max(until[worker], end)
+                used += len(devices) * share * (end - max(since, placement.started))
+    return max(0.0, sum(gpus * (until[worker] - since) for worker, gpus in workers.items()) - used)
+
+
+def _attempts(pool: Pool, now: float) -> Iterator[tuple[Placement, float, float]]:
+    """Where each ran, the part of each device that it had, and when it ended."""
+    for sweep in pool.sweeps.values():
+        share = sweep.share / WHOLE
+        for trial in sweep.trials.values():
+            for past in trial.past:
+                yield past.placement, share, past.placement.started + past.ending["seconds"]
+            if trial.state == "running" and trial.placement:
+                yield trial.placement, share, now

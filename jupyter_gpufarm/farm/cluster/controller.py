@@ -1,0 +1,212 @@
+"""The cluster of one pool: start it when there is work, stay connected, and stop it after."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import time
+
+from ...backends.base import BackendError, ClusterGone
+from ...backends.choice import backend_for
+from ...core import messages as m
+from ...core.scheduling import scaling
+from ...errors import InvalidSweep
+from ...remote.wire.protocol import RemoteError
+from ..sweeps.open_sweeps import OpenSweeps
+from .cluster_records import Cluster, Clusters
+from .device_status import DeviceStatus
+from .recovery import settle_strays
+from .session import Session
+
+log = logging.getLogger(__name__)
+_FAILED_STARTS = 3
+_CONNECT_TIME = 20.0  # about what a failed try and the pause after it take
+_MUTE_LIMIT = 3600.0  # where start_timeout is long for the sake of a queue
+
+
+class Controller:
+    def __init__(self, key: str, ledger: OpenSweeps, clusters: Clusters) -> None:
+        self.key = key
+        self.pool = ledger.engine.pools[key]
+        self.cluster: Cluster | None = None
+        self.board = DeviceStatus(self.pool.profile)
+        self.session: Session | None = None
+        self.trouble: str | None = None  # why there is no connection
+        self.was_connected = False
+        self._ledger, self._clusters = ledger, clusters
+        self._backend = backend_for(self.pool.profile)
+        self._connection: asyncio.Task[None] | None = None
+        self._submitting = asyncio.Lock()
+        self._retry_at = 0.0
+        self._contact = time.monotonic()
+        self._failed_starts = 0
+        self._queue_heard = 0.0
+        self._unanswered = 0  # tries in a row at a scheduler that the gateway says is running
+
+    @property
+    def connected(self) -> bool:
+        return self.session is not None and self.session.ready
+
+    @property
+    def is_needed(self) -> bool:
+        return bool(
+            self.pool.sweeps or self.pool.reserved or self.cluster or self._submitting.locked()
+        )
+
+    def adopt(self, cluster: Cluster) -> None:
+        self.cluster, self.pool.cluster = cluster, cluster.id
+        self._contact, self._unanswered = time.monotonic(), 0
+
+    async def ensure_cluster(self) -> None:
+        """Have a cluster on record. Workers are asked for only after that."""
+        async with self._submitting:
+            if self.cluster is None:
+                cluster = Cluster(self.pool.profile, await self._backend.submit())
+                try:
+                    self._clusters.record(cluster)
+                except BaseException:
+                    await self._backend.stop(cluster.handle)
+                    raise
+                self.adopt(cluster)
+
+    async def tend(self) -> None:
+        """Take the next step. The farm calls this a few times a second."""
+        if self.cluster is not None:
+            self._ledger.lease.check()
+        if self.connected:
+            self._contact, self._failed_starts, self._unanswered = time.monotonic(), 0, 0
+            self.trouble, self.was_connected = None, True
+        try:
+            self._review_connection()
+            await settle_strays(self._ledger, self.pool)
+            await self._hear_from_the_queue()
+            await self._follow(scaling.decide(self.pool, time.time(), self.connected))
+            if time.monotonic() >= self._retry_at and scaling.wanted(self.pool):
+                await self.ensure_cluster()
+                self._connection = self._connection or asyncio.create_task(self._connect())
+        except InvalidSweep as error:
+            self._give_up(str(error))
+        except (BackendError, RemoteError, OSError) as error:
+            log.info("No connection to cluster %s: %r", self.pool.cluster, error)
+            self._disconnect()
+            silent = isinstance(error, OSError)
+            self._set_back("The cluster's scheduler does not answer." if silent else str(error))
+            self._give_up_on_the_cluster()
+        if self.session is not None:
+            self.session.dispatch()
+        self._ledger.commit()
+
+    def retry_now(self) -> None:
+        self._retry_at = 0.0
+
+    def retire(self) -> None:
+        """Stop the cluster. Whatever still runs on it is lost."""
+        self._disconnect()
+        if self.cluster is not None:
+            self._clusters.stop(self.cluster)
+        pool = self.pool
+        self.cluster, self.board, self.was_connected = None, DeviceStatus(pool.profile), False
+        pool.cluster, pool.workers, pool.requested, pool.asked_at = None, {}, 0, None
+
+    async def close(self) -> None:
+        self._disconnect()
+        await self._backend.close()
+
+    async def _connect(self) -> None:
+        assert self.cluster is not None
+        while (endpoint := await self._backend.locate(self.cluster.handle)) is None:
+            await asyncio.sleep(0.1 if self.pool.profile.backend != "gateway" else 0.5)
+        self.session = Session(self._ledger, self.key, self.board, endpoint)
+        await self.session.run()
+
+    def _disconnect(self) -> None:
+        if self._connection is not None:
+            self._connection.cancel()
+        self._connection = self.session = None
+
+    def _review_connection(self) -> None:
+        if self._connection is not None and self._connection.done():
+            try:
+                self._connection.result()
+            except ClusterGone as gone:
+                self._failed_starts += not self.was_connected
+                self._lose(str(gone))
+            except RemoteError as error:
+                if self.was_connected:
+                    raise
+                self._failed_starts += 1
+                self._lose(str(error))
+            except OSError:
+                self._unanswered += self._ledger.trouble is None
+                raise
+            finally:
+                self._disconnect()
+
+    def _give_up_on_the_cluster(self) -> None:
+        """Only after failed tries at it: results may be waiting there."""
+        silent = time.monotonic() - self._contact > _CONNECT_TIME
+        if self.cluster is None or self._ledger.trouble or not silent:
+            return
+        working = [sweep for sweep in self.pool.sweeps.values() if not sweep.settled]
+        if working and all(sweep.intent == "cancelled" for sweep in working):
+            self.retire()  # the one kill that needs no connection
+        elif self._unanswered * _CONNECT_TIME > min(self.pool.profile.start_timeout, _MUTE_LIMIT):
+            self._lose("The cluster is listed as running, but its scheduler does not answer.")
+
+    def _lose(self, why: str) -> None:
+        log.warning("Cluster %s is lost: %s", self.pool.cluster, why)
+        self.retire()
+        self._set_back(why)
+        if self._failed_starts >= _FAILED_STARTS:
+            self._give_up(f"The cluster failed to start {_FAILED_STARTS} times. {why}")
+
+    def _set_back(self, why: str) -> None:
+        self.trouble = why
+        silence = time.monotonic() - self._contact
+        self._retry_at = time.monotonic() + min(0.5 + silence / 10, 15)
+
+    async def _hear_from_the_queue(self) -> None:
+        """Learn why batch jobs are not here yet, and pause if none can come."""
+        pool, due = self.pool, time.monotonic() - self._queue_heard >= 1
+        if not (due and pool.profile.is_batch and self.session and self.connected):
+            return
+        self._queue_heard = time.monotonic()
+        queue = (await self.session.link.call("status")).body["queue"]
+        if pool.ceiling is None:  # or the problem is that of a worker, which matters more
+            pool.problem = queue["waiting"]
+        if queue["failure"] and not queue["jobs"]:
+            self._give_up(f"No job is submitted until you resume. {queue['failure']}")
+        elif queue["failure"]:
+            for name in pool.sweeps:
+                self._ledger.note(name, "jobs", f"Some jobs gave no worker. {queue['failure']}")
+
+    async def _follow(self, step: scaling.Resize | scaling.Stop | scaling.GiveUp | None) -> None:
+        match step:
+            case scaling.Stop():
+                self.retire()
+                self.pool.ceiling = self.pool.problem = self.trouble = None
+            case scaling.GiveUp():
+                self._give_up(" ".join(filter(None, (step.reason, self.trouble))), step.sweeps)
+            case scaling.Resize():
+                await self._resize(step)
+
+    async def _resize(self, step: scaling.Resize) -> None:
+        assert self.cluster is not None
+        assert self.session is not None
+        link = self.session.link
+        await link.call("release", workers=step.release, count=step.count)
+        await self._backend.scale(self.cluster.handle, step.count)
+        # Over its cap a gateway only warns, so ask the scheduler what it was told.
+        granted = (await link.call("status")).body["requested"]
+        if granted is not None and granted < step.count:
+            self.pool.requested = self.pool.ceiling = granted
+            for name in self.pool.sweeps:
+                text = f"The gateway allows {granted} workers, not the {step.count} asked for."
+                self._ledger.note(name, "cap", text)
+
+    def _give_up(self, reason: str, sweeps: tuple[str, ...] | None = None) -> None:
+        self._failed_starts = 0
+        if sweeps is None or not self.pool.usable():
+            self.pool.reserved = 0
+        for name in list(self.pool.sweeps) if sweeps is None else sweeps:
+            self._ledger.handle(m.Control(name, "pause", reason))

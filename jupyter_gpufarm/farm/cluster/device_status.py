@@ -1,0 +1,125 @@
+"""What the devices of one cluster are doing now."""
+
+from __future__ import annotations
+
+import itertools
+import time
+from collections import deque
+from collections.abc import Container
+from dataclasses import dataclass, field
+
+from ...remote.wire.protocol import Body
+from ...spec.api.views import DeviceKind, DeviceTrial, DeviceView
+from ...spec.profile import Profile
+
+_FRESH = 5.0  # an older reading is not shown
+_FIGURES = ("utilization", "memory_used", "memory_total", "power", "power_limit", "temperature")
+
+
+@dataclass
+class _Device:
+    number: int
+    name: str  # in its label
+    model: str | None
+    host: str
+    workers: set[str] = field(default_factory=set)  # several may see the same GPU
+    reading: Body = field(default_factory=dict)
+    read_at: float = 0.0
+    taken_by: str | None = None
+    busy_at: float = field(default_factory=time.monotonic)
+    history: deque[float | None] = field(default_factory=lambda: deque(maxlen=60))
+
+
+class DeviceStatus:
+    def __init__(self, profile: Profile) -> None:
+        self.pythons: dict[str, str] = {}  # the version on each worker
+        self._profile = profile
+        self._devices: dict[str, _Device] = {}
+
+    def join(self, joined: Body) -> list[str]:
+        """Add a worker, and give the ids of its devices."""
+        worker = joined["worker"]
+        if "python" not in joined:
+            return []
+        self.pythons[worker] = joined["python"]
+        if self._profile.kind == "cpu":
+            models = {f"cpu-{worker}-{index}": None for index in range(self._profile.slots)}
+        else:
+            models = {gpu["id"]: gpu["model"] for gpu in joined["gpus"]}
+        # On this machine, users know the GPUs from nvidia-smi.
+        own = joined["gpus"] if self._profile.backend == "local" else ()
+        known_as = {gpu["id"]: gpu.get("number") for gpu in own}
+        for name, model in models.items():
+            if name not in self._devices:
+                taken = {device.number for device in self._devices.values()}
+                number = next(n for n in itertools.count() if n not in taken)
+                self._devices[name] = _Device(
+                    number, known_as.get(name) or str(number), model, joined["host"]
+                )
+            self._devices[name].workers.add(worker)
+        return list(models)
+
+    def leave(self, worker: str) -> None:
+        self.pythons.pop(worker, None)
+        for device in self._devices.values():
+            device.workers.discard(worker)
+        self._devices = {name: d for name, d in self._devices.items() if d.workers}
+
+    def read(self, sample: Body) -> None:
+        at = time.monotonic() - sample["age"]
+        for name, device in self._devices.items():
+            if sample["worker"] == min(device.workers):
+                idle_slot = {"utilization": 0} if self._profile.kind == "cpu" else {}
+                device.reading, device.read_at = sample["readings"].get(name, idle_slot), at
+                device.history.append(device.reading.get("utilization"))
+
+    def mark_taken(self, worker: str, users: dict[str, str]) -> None:
+        for name, device in self._devices.items():
+            if worker in device.workers:
+                device.taken_by = users.get(name)
+
+    def taken(self) -> dict[str, str]:
+        """Who else computes on each device, by its label."""
+        return {self._label(d): d.taken_by for d in self._devices.values() if d.taken_by}
+
+    def mark_busy(self, booked: Container[str]) -> None:
+        for name, device in self._devices.items():
+            if name in booked:
+                device.busy_at = time.monotonic()
+
+    def __len__(self) -> int:
+        return len(self._devices)
+
+    def views(
+        self, cluster: str, trials: dict[str, list[DeviceTrial]], fractions: Container[str]
+    ) -> list[DeviceView]:
+        """`fractions` are the devices of which some trial has only a part."""
+        kind: DeviceKind = self._profile.kind
+        views, now, paid = [], time.monotonic(), self._profile.backend != "local"
+        for name, device in sorted(self._devices.items(), key=lambda item: item[1].number):
+            fresh = now - device.read_at < _FRESH
+            views.append(
+                DeviceView(
+                    id=name,
+                    kind=kind,
+                    label=self._label(device),
+                    model=device.model,
+                    host=device.host,
+                    cluster=cluster,
+                    lost=device.reading.get("lost", False),
+                    idle_seconds=round(now - device.busy_at)
+                    if paid and name not in trials
+                    else None,
+                    history=list(device.history),
+                    trials=trials.get(name, []),
+                    taken_by=device.taken_by,
+                    shared=kind == "gpu"
+                    and name in trials
+                    and (name in fractions or device.taken_by is not None),
+                    **{key: device.reading.get(key) if fresh else None for key in _FIGURES},
+                )
+            )
+        return views
+
+    def _label(self, device: _Device) -> str:
+        return f"{'GPU' if self._profile.kind == 'gpu' else 'CPU slot'} {device.name}"

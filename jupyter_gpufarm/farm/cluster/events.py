@@ -1,0 +1,160 @@
+"""Storing what agents send about attempts. Any event may come twice, and then changes nothing."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import time
+from pathlib import Path
+from typing import Any
+
+from ...core import evidence_notes
+from ...core import messages as m
+from ...core.trial import Trial
+from ...remote import values
+from ...remote.wire.protocol import Body
+from ...store.durable_writes import sync
+from ...store.trial_folder import TrialFolder, is_inside, staged
+from ..sweeps import file_evidence
+from ..sweeps.open_sweep import OpenSweep
+from ..sweeps.open_sweeps import OpenSweeps
+
+_KEPT = ("error", "cause", "traceback", "duration", "arrays", "stored", "outputs_of", "gpu_model")
+
+
+class EventStore:
+    def __init__(self, ledger: OpenSweeps) -> None:
+        self._ledger = ledger
+        self._unsynced: set[Path] = set()
+
+    def take(self, event: Body, data: bytes = b"") -> None:
+        found = self._ledger.find(event["key"])
+        if found is None:
+            return
+        entry, trial = found
+        if entry.gone:  # only its end still matters, which frees the device
+            if event["type"] == "ended":
+                name, now = entry.sweep.name, time.time()
+                self._ledger.handle(m.AttemptEnded(name, trial.id, trial.attempt, "cancelled", now))
+            return
+        folder = entry.folder.trial(trial.id)
+        match event["type"]:
+            case "stream":
+                path = folder.stream(trial.attempt, event["stream"])
+                self._unsynced.update(folder.write(path, event["offset"], data))
+                if event["stream"] == "reports" and (progress := _progress(data)):
+                    entry.progress[trial.id] = progress
+            case "output_piece" if is_inside(event["name"]):
+                self._stage(folder, folder.outputs(trial.attempt), event, data, event["name"])
+            case "checkpoint_piece" if _is_newer(trial, event):
+                self._stage(folder, folder.checkpoint(trial.attempt, event["number"]), event, data)
+            case "checkpoint" if _is_newer(trial, event):
+                self._checkpoint(entry, trial, folder, event)
+            case "environment" if entry.sweep.environment is None:
+                seen = {name: event[name] for name in ("python", "versions")}
+                self._ledger.handle(m.Remember(entry.sweep.name, {"type": "environment", **seen}))
+            case "ended":
+                self._ended(entry, trial, folder, event)
+
+    def sync(self, under: Path | None = None) -> None:
+        """Put on the disk what has been written, or only what one trial needs."""
+        for path in list(self._unsynced):
+            if under is None or path.is_relative_to(under) or under.is_relative_to(path):
+                with contextlib.suppress(FileNotFoundError):
+                    sync(path)
+                self._unsynced.discard(path)
+
+    def _stage(
+        self, folder: TrialFolder, final: Path, event: Body, data: bytes, name: str = ""
+    ) -> None:
+        if not final.exists():  # else it was whole before a crash, and this is the replay
+            self._unsynced.update(folder.write(staged(final) / name, event["offset"], data))
+
+    def _publish(self, folder: TrialFolder, final: Path) -> None:
+        self.sync(folder.path)
+        if staged(final).exists():
+            staged(final).rename(final)
+            sync(final.parent)
+
+    def _checkpoint(self, entry: OpenSweep, trial: Trial, folder: TrialFolder, event: Body) -> None:
+        path = folder.checkpoint(trial.attempt, event["number"])
+        self._publish(folder, path)
+        if not event["stored"] and not (path.exists() and path.stat().st_size == event["bytes"]):
+            return
+        about = {name: event[name] for name in ("attempt", "number", "step", "sha256", "stored")}
+        record = {"type": "checkpoint", "trial": trial.id, **about}
+        self._ledger.handle(m.Remember(entry.sweep.name, record))
+        self._ledger.commit()
+        folder.drop_checkpoints(keep=path)
+
+    def _ended(self, entry: OpenSweep, trial: Trial, folder: TrialFolder, event: Body) -> None:
+        name, outcome = entry.sweep.name, event["outcome"]
+        details = {key: event[key] for key in _KEPT if event.get(key) not in (None, {}, False)}
+        reported: dict[str, Any] = {}
+        arrived = 0
+        if folder.path.exists():  # a silent trial has none
+            outputs = folder.outputs(trial.attempt)
+            if "files" not in event:  # the agent gave up, perhaps in the middle of a file
+                folder.drop_unfinished(trial.attempt)
+            self._publish(folder, outputs)
+            if outcome == "done":
+                reported = folder.last_reported(trial.attempt)
+                arrived = sum(path.is_file() for path in outputs.rglob("*"))
+        if outcome == "done":
+            details["metrics"] = {**reported, **event["metrics"]}
+            if not event["stored"] and arrived != event["files"]:
+                outcome = "failed"
+                details["error"] = f"Only {arrived} of its {event['files']} output files arrived."
+        for text in event["warnings"]:
+            self._ledger.note(name, text, text)
+        if "evidence" in event:
+            self._take_evidence(entry, event["evidence"], outcome, details)
+        if "untouched_gpu" in event:
+            self._ledger.note(name, "untouched_gpu", _untouched(event["untouched_gpu"]))
+        if "pause" in event:
+            self._ledger.handle(m.Control(name, "pause", event["pause"]))
+        at = event.get("at") or time.time() - event["age"]
+        self._ledger.handle(m.AttemptEnded(name, trial.id, trial.attempt, outcome, at, details))
+        self._ledger.last_ended = time.time()
+        entry.progress.pop(trial.id, None)
+        if trial.state == "done" and trial.checkpoint is not None:
+            self._ledger.commit()
+            folder.drop_checkpoints()
+
+    def _take_evidence(
+        self, entry: OpenSweep, found: Body, outcome: str, details: dict[str, Any]
+    ) -> None:
+        """Add it to the `details` of an attempt's end, and put its notes on the sweep."""
+        sweep = entry.sweep
+        if stored := {key: found[key] for key in evidence_notes.STORED if key in found}:
+            details["evidence"] = stored
+        if outcome == "failed":
+            details["error"] = file_evidence.explained(details["error"], sweep.spec.code, found)
+        elif outcome == "done":
+            notes = evidence_notes.notes_of(sweep, found) | file_evidence.notes_of(
+                sweep.spec.code, found
+            )
+            for key, note in notes.items():
+                self._ledger.note(sweep.name, key, note.text, note.level)
+
+
+def _is_newer(trial: Trial, event: Body) -> bool:
+    known = trial.checkpoint
+    return not known or (trial.attempt, event["number"]) > (known["attempt"], known["number"])
+
+
+def _progress(data: bytes) -> str | None:
+    try:
+        step, _, metrics = json.loads(data[-4096:].split(b"\n")[-2])
+    except (ValueError, IndexError, TypeError):
+        return None  # the piece holds no whole line
+    shown = [(name, values.decode(value)) for name, value in list(metrics.items())[:2]]
+    parts = [f"{k} {v:.4g}" if isinstance(v, float) else f"{k} {v}" for k, v in shown]
+    return ", ".join([f"step {step}", *parts])[:120]
+
+
+def _untouched(about: Body) -> str:
+    start = "A trial finished without using its GPU"
+    if about["cpu_build"]:
+        return f"{start}: the workers have {about['cpu_build']}, a CPU build. They need a CUDA one."
+    return f"{start}. Check that the code moves its model and data there, or use a CPU profile."

@@ -1,0 +1,69 @@
+"""The attempts of a cluster that has gone, and what they left in `storage`."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from ...core import messages as m
+from ...core.scheduling.pool import Pool
+from ...core.trial import Trial
+from ...remote import storage
+from ...remote.wire.protocol import CHUNK, STREAMS
+from ..sweeps.open_sweep import OpenSweep
+from ..sweeps.open_sweeps import OpenSweeps
+from .events import EventStore
+
+_TIMEOUT = 120.0
+
+
+async def settle_strays(ledger: OpenSweeps, pool: Pool) -> None:
+    """End the attempts whose cluster is gone: with their result in `storage`, or else as lost."""
+    for entry in [ledger.entries[name] for name in pool.sweeps]:
+        sweep = entry.sweep
+        running = sweep.running.values()
+        strays = [t for t in running if t.placement and t.placement.cluster != pool.cluster]
+        last_seen, url = max(sweep.updated, entry.watched), entry.storage()
+        if strays and url and not entry.gone and not entry.missing_secrets():
+            # If the store cannot be read now, the next attempt looks there before it runs.
+            with contextlib.suppress(storage.StorageError):
+                await _salvage(ledger, entry, url, strays)
+        for trial in strays:
+            ledger.handle(m.AttemptEnded(sweep.name, trial.id, trial.attempt, "lost", last_seen))
+
+
+async def _salvage(ledger: OpenSweeps, entry: OpenSweep, url: str, trials: list[Trial]) -> None:
+    intake = EventStore(ledger)
+    files = {**STREAMS, "result": "result.json"}
+    with tempfile.TemporaryDirectory(prefix="gpufarm-") as scratch:
+        steps = [
+            ["get", f"{trial.id}/attempt-{trial.attempt}/{file}", f"{scratch}/{trial.id}-{name}"]
+            for trial in trials
+            for name, file in files.items()
+        ]
+        await storage.run(sys.executable, entry.env(), url, steps, _TIMEOUT + len(steps))
+        ledger.lease.check()
+        for trial in trials:
+            _take(
+                intake, entry, trial, {name: Path(scratch, f"{trial.id}-{name}") for name in files}
+            )
+    intake.sync()
+    ledger.commit()
+
+
+def _take(intake: EventStore, entry: OpenSweep, trial: Trial, files: dict[str, Path]) -> None:
+    assert trial.placement is not None
+    key = entry.key(trial)
+    for stream in filter(lambda name: files[name].exists(), STREAMS):
+        with open(files[stream], "rb") as file:
+            while data := file.read(CHUNK):
+                piece = {"type": "stream", "stream": stream, "offset": file.tell() - len(data)}
+                intake.take({**piece, "key": key}, data)
+    try:
+        ended = json.loads(files["result"].read_bytes())
+    except (OSError, ValueError):
+        return  # it had not ended, or was stopped while it said so
+    intake.take({**ended, "key": key, "at": trial.placement.started + ended["duration"]})

@@ -1,0 +1,107 @@
+"""Clusters that the user starts ahead of time, resizes or stops."""
+
+from __future__ import annotations
+
+import json
+import time
+from typing import Any
+
+from ...backends.base import BackendError
+from ...core import messages as m
+from ...errors import InvalidSweep, NotFound, suggest
+from ...spec.api.cluster_requests import ClusterOption, ClusterRequest, Reservation, option_text
+from ...spec.api.views import ClusterView
+from ...spec.profile import Profile
+from ..farm import Farm
+from ..profiles import asking, resolve
+from ..views.cluster_views import cluster_view
+from .controller import Controller
+
+
+async def options(profile: Profile) -> list[ClusterOption]:
+    async with asking(profile) as backend:
+        fields = await backend.options()
+    return [
+        ClusterOption(
+            field=field["field"],
+            label=field["label"],
+            type=field["spec"]["type"],
+            value=option_text(profile.options.get(field["field"], field["default"])),
+            choices=field["spec"].get("options", []),
+            min=field["spec"].get("min"),
+            max=field["spec"].get("max"),
+        )
+        for field in fields
+    ]
+
+
+async def start(farm: Farm, request: ClusterRequest) -> ClusterView:
+    if not request.workers:
+        raise InvalidSweep("Start a cluster with at least one worker.", "workers")
+    profile = farm.profiles.pick(request.profile)
+    offered = {option.field: option for option in await options(profile)} if request.options else {}
+    changed = {}
+    for name, text in request.options.items():
+        if name not in offered:
+            raise InvalidSweep(f"There is no option '{name}'.{suggest(name, offered)}", name)
+        if text != offered[name].value:
+            changed[name] = _value(offered[name], text)
+    if changed:
+        # Other options may mean another price, and a wrong cost is worse than none.
+        update = {"options": {**profile.options, **changed}, "price_per_gpu_hour": None}
+        profile = profile.model_copy(update={**update, "name": farm.profiles.spare_name(profile)})
+    controller = farm.runner.controller_for(await resolve(profile))
+    _check(controller, request)
+    try:
+        await controller.ensure_cluster()
+    except BackendError as error:
+        raise InvalidSweep(str(error), "profile") from None
+    return _reserve(controller, request)
+
+
+def resize(farm: Farm, cluster: str, request: Reservation) -> ClusterView:
+    controller = _controller(farm, cluster)
+    _check(controller, request)
+    return _reserve(controller, request)
+
+
+def stop(farm: Farm, cluster: str) -> None:
+    """Its sweeps pause, or they would start another at once."""
+    controller, ledger = _controller(farm, cluster), farm.runner.ledger
+    for name, sweep in controller.pool.sweeps.items():
+        ledger.handle(m.Control(name, "pause", "Its cluster was stopped. Resume to start another."))
+        for trial in list(sweep.running.values()):
+            ledger.handle(m.AttemptEnded(name, trial.id, trial.attempt, "cancelled", time.time()))
+    controller.pool.reserved = 0
+    controller.retire()
+    ledger.commit()
+
+
+def _controller(farm: Farm, cluster: str) -> Controller:
+    for controller in farm.runner.controllers.values():
+        if controller.pool.cluster == cluster:
+            return controller
+    raise NotFound(f"There is no running cluster '{cluster}'. It may have stopped already.")
+
+
+def _check(controller: Controller, request: Reservation) -> None:
+    if request.workers > (most := controller.pool.most_workers()):
+        raise InvalidSweep(
+            f"Profile '{controller.pool.profile.name}' allows {most} workers, not {request.workers}.",
+            "workers",
+        )
+
+
+def _reserve(controller: Controller, request: Reservation) -> ClusterView:
+    pool = controller.pool
+    pool.reserved, pool.idle_limit, pool.used_at = request.workers, request.idle_limit, time.time()
+    return cluster_view(controller)
+
+
+def _value(option: ClusterOption, text: str) -> Any:
+    """The gateway checks the type and range. This only has to read the text."""
+    try:
+        return text if option.type in ("string", "select") else json.loads(text)
+    except ValueError:
+        kind = {"bool": "true or false", "mapping": "JSON"}.get(option.type, "a number")
+        raise InvalidSweep(f"{option.label} takes {kind}, not '{text}'.", option.field) from None

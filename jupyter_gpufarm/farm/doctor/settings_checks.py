@@ -1,0 +1,99 @@
+"""The checks that start nothing."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import importlib.metadata
+import platform
+import shutil
+import sys
+import tempfile
+import uuid
+from collections.abc import AsyncIterator
+
+from ... import __version__
+from ...errors import GpuFarmError
+from ...remote import storage
+from ...remote.spawn.memory import in_words
+from ...spec.api.checkup_models import Check, doubtful, failed, passed, refused
+from ...spec.profile import Profile
+from ..admission import try_storage
+from ..farm import Farm
+from ..profiles import resolve
+
+_LITTLE_ROOM = 1 << 30
+_TIMEOUT = 20.0
+
+
+def versions() -> Check:
+    names = ("jupyterlab", "dask", "distributed", "dask-gateway")
+    found = {name: importlib.metadata.version(name) for name in names}
+    if found["dask"] != found["distributed"]:
+        text = f"dask is {found['dask']}, but distributed is {found['distributed']}."
+        return failed("versions", text, "Install the same version of both, and restart Jupyter.")
+    listed = ", ".join(f"{name} {version}" for name, version in found.items())
+    python = platform.python_version()
+    return passed("versions", f"jupyter-gpufarm {__version__}, Python {python}, {listed}.")
+
+
+def home(farm: Farm) -> Check:
+    """It blocks."""
+    path, fix = farm.home.path, "Free some space, or set GPUFARM_HOME to another folder."
+    try:
+        farm.runner.ledger.lease.check()
+        with tempfile.TemporaryFile(dir=path, buffering=0) as file:
+            file.write(bytes(4096))
+        free = shutil.disk_usage(path).free
+    except GpuFarmError as error:
+        return refused("home", error)
+    except OSError as error:
+        return failed("home", f"{path} cannot be written: {error.strerror}.", fix)
+    text = f"Sweeps are kept in {path}, with {in_words(free)} free."
+    return doubtful("home", text, fix) if free < _LITTLE_ROOM else passed("home", text)
+
+
+async def of_profile(profile: Profile) -> AsyncIterator[Check]:
+    if profile.backend == "gateway":
+        from ...backends import gateway_checks  # it imports Dask
+
+        async for check in gateway_checks.checks(profile):
+            yield check
+    else:
+        yield await _workers(profile)
+    yield await _storage(profile)
+
+
+async def remove_from_storage(place: str) -> None:
+    with contextlib.suppress(storage.StorageError):
+        await storage.run(sys.executable, {}, place, [["remove", ""]], _TIMEOUT)
+
+
+async def _workers(profile: Profile) -> Check:
+    name = "this machine" if profile.backend == "local" else "batch system"
+    try:
+        found = await asyncio.wait_for(resolve(profile), 2 * _TIMEOUT)
+    except GpuFarmError as error:
+        return refused(name, error)
+    except TimeoutError:
+        return failed(name, "It does not answer.", "Try its commands, such as sinfo, by hand.")
+    has = f"{found.slots} {'GPU' if found.kind == 'gpu' else 'CPU slot'}{'s' * (found.slots > 1)}"
+    if profile.is_batch:
+        return passed(name, f"Its commands are here, and the options make a job of {has}.")
+    if found.kind != profile.kind:
+        fix = "If it has one, check nvidia-smi and CUDA_VISIBLE_DEVICES where the server starts."
+        return doubtful(name, f"No GPU was found, so trials run on {has}.", fix)
+    return passed(name, f"Trials run on {has}.")
+
+
+async def _storage(profile: Profile) -> Check:
+    if not profile.storage:
+        return passed(
+            "storage", "None is set, so checkpoints and outputs go to the sweep's folder."
+        )
+    try:
+        place = await try_storage(profile.storage, f"doctor-{uuid.uuid4().hex[:8]}", {})
+    except GpuFarmError as error:
+        return refused("storage", error)
+    await remove_from_storage(place)
+    return passed("storage", f"This server can write to {place.rpartition('/')[0]}.")

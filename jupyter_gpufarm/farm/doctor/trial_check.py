@@ -1,0 +1,146 @@
+"""The doctor's trial: an ordinary sweep on a cluster of its own, which is then deleted."""
+
+from __future__ import annotations
+
+import asyncio
+import hashlib
+import json
+import sys
+import time
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+
+from ... import remote
+from ...errors import GpuFarmError
+from ...spec.api.checkup_models import Check, Checkup, doubtful, failed, passed, refused
+from ...spec.code import Blob, Code, Signature
+from ...spec.profile import Profile
+from ...spec.sweep_spec import ControlRequest, LaunchRequest
+from ..cluster import reservations
+from ..commands import Commands
+from ..farm import Farm
+from ..sweeps.open_sweep import OpenSweep
+from .settings_checks import remove_from_storage
+from .verdicts import verdicts
+
+_WORKER_LIMIT = 600.0  # a GPU node that starts from zero needs most of this
+_TRIAL_LIMIT = 300.0
+_TROUBLE_LIMIT = 60.0
+_STOP_LIMIT = 30.0
+
+
+class ProbeTrial:
+    def __init__(self, farm: Farm, commands: Commands, checkup: Checkup, profile: Profile) -> None:
+        self._farm, self._commands, self._checkup = farm, commands, checkup
+        self._name = f"doctor-{checkup.id[:8]}"
+        # With other settings it is another pool, so it shares no cluster with the user's sweeps.
+        limit = min(profile.start_timeout, _WORKER_LIMIT)
+        changes = {"linger": 0, "keep_results": 0, "max_losses": 2, "start_timeout": limit}
+        self._profile = profile.model_copy(update=changes)
+
+    async def run(self, unwanted: Callable[[], bool]) -> None:
+        try:
+            await self._commands.launch(self._request())
+        except GpuFarmError as error:
+            self._add(refused("worker", error))
+            return
+        entry = await self._farm.entry(self._name)
+        try:
+            if problem := await self._wait(entry, unwanted):
+                self._add(refused("worker", problem, "Check the profile's options, and try again."))
+            elif not unwanted():
+                self._judge(entry)
+        finally:
+            self._checkup.doing = "Releasing the worker."
+            await self._release(entry)
+
+    def _add(self, check: Check) -> None:
+        self._checkup.checks.append(check.model_copy(update={"profile": self._profile.name}))
+
+    def _request(self) -> LaunchRequest:
+        script, upload = Path(remote.__file__).with_name("probe.py").read_bytes(), uuid.uuid4().hex
+        blob = Blob(sha256=hashlib.sha256(script).hexdigest(), size=len(script))
+        (path := self._farm.home.upload(upload, blob.sha256)).parent.mkdir(parents=True)
+        path.write_bytes(script)
+        lists: dict[str, list[str]] = {name: [] for name in ("args", "flags", "edits", "folders")}
+        code = Code(
+            kind="script",
+            signature=Signature(name="doctor", parameters=[]),
+            digest=blob.sha256,
+            python="{}.{}".format(*sys.version_info),
+            executable=sys.executable,
+            payload={},
+            files={"probe.py": blob},
+            program={"run": "script", "path": "probe.py", **lists},
+        )
+        return LaunchRequest(
+            code=code,
+            upload=upload,
+            options={"name": self._name, "profile": self._profile.name, "timeout": _TRIAL_LIMIT},
+            profiles=json.dumps({self._profile.name: self._profile.model_dump()}),
+        )
+
+    async def _wait(self, entry: OpenSweep, unwanted: Callable[[], bool]) -> str | None:
+        """Gives why no trial ran, if none did."""
+        controller, began = self._farm.runner.controller_of(self._name), time.monotonic()
+        untroubled = began
+        while (view := self._farm.view(entry)).state == "running" and not unwanted():
+            now = time.monotonic()
+            self._checkup.doing = view.reason or "Running the trial."
+            untroubled = untroubled if controller.trouble else now
+            if now - untroubled > _TROUBLE_LIMIT:
+                return controller.trouble
+            if now - began > _WORKER_LIMIT + _TRIAL_LIMIT:
+                return f"No trial ran in {(now - began) / 60:.0f} min. {view.reason or ''}".strip()
+            await asyncio.sleep(0.2)
+        if view.state == "cancelled":
+            return "The trial was cancelled. Run the check again."
+        # There is nothing to resume: the sweep is about to go.
+        sentences = (view.reason or "").split(". ") if view.state == "paused" else []
+        return ". ".join(part for part in sentences if "resume" not in part.lower()) or None
+
+    def _judge(self, entry: OpenSweep) -> None:
+        [trial], spec = entry.sweep.trials.values(), entry.sweep.spec
+        if trial.state != "done" or trial.placement is None:
+            self._add(refused("trial", trial.error or "It did not run."))
+            return
+        waited = trial.placement.started - spec.created
+        self._add(passed("worker", f"One came after {waited:.0f} s, and ran the trial."))
+        log = entry.folder.trial(trial.id).stream(trial.attempt, "log").read_bytes()
+        facts = next(line for line in log.splitlines() if line.startswith(b'{"python"'))
+        for check in verdicts(json.loads(facts), spec.profile):
+            self._add(check)
+        if spec.storage and trial.ending.get("stored"):
+            self._add(passed("worker's storage", "The worker wrote to it too."))
+        elif spec.storage:
+            fix = "Workers need the store's fsspec package, such as s3fs, and its credentials."
+            self._add(failed("worker's storage", "The worker could not write to it.", fix))
+
+    async def _release(self, entry: OpenSweep) -> None:
+        farm, runner = self._farm, self._farm.runner
+        if not entry.sweep.settled:
+            await self._commands.control(self._name, "cancel", ControlRequest())
+        if self._name in runner.ledger.entries:
+            pool = runner.controller_of(self._name).pool
+            # One that was paused and resumed by hand has moved to the user's own pool.
+            if pool.cluster is not None and pool.profile == entry.sweep.spec.profile:
+                reservations.stop(farm, pool.cluster)
+        deadline = time.monotonic() + _STOP_LIMIT
+        while (left := self._stopping(entry)) and time.monotonic() < deadline:
+            await asyncio.sleep(0.1)
+        if left:
+            text = f"Cluster {left[0]} has not stopped. {runner.clusters.trouble.get(left[0], '')}"
+            fix = "The server goes on trying, and `gpufarm gpus` shows it until it has gone."
+            self._add(doubtful("release", text.strip(), fix))
+        else:
+            self._add(passed("release", "The cluster has been stopped."))
+        view = farm.view(entry)
+        await self._commands.delete(self._name)
+        runner.accounts.keep_deleted(view)
+        if entry.sweep.spec.storage:
+            await remove_from_storage(entry.sweep.spec.storage)
+
+    def _stopping(self, entry: OpenSweep) -> list[str]:
+        clusters = self._farm.runner.clusters.stopping.values()
+        return [each.id for each in clusters if each.profile == entry.sweep.spec.profile]

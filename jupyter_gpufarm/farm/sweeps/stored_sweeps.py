@@ -1,0 +1,70 @@
+"""The sweeps on disk that the engine does not have. They are read when someone asks."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import time
+
+from ...errors import GpuFarmError
+from ...spec.api.views import SweepView
+from ...store.home import Home
+from ..views.sweep_views import sweep_view
+from .open_sweep import OpenSweep
+
+log = logging.getLogger(__name__)
+_LOADED = 4
+_RESCAN = 5.0
+
+
+class StoredSweeps:
+    """If another server writes the home, nothing that is read may be kept: `writable` is false."""
+
+    def __init__(self, home: Home, writable: bool) -> None:
+        self.views: dict[str, SweepView] = {}
+        self.unreadable: dict[str, str] = {}
+        self._home, self._writable = home, writable
+        self._loaded: dict[str, OpenSweep] = {}  # the last used comes last
+        self._scanned = -_RESCAN
+
+    async def load(self, name: str) -> OpenSweep:
+        folder = self._home.folder(name)
+        entry = self._loaded.pop(name, None) or OpenSweep(
+            await asyncio.to_thread(folder.load), folder
+        )
+        self.keep(entry)
+        return entry
+
+    def keep(self, entry: OpenSweep) -> None:
+        name = entry.sweep.name
+        self.views[name] = sweep_view(entry)
+        self.unreadable.pop(name, None)
+        if self._writable:
+            self._loaded[name] = entry
+            for old in list(self._loaded)[:-_LOADED]:
+                del self._loaded[old]
+
+    def forget(self, name: str) -> None:
+        self._loaded.pop(name, None)
+        self.views.pop(name, None)
+        self.unreadable.pop(name, None)
+
+    async def scan(self, skip: set[str], fresh: bool) -> list[str]:
+        """Notice folders that came or went. Gives those whose journal must be read."""
+        if not fresh and time.monotonic() - self._scanned < _RESCAN:
+            return []
+        self._scanned = time.monotonic()
+        known = set(self.views) | set(self.unreadable) if self._writable else set()
+        names, found = await asyncio.to_thread(self._look, known | skip)
+        for name in {*self.views, *self.unreadable} - names:
+            self.forget(name)
+        self.views |= {name: view for name, view in found.items() if view is not None}
+        return [name for name, view in found.items() if view is None]
+
+    def refuse(self, name: str, error: GpuFarmError | OSError) -> None:
+        log.warning("Cannot open sweep %s: %s", name, error)
+        self.unreadable[name] = str(error)
+
+    def _look(self, known: set[str]) -> tuple[set[str], dict[str, SweepView | None]]:
+        names = set(self._home.names(known))
+        return names, {name: self._home.folder(name).status() for name in names - known}

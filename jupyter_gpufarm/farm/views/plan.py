@@ -1,0 +1,62 @@
+"""What the launcher form shows before a launch, and the form of an earlier sweep."""
+
+from __future__ import annotations
+
+import math
+
+from ...core.scheduling.pool import Pool
+from ...core.sweep import WHOLE, Sweep
+from ...spec.api.launcher_models import Draft, PlanRequest, Source
+from ...spec.api.views import Estimate, Plan, SweepView
+from ...spec.grid.configurations import count, read_grid
+from ...spec.grid.planning import design
+from ...spec.options.form import filled
+from ...spec.options.launch_options import Options, read_options
+from ...spec.options.snippets import snippets
+from ...spec.profile import Profile
+from ..profiles import check_fit
+
+
+def plan(request: PlanRequest, profile: Profile, earlier: list[SweepView]) -> Plan:
+    """`earlier` has the newest sweep first."""
+    given, typed = request.form.read()
+    options, grid = read_options(typed), read_grid(given)
+    source = request.source or Source(kind="function", name=request.signature.name)
+    kind = "script" if source.kind == "file" and not source.name.endswith(".ipynb") else "function"
+    planned = design(request.signature, grid, options, kind).plan()
+    if not profile.find_gpu_option and options.gpus_per_trial:  # else only a launch can tell
+        planned.notes += check_fit(options, profile)
+    alike = (v for v in earlier if (v.code, v.profile) == (request.signature.name, profile.name))
+    if timed := next((view for view in alike if view.trial_seconds), None):
+        planned.estimate = _estimate(planned.trials, options, profile, timed)
+    planned.snippets = snippets(source, request.form, grid, options)
+    return planned
+
+
+def _estimate(trials: int, options: Options, profile: Profile, timed: SweepView) -> Estimate:
+    seconds, gpus = timed.trial_seconds or 0, options.gpus_per_trial or 1
+    devices = Pool(profile).most_devices(options.max_gpus)
+    at_once = max(1, devices * (WHOLE // int(min(gpus, 1) * WHOLE)) // max(1, int(gpus)))
+    hours, price = trials * seconds * gpus / 3600, profile.price_per_gpu_hour
+    return Estimate(
+        based_on=timed.name,
+        seconds=math.ceil(trials / at_once) * seconds,
+        gpu_hours=hours,
+        cost=None if price is None else hours * price,
+    )
+
+
+def draft_of(sweep: Sweep) -> Draft:
+    """The source of a file is its absolute path."""
+    code = sweep.spec.code
+    options = sweep.spec.options.model_dump(exclude_defaults=True, exclude={"name"})
+    options |= {"seeds": sweep.seeds, "profile": sweep.spec.profile.name}
+    listed = len(sweep.configs) != count(sweep.grid) and not options.keys() & {"where", "search"}
+    source = Source(kind="file", name=sweep.spec.origin) if sweep.spec.origin else None
+    return Draft(
+        source=Source(kind="function", name=code.signature.name)
+        if code.kind == "function"
+        else source,
+        signature=code.signature,
+        form=filled([sweep.configs] if listed else sweep.grid, options),
+    )

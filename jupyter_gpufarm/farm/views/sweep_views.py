@@ -1,0 +1,138 @@
+"""A sweep and its trials as the API shows them."""
+
+from __future__ import annotations
+
+import time
+
+from ...core import findings
+from ...core.statistics.ranking import merit, short_label
+from ...core.sweep import WHOLE, Sweep
+from ...core.trial import Trial
+from ...spec.api.views import Budget, Counts, DeviceTrial, SearchView, SweepView, TrialView, Usage
+from ...spec.code import Note
+from ..sweeps.open_sweep import OpenSweep
+
+
+def sweep_view(entry: OpenSweep, waiting: str | None = None) -> SweepView:
+    """`waiting` says what its cluster is waiting for."""
+    sweep, options = entry.sweep, entry.sweep.spec.options
+    if entry.findings is None or entry.findings[0] != sweep.results_version:
+        entry.findings = sweep.results_version, findings.warnings(sweep), findings.failures(sweep)
+    notes = [*sweep.notes.values(), *entry.findings[1], *_stalls(entry)]
+    reasons = {"paused": sweep.reason, "running": waiting}
+    return SweepView(
+        name=sweep.name,
+        state=sweep.state,
+        code=sweep.spec.code.signature.name,
+        profile=sweep.spec.profile.name,
+        kind=sweep.spec.profile.kind,
+        path=str(entry.folder.path),
+        created=sweep.spec.created,
+        counts=_counts(sweep),
+        metric=options.metric,
+        goal="maximize" if options.maximize else "minimize" if options.minimize else None,
+        usage=_usage(entry),
+        seconds_left=_seconds_left(sweep),
+        trial_seconds=_trial_seconds(sweep),
+        reason=reasons.get(sweep.state),
+        notes=sorted(notes, key=lambda note: note.level != "warning"),
+        failures=entry.findings[2],
+        saved_hours=_saved_hours(sweep),
+        budget=_budget(sweep),
+        search=options.search
+        and SearchView(method=options.search, samples=sweep.samples, drawn=len(sweep.configs)),
+    )
+
+
+def trial_views(sweep: Sweep, best_first: bool) -> list[TrialView]:
+    trials = [trial for row in sweep.by_config() for trial in row]
+    if best_first:
+        trials.sort(key=lambda trial: (merit(sweep, [trial]), trial.state != "done"))
+    return [trial_view(sweep, trial) for trial in trials]
+
+
+def trial_view(sweep: Sweep, trial: Trial) -> TrialView:
+    return TrialView(
+        id=trial.id,
+        params=sweep.configs[trial.config],
+        seed=trial.seed,
+        state=trial.state,
+        attempts=trial.attempt,
+        metrics=trial.metrics,
+        arrays=trial.ending.get("arrays", {}),
+        error=trial.error,
+        traceback=trial.ending.get("traceback") if trial.error else None,
+        duration=trial.ending.get("duration"),
+        devices=list(trial.placement.devices) if trial.placement else [],
+        reason=(sweep.stop_of([trial]) or {}).get("reason"),
+    )
+
+
+def on_device(entry: OpenSweep, trial: Trial) -> DeviceTrial:
+    return DeviceTrial(
+        sweep=entry.sweep.name,
+        trial=trial.id,
+        label=short_label(entry.sweep, trial.config),
+        seed=trial.seed,
+        progress=entry.progress.get(trial.id),
+    )
+
+
+def _counts(sweep: Sweep) -> Counts:
+    """With the trials that a search has yet to draw."""
+    counts = dict.fromkeys(Counts.model_fields, 0) | {str(k): n for k, n in sweep.counts.items()}
+    undrawn = sweep.undrawn * len(sweep.seeds)
+    counts["cancelled" if sweep.intent == "cancelled" else "queued"] += undrawn
+    return Counts(**{**counts, "total": len(sweep.trials) + undrawn})
+
+
+def _saved_hours(sweep: Sweep) -> float | None:
+    usual = _trial_seconds(sweep)
+    if usual is None or not sweep.counts["stopped"]:
+        return None
+    seconds = max(0.0, usual * sweep.counts["stopped"] - sweep.stopped_seconds)
+    return seconds * sweep.parts / WHOLE / 3600
+
+
+def _budget(sweep: Sweep) -> Budget | None:
+    hours, spent = sweep.budget.hours, sweep.budget.spent and sweep.state == "paused"
+    return None if hours is None else Budget(max_gpu_hours=hours, spent=spent)
+
+
+def _stalls(entry: OpenSweep) -> list[Note]:
+    stalled = [(entry.sweep.running.get(id_), seconds) for id_, seconds in entry.stalled.items()]
+    return [
+        Note(
+            level="warning",
+            text=f"Trial {trial.id} ({short_label(entry.sweep, trial.config)} seed={trial.seed}) "
+            f"may be stuck: it has not reported or printed for {seconds / 60:.0f} min. Look at "
+            "its log, and cancel the sweep if need be; `timeout` ends such trials by itself.",
+        )
+        for trial, seconds in stalled
+        if trial is not None
+    ][:3]
+
+
+def _running_seconds(sweep: Sweep) -> list[float]:
+    now = time.time()
+    return [max(0, now - t.placement.started) for t in sweep.running.values() if t.placement]
+
+
+def _usage(entry: OpenSweep) -> Usage:
+    sweep = entry.sweep
+    used = (sweep.used_seconds + sum(_running_seconds(sweep)) * sweep.parts / WHOLE) / 3600
+    held = used + (sweep.idle_seconds + entry.idle_seconds) / 3600
+    price = sweep.spec.profile.price_per_gpu_hour
+    return Usage(held_hours=held, used_hours=used, cost=None if price is None else held * price)
+
+
+def _trial_seconds(sweep: Sweep) -> float | None:
+    return sweep.done_seconds / sweep.counts["done"] if sweep.counts["done"] else None
+
+
+def _seconds_left(sweep: Sweep) -> float | None:
+    usual = _trial_seconds(sweep)
+    if sweep.state != "running" or usual is None or not sweep.running:
+        return None
+    rests = [max(0.0, usual - spent) for spent in _running_seconds(sweep)]
+    return max((sum(rests) + usual * sweep.to_start) / len(rests), *rests)

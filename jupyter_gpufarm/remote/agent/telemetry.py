@@ -1,0 +1,47 @@
+"""One look at every device of a worker, and at the attempts on them."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import json
+import time
+
+from ..gpu import devices
+from ..gpu.devices import Device, Reading
+from ..spawn import process_tree
+from ..wire.protocol import Body
+from .attempt import Attempt
+
+PERIOD = 1.0
+
+
+def look(gpus: dict[str, Device], attempts: list[Attempt]) -> Body:
+    """The `sample` event. It also adds a row to the telemetry of each attempt. Blocks."""
+    readings = {name: devices.sample(gpu) for name, gpu in gpus.items()}
+    stalled, everyone = {}, list(process_tree.everyone()) if attempts else []
+    for attempt in attempts:
+        if attempt.process is None:
+            continue
+        attempt.is_sampled = True  # first, so that one which ends just now sees it
+        if attempt.process.ended.done():
+            continue
+        own, tails, activity = attempt.order["devices"], attempt.uploader.tails, attempt.activity
+        tails["log"].free_the_middle()
+        said = tails["log"].size() + tails["reports"].size()
+        pids = attempt.process.pids(everyone)
+        activity.observe(pids, [readings[n] for n in own if n in gpus], said)
+        for name in set(own) - set(gpus):  # CPU slots
+            busy = min(100, round(100 * (activity.cpu or 0) / attempt.runtime.threads))
+            readings[name] = Reading(utilization=busy, memory_used=activity.memory)
+        with contextlib.suppress(OSError), open(tails["gpu"].path, "a") as file:
+            file.write("".join(_row(name, readings[name]) for name in own))
+        if activity.stalled_for is not None:
+            stalled[attempt.order["key"]] = activity.stalled_for
+    as_data = {name: dataclasses.asdict(reading) for name, reading in readings.items()}
+    return {"type": "sample", "readings": as_data, "stalled": stalled}
+
+
+def _row(device: str, reading: Reading) -> str:
+    figures = [reading.utilization, reading.memory_used, reading.power, reading.temperature]
+    return json.dumps([round(time.time(), 1), device, *figures], separators=(",", ":")) + "\n"

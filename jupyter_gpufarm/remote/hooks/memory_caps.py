@@ -1,0 +1,60 @@
+"""Holding a trial that has a fraction of a GPU to that fraction of its memory.
+
+Each cap waits until the code itself starts CUDA, and one that the user sets goes before ours.
+"""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+from typing import Any
+
+from ..trial import environment
+from . import importing
+
+_SHARE = "GPUFARM_GPU_SHARE"
+
+
+def cap(share: float) -> None:
+    """Cap this process, and the Pythons that it starts."""
+    os.environ[_SHARE] = repr(float(share))
+    os.environ.setdefault("CUPY_GPU_MEMORY_LIMIT", f"{share * 100:g}%")
+    # Taken in advance, two halves would not fit beside their CUDA contexts.
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    environment.reach_child_pythons()
+    cap_libraries()
+
+
+def cap_libraries() -> None:
+    importing.on_import({name: functools.partial(_cap_library, name) for name in _CAPS})
+
+
+def _cap_library(name: str, module: Any) -> None:
+    try:
+        _CAPS[name](module, float(os.environ[_SHARE]))
+    except Exception as error:  # two of them go through private names, which may change
+        print(f"The GPU memory of {name} could not be capped: {error!r}", file=sys.stderr)
+
+
+def _torch(torch: Any, share: float) -> None:
+    # Called now, it would start CUDA, and the trial could no longer fork and then use it.
+    torch.cuda._lazy_call(lambda: torch.cuda.set_per_process_memory_fraction(share, 0))
+
+
+def _tensorflow(tensorflow: Any, share: float) -> None:
+    # The public way, a logical device, makes the common `set_memory_growth` an error.
+    context = sys.modules["tensorflow.python.eager.context"].context()
+    config = context._config or tensorflow.compat.v1.ConfigProto()
+    config.gpu_options.per_process_gpu_memory_fraction = share
+    context._config = config
+
+
+def _jax(jax: Any, share: float) -> None:
+    # Not before the import, since the code may set the newer name, and JAX refuses to have both.
+    if "XLA_CLIENT_MEM_FRACTION" not in os.environ:
+        os.environ.setdefault("XLA_PYTHON_CLIENT_MEM_FRACTION", repr(share))
+
+
+_CAPS = {"torch": _torch, "tensorflow": _tensorflow, "jax": _jax}

@@ -1,0 +1,18 @@
+"""Any Python that a trial starts imports this by itself, however old it is."""
+
+import contextlib
+import importlib
+import os
+import sys
+
+if __name__ == "sitecustomize":
+    sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(__file__)]
+    if "GPUFARM_GPU_SHARE" in os.environ:
+        with contextlib.suppress(Exception):
+            importlib.import_module("jupyter_gpufarm.remote.hooks.memory_caps").cap_libraries()
+    if "_GPUFARM_METRIC" in os.environ:
+        with contextlib.suppress(Exception):
+            importlib.import_module("jupyter_gpufarm.remote.observe.command_python").watch()
+    # Now the one that this has hidden. If there is none, Python ignores the error.
+    del sys.modules[__name__]
+    importlib.import_module(__name__)

@@ -1,0 +1,102 @@
+"""The ranks of a trial on one worker, which start and end as one process does."""
+
+from __future__ import annotations
+
+import asyncio
+import dataclasses
+import math
+import signal
+import time
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from ..agent.attempt import GRACE
+from ..job import Outcome, Refusal
+from ..spawn.launcher import TrialProcess
+from ..spawn.process_tree import Process
+from .first_failure import Failure, first_cause
+from .joint_log import JointLog
+
+_TICK = 0.05
+_SETTLE = 1.0  # after one failure, for the rank that caused it to finish saying so
+
+
+class RankGroup:
+    def __init__(self, log: JointLog, tell: Callable[[Failure], None]) -> None:
+        """`tell` hears of each failure as it happens."""
+        self.helpers: list[TrialProcess] = []  # they serve the ranks, and are killed after them
+        self.ended: asyncio.Task[Outcome]
+        self.stopping = False
+        self._log, self._tell = log, tell
+        self._ranks: dict[int, TrialProcess] = {}
+        self._failures: list[Failure] = []
+        self._stop_at = math.inf
+
+    def begin(self, start: Coroutine[Any, Any, None], others_done: Callable[[], bool]) -> None:
+        """`start` adds the ranks. It may wait for other workers, and may raise a Refusal."""
+        self.ended = asyncio.create_task(self._run(asyncio.create_task(start), others_done))
+
+    def add(self, rank: int, process: TrialProcess) -> None:
+        def judge(ended: asyncio.Task[Outcome]) -> None:
+            if ended.result().error is not None and not self.stopping:
+                self.fail(Failure(rank, time.monotonic(), ended.result()))
+
+        self._ranks[rank] = process
+        process.ended.add_done_callback(judge)
+        if self.stopping:  # it was starting just then
+            process.terminate(0)
+
+    def fail(self, failure: Failure) -> None:
+        self._failures.append(failure)
+        self._stop_at = min(self._stop_at, time.monotonic() + _SETTLE)
+        self._tell(failure)
+
+    def terminate(self, grace: float) -> None:
+        self.stopping = True
+        for process in self._ranks.values():
+            process.terminate(grace)
+
+    def pids(self, among: list[Process] | None = None) -> list[int]:
+        return [pid for process in list(self._ranks.values()) for pid in process.pids(among)]
+
+    async def wait(self) -> Outcome:
+        return await asyncio.shield(self.ended)
+
+    async def _run(self, start: asyncio.Task[None], others_done: Callable[[], bool]) -> Outcome:
+        began = time.monotonic()
+        start.add_done_callback(self._started)
+        try:
+            while True:
+                await asyncio.sleep(_TICK)
+                self._log.gather()
+                if time.monotonic() >= self._stop_at:
+                    self.terminate(GRACE)
+                if self.stopping:
+                    start.cancel()
+                if start.done() and all(p.ended.done() for p in self._ranks.values()):  # noqa: SIM102
+                    if others_done():
+                        break
+        finally:
+            start.cancel()
+            processes = [*self._ranks.values(), *self.helpers]
+            for process in processes:
+                process.terminate(0)
+            await asyncio.gather(*(process.wait() for process in processes))
+        self._log.gather(final=True)
+        return dataclasses.replace(self._outcome(), duration=time.monotonic() - began)
+
+    def _started(self, start: asyncio.Task[None]) -> None:
+        if not start.cancelled() and (error := start.exception()):
+            text = str(error) if isinstance(error, Refusal) else f"No rank could start: {error!r}."
+            self.fail(Failure(None, time.monotonic(), Outcome(error=text)))
+
+    def _outcome(self) -> Outcome:
+        outcomes = [process.ended.result() for process in self._ranks.values()]
+        if not self._failures and not self.stopping:
+            return outcomes[0]
+        outcome = first_cause(self._failures) if self._failures else Outcome("It was stopped.")
+        # A rank that was killed may have left half a checkpoint.
+        killed = any(each.signal for each in outcomes)
+        return dataclasses.replace(
+            outcome, signal=outcome.signal or (signal.SIGKILL * killed or None)
+        )

@@ -1,0 +1,89 @@
+"""All that the relay needs from the insides of the scheduler, Dask Gateway and our jobs."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from typing import Any
+
+from distributed.scheduler import Transition
+
+_CLOSE_AFTER = 5.0
+
+
+class DaskInternals:
+    def __init__(self, scheduler: Any) -> None:
+        self._scheduler = scheduler
+        self._transitions = self._reported = 0
+
+    @property
+    def _gateway(self) -> Any:
+        return self._scheduler.services.get("gateway")
+
+    @property
+    def _foreman(self) -> Any:
+        """On a cluster whose scheduler submits batch jobs."""
+        return getattr(self._scheduler.plugins.get("gpufarm-jobs"), "foreman", None)
+
+    @property
+    def requested(self) -> int | None:
+        """The workers that have been agreed to; None on a cluster of a fixed size."""
+        source = self._gateway or self._foreman
+        return None if source is None else int(source.count)
+
+    @property
+    def queue(self) -> dict[str, Any] | None:
+        """How the batch jobs are doing."""
+        return None if self._foreman is None else dict(self._foreman.report())
+
+    def keep_jobs(self, count: int, dismissed: list[str]) -> None:
+        """In one step, or the jobs that are let go would be replaced, or others cancelled."""
+        if self._foreman is not None:
+            self._foreman.count = count
+            for address in dismissed:
+                self._foreman.release(str(self._scheduler.workers[address].name))
+
+    def show_activity(self) -> None:
+        """Hold off idle timeouts. They look only for tasks, and trials are not tasks."""
+        entry = Transition("gpufarm", "released", "released", {}, "gpufarm", time.time())
+        self._scheduler.transition_log.append(entry)
+        self._scheduler.transition_counter += 1
+        self._transitions += 1
+
+    def ran_tasks(self) -> bool:
+        """Whether the user's own Dask client has had work done since this was last asked."""
+        before, self._transitions = self._transitions, self._scheduler.transition_counter
+        workers = self._scheduler.workers.values()
+        return before != self._transitions or any(worker.processing for worker in workers)
+
+    async def report_count(self) -> None:
+        """Make sure that the gateway hears of the newest count.
+
+        Its service misses a change that comes during a report, and on Kubernetes next reports in
+        an hour. Meanwhile each worker that is let go would be replaced, or none would come.
+        """
+        service = self._gateway
+        if service is not None and service.count != self._reported:
+            rest = service.waiter.task
+            if rest is not None and not rest.done():
+                self._reported = service.count
+                await service.waiter.interrupt()
+
+    async def let_go(self, addresses: list[str], count: int | None = None) -> None:
+        """Close these workers, after lowering the gateway's count to `count` if it is given."""
+        if self._gateway is not None:
+            if count is not None:
+                self._gateway.count = count
+            # Left alone, a Kubernetes gateway would look at this again in an hour.
+            await self._gateway.waiter.interrupt()
+            await asyncio.sleep(_CLOSE_AFTER)
+        for address in addresses:
+            if address in self._scheduler.workers:
+                self._scheduler.close_worker(address)
+
+    async def stop_cluster(self) -> None:
+        if self._gateway is not None:
+            await self._gateway.gateway.shutdown()
+        else:
+            self.keep_jobs(0, [])
+            await self._scheduler.close()

@@ -1,0 +1,114 @@
+"""The relay's side of one worker."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import uuid
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from distributed.core import rpc
+from distributed.protocol.serialize import deserialize
+
+from ..wire.bundle import boot_call
+from ..wire.protocol import Body, Message, RemoteError, events_of
+from ..wire.transport import Peer
+
+_TIMEOUT = 30.0
+
+
+async def calm_nanny(scheduler: Any, worker: str, archive: bytes) -> None:
+    """It only saves CPU time, so a nanny that cannot be reached is left as it is."""
+    with contextlib.suppress(Exception):
+        if address := scheduler.workers[worker].nanny:
+            line = rpc(address, deserialize=False, connection_args=scheduler.connection_args)
+            async with line, asyncio.timeout(_TIMEOUT):
+                await line.run(**boot_call(archive, "nanny"))
+
+
+class WorkerProxy:
+    def __init__(self, scheduler: Any, address: str) -> None:
+        self.id = uuid.uuid4().hex[:12]  # a restarted worker may come back at the same address
+        self.address = address
+        self.joined: Body | None = None
+        self.busy = False
+        self.dismissed = False
+        self._rpc = scheduler.rpc(address)
+        self._peer = Peer(address, scheduler.connection_args)
+        self._starts: list[Body] | None = None  # a list while the next `take` is held back
+
+    async def call(self, message: Message) -> Message:
+        try:
+            return await self._peer.call(message, _TIMEOUT)
+        except OSError as error:
+            raise RemoteError(f"The worker does not answer: {error}") from None
+
+    def close(self) -> None:
+        self._peer.close()
+
+    def start_with_next_take(self, orders: list[Body]) -> bool:
+        """Have them go along, which saves a call. False if a `take` is under way."""
+        self.busy = True
+        if self._starts is not None:
+            self._starts += orders
+        return self._starts is not None
+
+    async def follow(
+        self,
+        archive: bytes,
+        room: Callable[[], Awaitable[bool]],
+        emit: Callable[[Body, bytes], None],
+        answered: Callable[[], Awaitable[object]],
+    ) -> None:
+        """Start the agent, then pass its events on.
+
+        `room` says whether the server is there, and `answered` gives it a moment to react to them.
+        """
+        if problem := await self._boot(archive):
+            self.joined = {
+                "type": "joined",
+                "worker": self.id,
+                "host": self.address,
+                "problem": f"A worker could not run our agent: {problem}.",
+            }
+            emit(self.joined, b"")
+            return
+        after = 0
+        starts: list[Body] = []
+        while True:
+            attended = await room()
+            take = {"call": "take", "after": after, "attended": attended, "starts": starts}
+            try:
+                reply = await self.call(Message(take))
+            except RemoteError:
+                await asyncio.sleep(0.5)  # until it answers, or the scheduler drops it
+                continue
+            for body, data in events_of(reply):
+                after = body["n"]
+                body["worker"] = self.id
+                if body["type"] == "joined":
+                    self.joined = body
+                self.dismissed |= body["type"] == "leaving"
+                if attended or body["type"] != "sample":
+                    emit(body, data)
+            self.busy, starts = reply.body["busy"] or reply.body["more"], []
+            if attended and any(body["type"] == "ended" for body in reply.body["events"]):
+                self._starts = starts  # a device is free, so an order is likely to come
+                await answered()
+                self._starts = None
+
+    async def _boot(self, archive: bytes) -> str:
+        while True:
+            try:
+                call = self._rpc.run(**boot_call(archive, "agent"))
+                answer = await asyncio.wait_for(call, _TIMEOUT)
+            except (OSError, TimeoutError):
+                await asyncio.sleep(0.5)
+            except Exception as error:
+                return repr(error)
+            else:
+                if "result" not in answer:
+                    return str(answer.get("exception_text"))
+                # A scheduler leaves what it receives serialized.
+                return str(deserialize(answer["result"].header, answer["result"].frames))

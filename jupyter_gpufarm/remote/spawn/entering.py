@@ -1,0 +1,79 @@
+"""The first steps of a trial's process: its job, log, folder and variables."""
+
+from __future__ import annotations
+
+import json
+import os
+import pickle
+import resource
+import select
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+from ..hooks import seeding
+from ..job import WORK, Job, Outcome
+from ..trial import cuda, environment, failures
+
+Run = Callable[[Job, int], NoReturn]
+
+_PROMPT = 50  # ms in which the order comes, unless this fork is a spare
+
+
+def forbid_core_files() -> None:
+    """One would come home as an output, gigabytes and secrets included."""
+    resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
+
+
+def enter(line: int, run: Run) -> NoReturn:
+    """Turn this fork of the supervisor into the trial whose order comes on the socket `line`."""
+    try:
+        if "torch" in sys.modules and _is_spare(line):
+            seeding.practise()
+            if not cuda.untouched():  # then it could no longer be kept to its own GPUs
+                run = run_in_new_interpreter
+        job = take_order(line)
+        log = os.open(f"{job.folder}/log", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        os.dup2(log, 1)
+        os.dup2(log, 2)
+        os.close(log)
+        os.chdir(f"{job.folder}/{WORK}")
+        run(job, line)
+    except Exception as error:
+        answer(line, failures.explain(error))
+    finally:
+        os._exit(1)
+
+
+def _is_spare(line: int) -> bool:
+    poller = select.poll()
+    poller.register(line, select.POLLIN)
+    return not poller.poll(_PROMPT)
+
+
+def take_order(line: int) -> Job:
+    """Read a job, and set the variables that come with it."""
+    order = b""
+    while piece := os.read(line, 65536):
+        order += piece
+    fields, variables = pickle.loads(order)
+    for name in variables:
+        os.environ[name] = variables[name]
+    return Job(**fields)
+
+
+def answer(line: int, outcome: Outcome) -> None:
+    text = json.dumps(vars(outcome)).encode() + b"\n"
+    try:
+        while text:
+            text = text[os.write(line, text) :]
+    except OSError:
+        return
+
+
+def run_in_new_interpreter(job: Job, line: int) -> NoReturn:
+    with open(f"{job.folder}/job.json", "w") as file:
+        json.dump(vars(job), file)
+    os.set_inheritable(line, True)
+    command = environment.python_command(sys.executable, "trial.trial_main", file.name, str(line))
+    os.execv(sys.executable, command)

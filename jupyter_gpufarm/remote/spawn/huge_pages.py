@@ -1,0 +1,57 @@
+"""Making a template with large libraries cheaper to fork. None of it changes what a trial does."""
+
+from __future__ import annotations
+
+import ctypes
+import linecache
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+_MADV_COLLAPSE = 25  # since Linux 6.1; an older one refuses it
+_HUGE_PAGES = Path("/sys/kernel/mm/transparent_hugepage/enabled")
+_HEAP = re.compile(
+    r"^(\w+)-(\w+) rw-p \w+ \S+ 0 *(?:\[heap\])?\n(?:.*\n)*?Anonymous: +(\d+) kB", re.MULTILINE
+)
+_LARGE = 4 << 20
+_SEEDING = (
+    *("torch._compile", "torch._dynamo.eval_frame", "torch.random"),
+    *("torch.cuda", "torch.cuda.random", "torch.xpu", "torch.xpu.random", "torch.mtia"),
+)
+_OURS = (
+    "spawn.template",
+    "spawn.supervisor",
+    "spawn.entering",
+    "trial.trial_main",
+    "hooks.seeding",
+)
+
+
+def pack() -> None:
+    _read_sources()
+    with suppress(OSError):
+        if "[never]" not in _HUGE_PAGES.read_text():
+            _use_huge_pages()
+
+
+def _read_sources() -> None:
+    """Seeding PyTorch formats the stack, for which each trial would read these files."""
+    from ..programs import run_code
+
+    for name in (
+        *_SEEDING,
+        run_code.__name__,
+        *(f"jupyter_gpufarm.remote.{each}" for each in _OURS),
+    ):
+        if file := getattr(sys.modules.get(name), "__file__", None):
+            linecache.getlines(file)
+
+
+def _use_huge_pages() -> None:
+    """A fork and an exit take time for each page. Half-empty ranges would be filled, so stay."""
+    advise = ctypes.CDLL(None).madvise
+    for start, end, used in _HEAP.findall(Path("/proc/self/smaps").read_text(errors="replace")):
+        address, size = int(start, 16), int(end, 16) - int(start, 16)
+        if size >= _LARGE and int(used) * 1024 >= 0.8 * size:
+            advise(ctypes.c_void_p(address), ctypes.c_size_t(size), _MADV_COLLAPSE)

@@ -1,0 +1,134 @@
+"""The life of a trial: run the code, and say how that went."""
+
+from __future__ import annotations
+
+import faulthandler
+import json
+import math
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ..hooks import memory_caps, subprocess_ranks, unseeded
+from ..job import WORK, Job, Killed, Outcome
+from ..observe import command_python, evidence
+from ..programs import run_code
+from ..programs.metrics import watcher as watching
+from ..spawn import entering
+from . import cuda, environment, exiting, failures, leftovers, returned
+
+_relative_entries: list[str] = []  # of PYTHONPATH
+
+
+def main() -> NoReturn:
+    """The entry of a trial that has an interpreter of its own."""
+    job_file, line = sys.argv[1:]
+    with open(job_file, "rb") as file:
+        job = Job(**json.load(file))
+    install_watchers()
+    prepare(has_libraries=False)
+    run(job, int(line))
+
+
+def install_watchers() -> None:
+    """A template does this before its rehearsal, so that trials find their code warmed up."""
+    evidence.install()
+    unseeded.install()
+    subprocess_ranks.install()
+
+
+def prepare(has_libraries: bool) -> None:
+    """What is the same for every trial of this interpreter."""
+    faulthandler.enable(2)
+    sys.argv[:] = [""]  # as in an interactive session, so `parse_args()` gives the defaults
+    sys.dont_write_bytecode = True  # new files in the working folder would count as outputs
+    # The interpreter took these to start at its own folder.
+    entries = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    _relative_entries[:] = [entry for entry in entries if not os.path.isabs(entry)]
+    run_code.prepare()
+    watching.prepare(has_libraries)
+
+
+def run(job: Job, line: int) -> NoReturn:
+    unseeded.begin(job.seed, job.rank)
+    os._exit(attempt(job, line))
+
+
+def attempt(job: Job, line: int) -> int:
+    """Answer on the descriptor `line`, and give the exit status."""
+    pid, work = os.getpid(), f"{job.folder}/{WORK}"
+    os.set_inheritable(line, False)
+    sys.path[:0] = [work, *[str(Path(work, entry)) for entry in _relative_entries]]
+    deadline = time.monotonic() + (job.timeout or math.inf)
+    kind = job.program["run"] if job.program else "function"
+    outcome, value, watcher = Outcome(), None, watching.Watcher(job)
+    _set_up(job, kind)
+    variables: dict[str, Any] = {}
+    failure: BaseException | None = None
+    evidence.begin(job.folder)
+    try:
+        value = run_code.run(job, outcome.warnings, variables)
+    except Killed as death:
+        watcher.finish()
+        _die_of(death.number)
+    except BaseException as error:
+        if not (isinstance(error, SystemExit) and error.code in (None, 0)):
+            outcome, failure = failures.explain(error, Path(job.folder)), error
+            exiting.log(outcome.traceback or "")
+    if os.getpid() != pid:  # a fork made by the user's code has come back through it
+        exiting.flush_streams()
+        return 0 if outcome.error is None else 1
+    outcome.cpu_build = cuda.cpu_build()
+    if job.devices:
+        outcome.used_cuda = watcher.has_libraries and cuda.holds_context()
+        _explain_devices(job, outcome)
+    if failure is None:
+        returned.collect(value, f"{job.folder}/outputs", outcome)
+        del value
+        limits = leftovers.AFTER_FUNCTION if kind == "function" else leftovers.AFTER_PROGRAM
+        outcome.warnings += exiting.finish(limits, deadline)
+        found = evidence.end(job.folder)
+        outcome.warnings += watcher.finish()
+        outcome.evidence = evidence.gather(job, found, variables, None)
+        watcher.settle(outcome, variables, found)
+        entering.answer(line, outcome)  # last, since a success means that its files are whole
+        return 0
+    outcome.evidence = evidence.gather(job, evidence.end(job.folder), variables, failure)
+    del failure  # its frames hold the user's objects, such as a DataLoader with its workers
+    entering.answer(line, outcome)
+    exiting.finish_soon()
+    watcher.finish()
+    return 1
+
+
+def _set_up(job: Job, kind: str) -> None:
+    if kind == "command":
+        os.environ[command_python.METRIC] = job.metric or ""
+        environment.reach_child_pythons()
+    if job.devices and job.gpu_share < 1:
+        memory_caps.cap(job.gpu_share)
+
+
+def _explain_devices(job: Job, outcome: Outcome) -> None:
+    if outcome.cause == "GPU out of memory" and job.gpu_share < 1:
+        outcome.error = (
+            f"The trial may use {job.gpu_share:.0%} of its GPU's memory: raise gpus_per_trial "
+            f"for more. {outcome.error}"
+        )
+    if len(job.devices) > 1 and sum(device.startswith("MIG-") for device in job.devices) > 1:
+        outcome.warnings.append(
+            "A trial has several MIG slices, but CUDA may show a process only the first. "
+            "Use gpus_per_trial=1, or a larger slice."
+        )
+
+
+def _die_of(number: int) -> NoReturn:
+    """As the command did, so that the supervisor explains it as it does any other death."""
+    faulthandler.disable()
+    if number != signal.SIGKILL:
+        signal.signal(number, signal.SIG_DFL)
+    os.kill(os.getpid(), number)
+    os._exit(128 + number)

@@ -1,0 +1,235 @@
+"""What the API answers. The TypeScript types are generated from these models."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from ..code import Note
+
+DeviceKind = Literal["gpu", "cpu"]
+SweepState = Literal["running", "paused", "finished", "cancelled"]
+TrialState = Literal["queued", "running", "done", "failed", "cancelled", "stopped"]
+
+
+class Refusal(BaseModel):
+    """The body of every error."""
+
+    message: str
+    field: str | None  # "grid", "grid.<parameter>", "seeds", "code", or the name of an option
+
+
+class ProfileView(BaseModel):
+    name: str
+    backend: str
+    kind: DeviceKind
+    description: str  # such as "Dask Gateway, up to 8 GPUs"
+    max_gpus: int | None
+    price_per_gpu_hour: float | None
+
+
+class Counts(BaseModel):
+    queued: int
+    running: int
+    done: int
+    failed: int
+    cancelled: int
+    stopped: int
+    total: int
+
+
+class Usage(BaseModel):
+    """On CPU slots, these are slot-hours."""
+
+    held_hours: float  # used, plus this sweep's share of the idle time of its workers
+    used_hours: float
+    cost: float | None  # of the held hours
+
+
+class Failure(BaseModel):
+    """The failed trials that share one cause."""
+
+    message: str
+    count: int
+    trial: str  # one of them
+
+
+class Budget(BaseModel):
+    """It counts `Usage.held_hours`."""
+
+    max_gpu_hours: float
+    spent: bool  # the sweep is paused for it, and only a larger one lets it go on
+
+
+class SearchView(BaseModel):
+    method: Literal["random", "sobol", "tpe"]
+    samples: int  # the configurations that it will have; `Counts` includes their trials
+    drawn: int  # those that it has now
+
+
+class SweepView(BaseModel):
+    name: str
+    state: SweepState
+    code: str
+    profile: str
+    kind: DeviceKind
+    path: str
+    created: float
+    counts: Counts
+    metric: str | None
+    goal: Literal["maximize", "minimize"] | None
+    usage: Usage
+    seconds_left: float | None
+    trial_seconds: float | None  # the mean of those that are done
+    reason: str | None  # why it is paused, or what it waits for
+    notes: list[Note]
+    failures: list[Failure]
+    saved_hours: float | None = None  # an estimate of what the stopped trials would still have used
+    budget: Budget | None = None
+    search: SearchView | None = None
+
+
+class TrialView(BaseModel):
+    id: str
+    params: dict[str, Any]
+    seed: int
+    state: TrialState
+    attempts: int
+    metrics: dict[str, Any]
+    arrays: dict[str, str]
+    error: str | None
+    traceback: str | None
+    duration: float | None
+    devices: list[str]
+    reason: str | None = None  # why it is stopped
+
+
+class Rank(BaseModel):
+    """One configuration on the leaderboard, over its `n` finite results out of `seeds`."""
+
+    config: int  # its index in the sweep
+    params: dict[str, Any]
+    label: str  # such as "lr=0.01 width=64"
+    mean: float | None
+    std: float | None
+    ci_low: float | None
+    ci_high: float | None
+    n: int
+    seeds: int
+    whole: bool  # no seed has failed or given a value that is not finite
+    # Whether it cannot be told from the best, which is tied itself. None if it was not compared.
+    tied: bool | None = None
+    p_value: float | None = None  # of that comparison, corrected for their number
+    stopped: str | None = None  # why its other seeds were stopped; it then ranks below the rest
+
+
+class Share(BaseModel):
+    """A part of the variance between trials. Together they make 1."""
+
+    kind: Literal["parameter", "interactions", "seed"]
+    name: str
+    share: float
+
+
+class Leaderboard(BaseModel):
+    metric: str | None  # None while nothing says what to rank by
+    ranks: list[Rank]
+    tied: int = 0  # how many are tied, of all and not only of `ranks`; 1 is a clear winner
+    verdict: str | None = None  # who can be told from the best, or why there are no intervals
+    spread: list[Share] = []  # parameters by weight, then their interactions, then the seed
+    spread_note: str | None = None  # what `spread` leaves out, or why it is empty
+
+
+class DeviceTrial(BaseModel):
+    sweep: str
+    trial: str
+    label: str
+    seed: int
+    progress: str | None  # its last report, such as "step 4, loss 0.31"
+
+
+class DeviceView(BaseModel):
+    """A figure is None where it is not known now; draw that as "n/a", never as 0."""
+
+    id: str
+    kind: DeviceKind
+    label: str  # "GPU 0" or "CPU slot 2", numbered within the cluster, or as nvidia-smi does
+    model: str | None
+    host: str
+    cluster: str
+    lost: bool
+    utilization: float | None  # percent
+    memory_used: int | None  # bytes
+    memory_total: int | None
+    power: float | None  # watts
+    power_limit: float | None
+    temperature: float | None  # Celsius
+    idle_seconds: float | None  # how long it has been paid for with no trial on it
+    history: list[float | None]  # utilization, about once a second, oldest first, at most 60
+    trials: list[DeviceTrial]
+    taken_by: str | None = None  # who else computes on it, such as "ada (python, pid 4121)"
+    shared: bool = False  # whether a trial has only a part of it; the figures are of the whole
+
+
+class ClusterView(BaseModel):
+    id: str
+    profile: str
+    backend: str
+    kind: DeviceKind
+    state: Literal["starting", "running", "reconnecting", "stopping"]
+    workers_ready: int
+    workers_requested: int
+    price_per_gpu_hour: float | None
+    reserved: int  # workers that the user asked to keep, whatever the queue needs
+    stops_in: float | None  # seconds, while it is idle
+    dashboard: str | None  # the public link, for dask-labextension
+    connect: str | None  # Python that connects a Dask client
+    reason: str | None
+
+
+class Overview(BaseModel):
+    """`GET status`, and each message of the `live` WebSocket."""
+
+    version: str
+    notice: str | None  # what is wrong with the farm itself, such as that it is read-only here
+    profiles: list[ProfileView]  # the first is the default
+    sweeps: list[SweepView]  # the active and the recent ones, newest first
+    clusters: list[ClusterView]
+    devices: list[DeviceView]
+
+
+class SweepDetail(BaseModel):
+    """`GET sweeps/<name>`, and the state of the notebook widget."""
+
+    sweep: SweepView
+    leaders: Leaderboard  # the first ten
+    devices: list[DeviceView]  # those that run its trials
+
+
+class Axis(BaseModel):
+    name: str
+    values: list[str]  # the first twenty, in the value grammar
+    types: list[str]  # the distinct ones, of "int", "float", "text", "bool", "none", "list", ...
+    count: int  # 0 for a continuous range, whose one value is such as "loguniform(0.001,0.1)"
+
+
+class Estimate(BaseModel):
+    """From the trials of an earlier sweep of the same code. It leaves out the wait for workers."""
+
+    based_on: str
+    seconds: float
+    gpu_hours: float
+    cost: float | None
+
+
+class Plan(BaseModel):
+    """What a launch would run."""
+
+    axes: list[Axis]
+    configurations: int
+    seeds: int
+    trials: int
+    notes: list[Note]
+    estimate: Estimate | None = None
+    snippets: dict[str, str] = {}  # the same launch as "python", "magic" and, for files, "yaml"

@@ -1,0 +1,89 @@
+"""The folder of one sweep. docs/format.md describes what is in it."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from ..core.sweep import Sweep
+from ..core.trial import Record
+from ..errors import Conflict
+from ..spec.api.views import SweepView
+from ..spec.sweep_spec import FORMAT, SweepSpec
+from .durable_writes import replace_text, sync
+from .journal import Journal
+from .trial_folder import TrialFolder
+
+
+class SweepFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._journal = Journal(path / "journal")
+        self._status, self._spec_file = path / "status.json", path / "spec.json"
+        self._trials = path / "trials"
+        self._may_have_status = True
+
+    def load(self) -> Sweep:
+        spec = self._spec()
+        try:
+            sweep = Sweep(spec)
+            for record in self._journal.read():
+                sweep.apply(record)
+        except (LookupError, AttributeError, TypeError, ValueError, AssertionError) as error:
+            raise Conflict(
+                f"The journal of {self.path} is damaged ({error!r}). Restore it from a backup, or "
+                "delete the sweep. The files of its trials are still there."
+            ) from None
+        return sweep
+
+    def exists(self) -> bool:
+        return self._spec_file.exists()
+
+    @property
+    def was_moved(self) -> bool:
+        """Whether it had another name when it was last written, as a copy has. After `load`."""
+        return self._journal.written_as not in (None, self.path.name)
+
+    def _spec(self) -> SweepSpec:
+        file = self._spec_file
+        try:
+            data = json.loads(file.read_bytes())
+            if data["format"] > FORMAT:
+                raise Conflict(
+                    f"Sweep '{self.path.name}' was stored by a newer jupyter-gpufarm (format "
+                    f"{data['format']}; this one reads up to {FORMAT}). Upgrade to open it."
+                )
+            # The folder gives the name, so that a copied or renamed sweep opens as itself.
+            return SweepSpec.model_validate({**data, "name": self.path.name})
+        except (ValueError, KeyError, TypeError) as error:
+            why = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
+            raise Conflict(f"{file} is damaged ({why}). Restore it from a backup.") from None
+
+    def append(self, records: list[Record], epoch: int) -> None:
+        if self._may_have_status and self._status.exists():
+            self._status.unlink()
+            sync(self.path)
+        self._may_have_status = False
+        self._journal.append(records, epoch)
+
+    def blob(self, sha256: str) -> Path:
+        return self.path / "snapshot" / sha256
+
+    def trial(self, trial_id: str) -> TrialFolder:
+        return TrialFolder(self._trials / trial_id)
+
+    def status(self) -> SweepView | None:
+        """How a settled sweep stood, without reading its journal. It is only a cache."""
+        try:
+            view = SweepView.model_validate_json(self._status.read_bytes())
+        except (OSError, ValueError):
+            return None
+        return view.model_copy(update={"name": self.path.name, "path": str(self.path)})
+
+    def save_status(self, view: SweepView) -> None:
+        self._may_have_status = True
+        with contextlib.suppress(OSError):
+            replace_text(self._status, view.model_copy(update={"path": ""}).model_dump_json())
