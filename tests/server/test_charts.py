@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from jupyter_gpufarm.farm.sweeps.open_sweep import Entry
+from jupyter_gpufarm.farm.sweeps.open_sweep import OpenSweep
 from jupyter_gpufarm.farm.views import attempt_views, charts
 from jupyter_gpufarm.store.sweep_folder import SweepFolder
 from tests import specs
@@ -10,7 +10,7 @@ from tests import specs
 
 @pytest.fixture
 def entry(tmp_path):
-    return Entry(
+    return OpenSweep(
         specs.sweep(grid={"x": [0, 1, 2]}, seeds=3, maximize="score"), SweepFolder(tmp_path)
     )
 
