@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 from dask_gateway.scheduler_preload import GatewaySchedulerService
 
-from jupyter_gpufarm.remote.relay.dask_internals import Host
+from jupyter_gpufarm.remote.relay.dask_internals import DaskInternals
 
 
 def test_a_count_that_changes_during_a_report_is_reported_too():
@@ -22,7 +22,7 @@ def test_a_count_that_changes_during_a_report_is_reported_too():
         gateway = SimpleNamespace(token="", heartbeat=heartbeat)
         service = GatewaySchedulerService(scheduler, gateway=gateway, heartbeat_period=0)
         scheduler.services["gateway"], service.api_address = service, ""
-        host, reporting = Host(scheduler), asyncio.create_task(service.heartbeat_loop())
+        host, reporting = DaskInternals(scheduler), asyncio.create_task(service.heartbeat_loop())
 
         async def until_it_rests():
             while service.waiter.task is None:
