@@ -46,7 +46,7 @@ class Commands:
                     )
                 entry.secrets |= request.secrets
                 return farm.view(entry), False
-            if spec.name in runner.ledger.entries:
+            if spec.name in runner.sweeps.entries:
                 raise Conflict(
                     f"The deleted sweep '{spec.name}' is still being cancelled. Try again shortly.",
                     "name",
@@ -59,11 +59,11 @@ class Commands:
                 await runner.controller_for(spec.profile).ensure_cluster()
             except BackendError as error:
                 raise InvalidSweep(str(error), "profile") from None
-            runner.ledger.lease.check()
+            runner.sweeps.lease.check()
             entry = OpenSweep(sweep, farm.home.create(spec, request.upload), dict(request.secrets))
             runner.open(entry, spec.profile)
             if drawn is not None:
-                runner.ledger.handle(drawn)
+                runner.sweeps.handle(drawn)
             runner.tell(m.Control(spec.name, "probe" if request.probe else "resume"))
             return farm.view(entry), True
 
@@ -104,15 +104,15 @@ class Commands:
         farm, runner = self._farm, self._farm.runner
         with contextlib.suppress(Conflict):  # one that cannot be read can still be deleted
             await farm.entry(name)
-        entry = runner.ledger.entries.get(name)
+        entry = runner.sweeps.entries.get(name)
         if entry is not None and not entry.sweep.settled:
             raise Conflict(f"Sweep '{name}' is still running. Cancel it first.")
-        runner.ledger.lease.check()
+        runner.sweeps.lease.check()
         farm.home.discard(name)
         if entry is not None:
             entry.gone = True
-            runner.shelve(name)
-        farm.library.forget(name)
+            runner.close_sweep(name)
+        farm.stored.forget(name)
         await asyncio.to_thread(farm.home.tidy)
 
     async def _open(self, name: str, request: ControlRequest, starts_trials: bool) -> OpenSweep:

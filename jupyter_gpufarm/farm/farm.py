@@ -34,8 +34,8 @@ class Farm:
     def __init__(self, home: Home, profiles: Mapping[str, Any], lease: Lease | None) -> None:
         self.home = home
         self.profiles = Profiles(profiles, self._reserved_profiles)
-        self.library = StoredSweeps(home, writable=lease is not None)
-        self._runner = None if lease is None else Runner(home, lease, self.library)
+        self.stored = StoredSweeps(home, writable=lease is not None)
+        self._runner = None if lease is None else Runner(home, lease, self.stored)
         self._loading = asyncio.Lock()
 
     @property
@@ -73,12 +73,12 @@ class Farm:
 
     async def entry(self, name: str) -> OpenSweep:
         """A sweep by its name. One that was interrupted goes on from here."""
-        if self._runner is not None and name in self._runner.ledger.entries:
-            return self._runner.ledger.entries[name]
+        if self._runner is not None and name in self._runner.sweeps.entries:
+            return self._runner.sweeps.entries[name]
         async with self._loading:
-            if self._runner is not None and name in self._runner.ledger.entries:
-                return self._runner.ledger.entries[name]
-            entry = await self.library.load(name)
+            if self._runner is not None and name in self._runner.sweeps.entries:
+                return self._runner.sweeps.entries[name]
+            entry = await self.stored.load(name)
             if self._runner is not None and not entry.sweep.settled:
                 self._resume_interrupted(entry)
             return entry
@@ -86,7 +86,7 @@ class Farm:
     def open(self, entry: OpenSweep) -> None:
         """Give a sweep to the engine, unless it has it."""
         runner, sweep = self.runner, entry.sweep
-        if sweep.name in runner.ledger.entries:
+        if sweep.name in runner.sweeps.entries:
             return
         for name in entry.missing_secrets():
             if name in os.environ:
@@ -98,18 +98,18 @@ class Farm:
 
     def view(self, entry: OpenSweep) -> SweepView:
         name = entry.sweep.name
-        if self._runner is None or name not in self._runner.ledger.entries:
+        if self._runner is None or name not in self._runner.sweeps.entries:
             return sweep_view(entry)
         view = sweep_view(entry, cluster_views.waiting_for(self._runner, name))
-        if view.state == "running" and self._runner.ledger.trouble:
+        if view.state == "running" and self._runner.sweeps.trouble:
             view.state = "paused"  # not in the journal, which is what cannot be written
         return view
 
     async def sweeps(self, fresh: bool = True) -> list[SweepView]:
         """All of them, newest first."""
         await self._scan(fresh)
-        entries = self._runner.ledger.entries if self._runner else {}
-        views = {**self.library.views, **{name: self.view(e) for name, e in entries.items()}}
+        entries = self._runner.sweeps.entries if self._runner else {}
+        views = {**self.stored.views, **{name: self.view(e) for name, e in entries.items()}}
         return sorted(views.values(), key=lambda view: -view.created)
 
     async def detail(self, name: str) -> SweepDetail:
@@ -122,7 +122,7 @@ class Farm:
 
     async def overview(self) -> Overview:
         runner = self._runner
-        notice = self._read_only() if runner is None else runner.ledger.trouble
+        notice = self._read_only() if runner is None else runner.sweeps.trouble
         try:
             profiles = await self.profiles.views()
         except GpuFarmError as error:
@@ -130,7 +130,7 @@ class Farm:
         sweeps = await self.sweeps(fresh=False)
         return Overview(
             version=__version__,
-            notice=notice or next(iter(self.library.unreadable.values()), None),
+            notice=notice or next(iter(self.stored.unreadable.values()), None),
             profiles=profiles,
             sweeps=[
                 view
@@ -142,25 +142,25 @@ class Farm:
         )
 
     async def _scan(self, fresh: bool) -> None:
-        running = set(self._runner.ledger.entries) if self._runner else set()
-        for name in await self.library.scan(running, fresh):
+        running = set(self._runner.sweeps.entries) if self._runner else set()
+        for name in await self.stored.scan(running, fresh):
             try:
                 entry = await self.entry(name)
-                if self._runner is not None and name not in self._runner.ledger.entries:
-                    self._runner.ledger.lease.check()
+                if self._runner is not None and name not in self._runner.sweeps.entries:
+                    self._runner.sweeps.lease.check()
                     entry.folder.save_status(sweep_view(entry))
             except (GpuFarmError, OSError) as error:
-                self.library.refuse(name, error)
+                self.stored.refuse(name, error)
 
     def _resume_interrupted(self, entry: OpenSweep) -> None:
         self.open(entry)
-        sweep, ledger, reason = entry.sweep, self.runner.ledger, None
+        sweep, sweeps, reason = entry.sweep, self.runner.sweeps, None
         last = sweep.updated
         if entry.folder.was_moved or self.runner.has_started:
             # What its journal has as running belongs to the original, or has long ended.
             reason = "It was copied or moved while it ran. Resume it to run the rest here."
             for trial in list(sweep.running.values()):
-                ledger.handle(
+                sweeps.handle(
                     m.AttemptEnded(sweep.name, trial.id, trial.attempt, "cancelled", last)
                 )
         elif time.time() - last > _FORGOTTEN:
@@ -171,10 +171,10 @@ class Farm:
                 "in a notebook or script, and call resume() there."
             )
         if reason is not None:
-            ledger.handle(m.Control(sweep.name, "pause", reason))
+            sweeps.handle(m.Control(sweep.name, "pause", reason))
 
     def _reserved_profiles(self) -> list[Profile]:
-        pools = self._runner.ledger.engine.pools.values() if self._runner else ()
+        pools = self._runner.sweeps.engine.pools.values() if self._runner else ()
         return [pool.profile for pool in pools if pool.reserved]
 
     def _read_only(self) -> str:

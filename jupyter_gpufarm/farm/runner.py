@@ -27,14 +27,14 @@ _TICK = 0.2
 
 
 class Runner:
-    def __init__(self, home: Home, lease: Lease, library: StoredSweeps) -> None:
-        self.ledger = OpenSweeps(lease, self._act)
+    def __init__(self, home: Home, lease: Lease, stored: StoredSweeps) -> None:
+        self.sweeps = OpenSweeps(lease, self._act)
         self.clusters = Clusters(home, lease)
-        self.accounts = Accounts(home, self.ledger)
+        self.accounts = Accounts(home, self.sweeps)
         self.controllers: dict[str, Controller] = {}
-        self._library = library
+        self._stored = stored
         self._tasks: dict[str, asyncio.Task[None]] = {}
-        self._steering: dict[str, RuleInputs] = {}
+        self._rule_inputs: dict[str, RuleInputs] = {}
         self._started = asyncio.Event()
 
     def start(self) -> None:
@@ -49,50 +49,50 @@ class Runner:
         """A changed profile is another pool, so running trials keep the one that they had."""
         key = hashlib.sha256(canonical(profile.model_dump()).encode()).hexdigest()[:12]
         if key not in self.controllers:
-            self.ledger.engine.pools[key] = Pool(profile)
-            self.controllers[key] = Controller(key, self.ledger, self.clusters)
+            self.sweeps.engine.pools[key] = Pool(profile)
+            self.controllers[key] = Controller(key, self.sweeps, self.clusters)
             self._tasks[key] = asyncio.create_task(self._keep(self.controllers[key]))
         return self.controllers[key]
 
     def controller_of(self, name: str) -> Controller:
-        return self.controllers[self.ledger.engine.homes[name]]
+        return self.controllers[self.sweeps.engine.homes[name]]
 
     def open(self, entry: OpenSweep, profile: Profile) -> None:
         controller = self.controller_for(profile)
-        self.ledger.engine.open(entry.sweep, controller.key)
-        self.ledger.entries[entry.sweep.name] = entry
-        self._steering[entry.sweep.name] = RuleInputs(controller, entry, self.tell)
-        self._library.forget(entry.sweep.name)
+        self.sweeps.engine.open(entry.sweep, controller.key)
+        self.sweeps.entries[entry.sweep.name] = entry
+        self._rule_inputs[entry.sweep.name] = RuleInputs(controller, entry, self.tell)
+        self._stored.forget(entry.sweep.name)
 
     def tell(self, event: m.Steer) -> None:
         controller = self.controller_of(event.sweep)
-        self.ledger.handle(event)
+        self.sweeps.handle(event)
         if isinstance(event, m.Control) and event.verb == "resume":
-            self.ledger.trouble = None  # the user may have made room; if not, it will be back
+            self.sweeps.trouble = None  # the user may have made room; if not, it will be back
             controller.retry_now()
-            self._steering[event.sweep].start()  # it may have a budget now
+            self._rule_inputs[event.sweep].start()  # it may have a budget now
         if controller.session is not None:
             controller.session.dispatch()
-        self.ledger.commit()
+        self.sweeps.commit()
 
-    def shelve(self, name: str) -> None:
-        """Hand a settled sweep back to the library."""
-        entry = self.ledger.entries[name]
+    def close_sweep(self, name: str) -> None:
+        """Hand a settled sweep back to the stored."""
+        entry = self.sweeps.entries[name]
         if not entry.gone:
             if entry.idle_seconds:
                 self.accounts.settle(entry)
-            self.ledger.commit()
-            self.ledger.lease.check()
+            self.sweeps.commit()
+            self.sweeps.lease.check()
             entry.folder.save_status(sweep_view(entry))
-            self._library.keep(entry)
-        self._steering.pop(name).close()
-        self.ledger.engine.close(name)
-        del self.ledger.entries[name]
+            self._stored.keep(entry)
+        self._rule_inputs.pop(name).close()
+        self.sweeps.engine.close(name)
+        del self.sweeps.entries[name]
 
     async def close(self) -> None:
         """Stop the clusters with no trial on them. The relay looks after the others."""
-        for steering in self._steering.values():
-            steering.close()
+        for inputs in self._rule_inputs.values():
+            inputs.close()
         for task in self._tasks.values():
             task.cancel()
         await asyncio.gather(*self._tasks.values(), return_exceptions=True)
@@ -101,9 +101,9 @@ class Runner:
                 if self.has_started and not controller.pool.booked():
                     controller.retire()
                     self.accounts.charge(controller)
-                    self._shelve_settled(controller)
+                    self._close_settled(controller)
                 self.accounts.write(controller)
-                self.ledger.commit()
+                self.sweeps.commit()
             await controller.close()
         await self.clusters.close(patience=10)
 
@@ -116,14 +116,14 @@ class Runner:
         while controller.is_needed:
             try:
                 for name in controller.pool.sweeps:
-                    self.ledger.notice_if_gone(self.ledger.entries[name])
+                    self.sweeps.notice_if_gone(self.sweeps.entries[name])
                 await controller.tend()
                 self.accounts.charge(controller)
-                self._shelve_settled(controller)
+                self._close_settled(controller)
             except LeaseLost:
                 return
             except OSError as error:
-                self.ledger.cannot_write(error)
+                self.sweeps.cannot_write(error)
             except Exception:
                 log.exception("Tending the cluster of profile %s", controller.pool.profile.name)
                 await asyncio.sleep(2)
@@ -133,14 +133,14 @@ class Runner:
         del (
             self.controllers[controller.key],
             self._tasks[controller.key],
-            self.ledger.engine.pools[controller.key],
+            self.sweeps.engine.pools[controller.key],
         )
         await controller.close()
 
-    def _shelve_settled(self, controller: Controller) -> None:
+    def _close_settled(self, controller: Controller) -> None:
         settled = [name for name, sweep in controller.pool.sweeps.items() if sweep.settled]
         # The last sweeps stay until the cluster stops, since its idle time is theirs.
         done = controller.cluster is None or len(settled) < len(controller.pool.sweeps)
         for name in settled:
-            if done or self.ledger.entries[name].gone:
-                self.shelve(name)
+            if done or self.sweeps.entries[name].gone:
+                self.close_sweep(name)

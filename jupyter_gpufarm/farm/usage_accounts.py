@@ -37,7 +37,7 @@ class Accounts:
     def charge(self, controller: Controller) -> None:
         """Account for the time since the last call."""
         now, pool = time.time(), controller.pool
-        controller.board.mark_busy(self._ledger.engine.bookings)
+        controller.devices.mark_busy(self._ledger.engine.bookings)
         # A GPU of this machine is not held for us while we do not use it.
         if pool.profile.backend != "local" and (controller.connected or controller.cluster is None):
             self._share(pool, self._read_meter(controller, now))
@@ -82,7 +82,7 @@ class Accounts:
         meter = self._meters.setdefault(controller.key, _Meter(Reading(at=now, workers={})))
         last = meter.reading
         if meter.watching and controller.connected:
-            idle = max(0.0, len(controller.board) - pool.booked() / WHOLE) * max(0.0, now - last.at)
+            idle = max(0.0, len(controller.devices) - pool.booked() / WHOLE) * max(0.0, now - last.at)
         else:
             idle = idle_while_away(pool, last.workers, last.at, now) if last.workers else 0.0
         for worker in pool.workers.values():

@@ -67,7 +67,7 @@ class Routes:
         return answer(await asyncio.to_thread(plan.plan, asked, profile, earlier))
 
     async def upload(self, request: web.Request) -> web.Response:
-        self._farm.runner.ledger.lease.check()
+        self._farm.runner.sweeps.lease.check()
         path = self._farm.home.upload(**request.match_info)
         path.parent.mkdir(parents=True, exist_ok=True)
         digest, draft = hashlib.sha256(), path.with_suffix(".part")

@@ -15,7 +15,7 @@ from ...remote.wire.protocol import RemoteError
 from ..sweeps.open_sweeps import OpenSweeps
 from .cluster_records import Cluster, Clusters
 from .device_status import DeviceStatus
-from .recovery import settle_strays
+from .recovery import end_orphaned_attempts
 from .session import Session
 
 log = logging.getLogger(__name__)
@@ -25,15 +25,15 @@ _MUTE_LIMIT = 3600.0  # where start_timeout is long for the sake of a queue
 
 
 class Controller:
-    def __init__(self, key: str, ledger: OpenSweeps, clusters: Clusters) -> None:
+    def __init__(self, key: str, sweeps: OpenSweeps, clusters: Clusters) -> None:
         self.key = key
-        self.pool = ledger.engine.pools[key]
+        self.pool = sweeps.engine.pools[key]
         self.cluster: Cluster | None = None
-        self.board = DeviceStatus(self.pool.profile)
+        self.devices = DeviceStatus(self.pool.profile)
         self.session: Session | None = None
         self.trouble: str | None = None  # why there is no connection
         self.was_connected = False
-        self._ledger, self._clusters = ledger, clusters
+        self._sweeps, self._clusters = sweeps, clusters
         self._backend = backend_for(self.pool.profile)
         self._connection: asyncio.Task[None] | None = None
         self._submitting = asyncio.Lock()
@@ -72,13 +72,13 @@ class Controller:
     async def tend(self) -> None:
         """Take the next step. The farm calls this a few times a second."""
         if self.cluster is not None:
-            self._ledger.lease.check()
+            self._sweeps.lease.check()
         if self.connected:
             self._contact, self._failed_starts, self._unanswered = time.monotonic(), 0, 0
             self.trouble, self.was_connected = None, True
         try:
             self._review_connection()
-            await settle_strays(self._ledger, self.pool)
+            await end_orphaned_attempts(self._sweeps, self.pool)
             await self._hear_from_the_queue()
             await self._follow(scaling.decide(self.pool, time.time(), self.connected))
             if time.monotonic() >= self._retry_at and scaling.wanted(self.pool):
@@ -94,7 +94,7 @@ class Controller:
             self._give_up_on_the_cluster()
         if self.session is not None:
             self.session.dispatch()
-        self._ledger.commit()
+        self._sweeps.commit()
 
     def retry_now(self) -> None:
         self._retry_at = 0.0
@@ -105,7 +105,7 @@ class Controller:
         if self.cluster is not None:
             self._clusters.stop(self.cluster)
         pool = self.pool
-        self.cluster, self.board, self.was_connected = None, DeviceStatus(pool.profile), False
+        self.cluster, self.devices, self.was_connected = None, DeviceStatus(pool.profile), False
         pool.cluster, pool.workers, pool.requested, pool.asked_at = None, {}, 0, None
 
     async def close(self) -> None:
@@ -116,7 +116,7 @@ class Controller:
         assert self.cluster is not None
         while (endpoint := await self._backend.locate(self.cluster.handle)) is None:
             await asyncio.sleep(0.1 if self.pool.profile.backend != "gateway" else 0.5)
-        self.session = Session(self._ledger, self.key, self.board, endpoint)
+        self.session = Session(self._sweeps, self.key, self.devices, endpoint)
         await self.session.run()
 
     def _disconnect(self) -> None:
@@ -137,7 +137,7 @@ class Controller:
                 self._failed_starts += 1
                 self._lose(str(error))
             except OSError:
-                self._unanswered += self._ledger.trouble is None
+                self._unanswered += self._sweeps.trouble is None
                 raise
             finally:
                 self._disconnect()
@@ -145,7 +145,7 @@ class Controller:
     def _give_up_on_the_cluster(self) -> None:
         """Only after failed tries at it: results may be waiting there."""
         silent = time.monotonic() - self._contact > _CONNECT_TIME
-        if self.cluster is None or self._ledger.trouble or not silent:
+        if self.cluster is None or self._sweeps.trouble or not silent:
             return
         working = [sweep for sweep in self.pool.sweeps.values() if not sweep.settled]
         if working and all(sweep.intent == "cancelled" for sweep in working):
@@ -178,7 +178,7 @@ class Controller:
             self._give_up(f"No job is submitted until you resume. {queue['failure']}")
         elif queue["failure"]:
             for name in pool.sweeps:
-                self._ledger.note(name, "jobs", f"Some jobs gave no worker. {queue['failure']}")
+                self._sweeps.note(name, "jobs", f"Some jobs gave no worker. {queue['failure']}")
 
     async def _follow(self, step: scaling.Resize | scaling.Stop | scaling.GiveUp | None) -> None:
         match step:
@@ -202,11 +202,11 @@ class Controller:
             self.pool.requested = self.pool.ceiling = granted
             for name in self.pool.sweeps:
                 text = f"The gateway allows {granted} workers, not the {step.count} asked for."
-                self._ledger.note(name, "cap", text)
+                self._sweeps.note(name, "cap", text)
 
     def _give_up(self, reason: str, sweeps: tuple[str, ...] | None = None) -> None:
         self._failed_starts = 0
         if sweeps is None or not self.pool.usable():
             self.pool.reserved = 0
         for name in list(self.pool.sweeps) if sweeps is None else sweeps:
-            self._ledger.handle(m.Control(name, "pause", reason))
+            self._sweeps.handle(m.Control(name, "pause", reason))

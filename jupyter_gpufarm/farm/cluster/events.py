@@ -23,19 +23,19 @@ _KEPT = ("error", "cause", "traceback", "duration", "arrays", "stored", "outputs
 
 
 class EventStore:
-    def __init__(self, ledger: OpenSweeps) -> None:
-        self._ledger = ledger
+    def __init__(self, sweeps: OpenSweeps) -> None:
+        self._sweeps = sweeps
         self._unsynced: set[Path] = set()
 
     def take(self, event: Body, data: bytes = b"") -> None:
-        found = self._ledger.find(event["key"])
+        found = self._sweeps.find(event["key"])
         if found is None:
             return
         entry, trial = found
         if entry.gone:  # only its end still matters, which frees the device
             if event["type"] == "ended":
                 name, now = entry.sweep.name, time.time()
-                self._ledger.handle(m.AttemptEnded(name, trial.id, trial.attempt, "cancelled", now))
+                self._sweeps.handle(m.AttemptEnded(name, trial.id, trial.attempt, "cancelled", now))
             return
         folder = entry.folder.trial(trial.id)
         match event["type"]:
@@ -52,7 +52,7 @@ class EventStore:
                 self._checkpoint(entry, trial, folder, event)
             case "environment" if entry.sweep.environment is None:
                 seen = {name: event[name] for name in ("python", "versions")}
-                self._ledger.handle(m.Remember(entry.sweep.name, {"type": "environment", **seen}))
+                self._sweeps.handle(m.Remember(entry.sweep.name, {"type": "environment", **seen}))
             case "ended":
                 self._ended(entry, trial, folder, event)
 
@@ -83,8 +83,8 @@ class EventStore:
             return
         about = {name: event[name] for name in ("attempt", "number", "step", "sha256", "stored")}
         record = {"type": "checkpoint", "trial": trial.id, **about}
-        self._ledger.handle(m.Remember(entry.sweep.name, record))
-        self._ledger.commit()
+        self._sweeps.handle(m.Remember(entry.sweep.name, record))
+        self._sweeps.commit()
         folder.drop_checkpoints(keep=path)
 
     def _ended(self, entry: OpenSweep, trial: Trial, folder: TrialFolder, event: Body) -> None:
@@ -106,19 +106,19 @@ class EventStore:
                 outcome = "failed"
                 details["error"] = f"Only {arrived} of its {event['files']} output files arrived."
         for text in event["warnings"]:
-            self._ledger.note(name, text, text)
+            self._sweeps.note(name, text, text)
         if "evidence" in event:
             self._take_evidence(entry, event["evidence"], outcome, details)
         if "untouched_gpu" in event:
-            self._ledger.note(name, "untouched_gpu", _untouched(event["untouched_gpu"]))
+            self._sweeps.note(name, "untouched_gpu", _untouched(event["untouched_gpu"]))
         if "pause" in event:
-            self._ledger.handle(m.Control(name, "pause", event["pause"]))
+            self._sweeps.handle(m.Control(name, "pause", event["pause"]))
         at = event.get("at") or time.time() - event["age"]
-        self._ledger.handle(m.AttemptEnded(name, trial.id, trial.attempt, outcome, at, details))
-        self._ledger.last_ended = time.time()
+        self._sweeps.handle(m.AttemptEnded(name, trial.id, trial.attempt, outcome, at, details))
+        self._sweeps.last_ended = time.time()
         entry.progress.pop(trial.id, None)
         if trial.state == "done" and trial.checkpoint is not None:
-            self._ledger.commit()
+            self._sweeps.commit()
             folder.drop_checkpoints()
 
     def _take_evidence(
@@ -135,7 +135,7 @@ class EventStore:
                 sweep.spec.code, found
             )
             for key, note in notes.items():
-                self._ledger.note(sweep.name, key, note.text, note.level)
+                self._sweeps.note(sweep.name, key, note.text, note.level)
 
 
 def _is_newer(trial: Trial, event: Body) -> bool:

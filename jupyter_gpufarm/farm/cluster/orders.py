@@ -15,7 +15,7 @@ from ...core.trial import Trial
 from ...remote.wire.protocol import CHUNK, Body, RemoteError
 from ..sweeps.open_sweep import OpenSweep
 from ..sweeps.open_sweeps import OpenSweeps
-from .relay_link import Link
+from .relay_link import RelayLink
 
 
 class _Undeliverable(Exception):
@@ -25,8 +25,8 @@ class _Undeliverable(Exception):
 class Orders:
     """Each order is repeated until it has arrived or its attempt has ended."""
 
-    def __init__(self, ledger: OpenSweeps, pool: Pool, link: Link) -> None:
-        self._ledger, self._pool, self._link = ledger, pool, link
+    def __init__(self, sweeps: OpenSweeps, pool: Pool, link: RelayLink) -> None:
+        self._sweeps, self._pool, self._link = sweeps, pool, link
         self.addresses: dict[str, str] = {}  # at which the workers reach each other
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._has: defaultdict[str, set[str]] = defaultdict(set)  # the blobs on each worker
@@ -85,7 +85,7 @@ class Orders:
 
     def _insist(self, key: str, send: Callable[[], Awaitable[object]]) -> None:
         async def insist() -> None:
-            while found := self._ledger.find(key):
+            while found := self._sweeps.find(key):
                 try:
                     await send()
                     return
@@ -103,7 +103,7 @@ class Orders:
         assert trial.placement is not None
         name, started = entry.sweep.name, trial.placement.started
         details = {"error": error}
-        self._ledger.handle(
+        self._sweeps.handle(
             m.AttemptEnded(name, trial.id, trial.attempt, "failed", started, details)
         )
 
@@ -151,7 +151,7 @@ class Orders:
         if entry.sweep.environment is not None:
             self._asked.pop(name, None)
             return False
-        if name not in self._asked or self._ledger.find(self._asked[name]) is None:
+        if name not in self._asked or self._sweeps.find(self._asked[name]) is None:
             self._asked[name] = key
         return self._asked[name] == key
 

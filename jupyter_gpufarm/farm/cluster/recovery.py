@@ -20,23 +20,25 @@ from .events import EventStore
 _TIMEOUT = 120.0
 
 
-async def settle_strays(ledger: OpenSweeps, pool: Pool) -> None:
+async def end_orphaned_attempts(sweeps: OpenSweeps, pool: Pool) -> None:
     """End the attempts whose cluster is gone: with their result in `storage`, or else as lost."""
-    for entry in [ledger.entries[name] for name in pool.sweeps]:
+    for entry in [sweeps.entries[name] for name in pool.sweeps]:
         sweep = entry.sweep
         running = sweep.running.values()
-        strays = [t for t in running if t.placement and t.placement.cluster != pool.cluster]
+        orphans = [t for t in running if t.placement and t.placement.cluster != pool.cluster]
         last_seen, url = max(sweep.updated, entry.watched), entry.storage()
-        if strays and url and not entry.gone and not entry.missing_secrets():
+        if orphans and url and not entry.gone and not entry.missing_secrets():
             # If the store cannot be read now, the next attempt looks there before it runs.
             with contextlib.suppress(storage.StorageError):
-                await _salvage(ledger, entry, url, strays)
-        for trial in strays:
-            ledger.handle(m.AttemptEnded(sweep.name, trial.id, trial.attempt, "lost", last_seen))
+                await _fetch_results(sweeps, entry, url, orphans)
+        for trial in orphans:
+            sweeps.handle(m.AttemptEnded(sweep.name, trial.id, trial.attempt, "lost", last_seen))
 
 
-async def _salvage(ledger: OpenSweeps, entry: OpenSweep, url: str, trials: list[Trial]) -> None:
-    intake = EventStore(ledger)
+async def _fetch_results(
+    sweeps: OpenSweeps, entry: OpenSweep, url: str, trials: list[Trial]
+) -> None:
+    events = EventStore(sweeps)
     files = {**STREAMS, "result": "result.json"}
     with tempfile.TemporaryDirectory(prefix="gpufarm-") as scratch:
         steps = [
@@ -45,25 +47,25 @@ async def _salvage(ledger: OpenSweeps, entry: OpenSweep, url: str, trials: list[
             for name, file in files.items()
         ]
         await storage.run(sys.executable, entry.env(), url, steps, _TIMEOUT + len(steps))
-        ledger.lease.check()
+        sweeps.lease.check()
         for trial in trials:
             _take(
-                intake, entry, trial, {name: Path(scratch, f"{trial.id}-{name}") for name in files}
+                events, entry, trial, {name: Path(scratch, f"{trial.id}-{name}") for name in files}
             )
-    intake.sync()
-    ledger.commit()
+    events.sync()
+    sweeps.commit()
 
 
-def _take(intake: EventStore, entry: OpenSweep, trial: Trial, files: dict[str, Path]) -> None:
+def _take(events: EventStore, entry: OpenSweep, trial: Trial, files: dict[str, Path]) -> None:
     assert trial.placement is not None
     key = entry.key(trial)
     for stream in filter(lambda name: files[name].exists(), STREAMS):
         with open(files[stream], "rb") as file:
             while data := file.read(CHUNK):
                 piece = {"type": "stream", "stream": stream, "offset": file.tell() - len(data)}
-                intake.take({**piece, "key": key}, data)
+                events.take({**piece, "key": key}, data)
     try:
         ended = json.loads(files["result"].read_bytes())
     except (OSError, ValueError):
         return  # it had not ended, or was stopped while it said so
-    intake.take({**ended, "key": key, "at": trial.placement.started + ended["duration"]})
+    events.take({**ended, "key": key, "at": trial.placement.started + ended["duration"]})

@@ -12,7 +12,7 @@ from ...remote.wire.transport import Peer
 _CALL = 45.0  # longer than the relay waits for a worker
 
 
-class Link:
+class RelayLink:
     """Calls raise OSError if the scheduler does not answer, and RemoteError if it refuses."""
 
     def __init__(self, endpoint: Endpoint, epoch: int) -> None:

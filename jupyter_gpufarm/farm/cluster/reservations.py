@@ -67,14 +67,14 @@ def resize(farm: Farm, cluster: str, request: Reservation) -> ClusterView:
 
 def stop(farm: Farm, cluster: str) -> None:
     """Its sweeps pause, or they would start another at once."""
-    controller, ledger = _controller(farm, cluster), farm.runner.ledger
+    controller, sweeps = _controller(farm, cluster), farm.runner.sweeps
     for name, sweep in controller.pool.sweeps.items():
-        ledger.handle(m.Control(name, "pause", "Its cluster was stopped. Resume to start another."))
+        sweeps.handle(m.Control(name, "pause", "Its cluster was stopped. Resume to start another."))
         for trial in list(sweep.running.values()):
-            ledger.handle(m.AttemptEnded(name, trial.id, trial.attempt, "cancelled", time.time()))
+            sweeps.handle(m.AttemptEnded(name, trial.id, trial.attempt, "cancelled", time.time()))
     controller.pool.reserved = 0
     controller.retire()
-    ledger.commit()
+    sweeps.commit()
 
 
 def _controller(farm: Farm, cluster: str) -> Controller:

@@ -19,46 +19,46 @@ from ..sweeps.open_sweeps import OpenSweeps
 from .device_status import DeviceStatus
 from .events import EventStore
 from .orders import Orders
-from .relay_link import Link
+from .relay_link import RelayLink
 
 _SYNC_PERIOD = 0.5
 
 
 class Session:
     def __init__(
-        self, ledger: OpenSweeps, key: str, board: DeviceStatus, endpoint: Endpoint
+        self, sweeps: OpenSweeps, key: str, devices: DeviceStatus, endpoint: Endpoint
     ) -> None:
-        self.link = Link(endpoint, ledger.lease.epoch)
+        self.link = RelayLink(endpoint, sweeps.lease.epoch)
         self.endpoint = endpoint
         self.ready = False  # whether all that happened before this connection has been read
-        self._ledger, self._key, self._board = ledger, key, board
-        self._pool = ledger.engine.pools[key]
+        self._sweeps, self._key, self._devices = sweeps, key, devices
+        self._pool = sweeps.engine.pools[key]
         assert self._pool.cluster is not None
         self._cluster = self._pool.cluster
-        self._intake = EventStore(ledger)
-        self._delivery = Orders(ledger, self._pool, self.link)
+        self._events = EventStore(sweeps)
+        self._orders = Orders(sweeps, self._pool, self.link)
 
     async def run(self) -> None:
         try:
             await self._read(await self._attach())
         finally:
             self.ready = False
-            self._delivery.close()
+            self._orders.close()
             self.link.close()
 
     def act(self, action: m.Start | m.Kill) -> None:
         """Carry it out. If this connection is not ready, the next one will."""
-        entry = self._ledger.entries[action.sweep]
+        entry = self._sweeps.entries[action.sweep]
         if self.ready and (trial := entry.sweep.running.get(action.trial)):
-            send = self._delivery.start if isinstance(action, m.Start) else self._delivery.kill
+            send = self._orders.start if isinstance(action, m.Start) else self._orders.kill
             send(entry, trial)
 
     def dispatch(self) -> None:
-        if self.ready and self._ledger.trouble is None:
+        if self.ready and self._sweeps.trouble is None:
             for sweep in self._pool.sweeps.values():
                 if sweep.next_trial() is not None and (reason := self._python_mismatch(sweep)):
-                    self._ledger.handle(m.Control(sweep.name, "pause", reason))
-            self._ledger.handle(m.Dispatch(self._key))
+                    self._sweeps.handle(m.Control(sweep.name, "pause", reason))
+            self._sweeps.handle(m.Dispatch(self._key))
 
     async def _attach(self) -> int:
         profile = self._pool.profile
@@ -82,27 +82,27 @@ class Session:
         starts: dict[str, list[Body]] = {}  # they go with the next `take`, which saves calls
         while True:
             reply = await self.link.call("take", after=after, stored=stored, starts=starts)
-            self._ledger.lease.check()
+            self._sweeps.lease.check()
             caught_up, starts = False, {}
             try:
                 for event, data in protocol.events_of(reply):
                     after, caught_up = event["n"], caught_up or event["n"] == roster
                     if "key" in event:
-                        self._intake.take(event, data)
+                        self._events.take(event, data)
                     elif event["type"] != "roster" or event["n"] == roster:
                         self._hear(event)
                 if not reply.body["more"]:
                     self.dispatch()
                 overdue = time.monotonic() - synced > _SYNC_PERIOD
                 syncing = caught_up or overdue or len(reply.data) >= protocol.CHUNK
-                with self._delivery.gathering(None if syncing else starts):
-                    self._ledger.commit()
+                with self._orders.gathering(None if syncing else starts):
+                    self._sweeps.commit()
                 if syncing:
-                    await asyncio.to_thread(self._intake.sync)
+                    await asyncio.to_thread(self._events.sync)
                     stored, synced = after, time.monotonic()
-                    self._ledger.trouble = None
+                    self._sweeps.trouble = None
             except OSError as error:
-                self._ledger.cannot_write(error)
+                self._sweeps.cannot_write(error)
                 raise
             if caught_up:
                 # This also tells a relay that was winding down that somebody is back.
@@ -111,11 +111,11 @@ class Session:
                 await self._resend_orders()
 
     def _hear(self, event: Body) -> None:
-        handle, worker = self._ledger.handle, event.get("worker", "")
+        handle, worker = self._sweeps.handle, event.get("worker", "")
         match event["type"]:
             case "joined":
-                devices = self._board.join(event)
-                self._delivery.addresses[worker] = event.get("address", "")
+                devices = self._devices.join(event)
+                self._orders.addresses[worker] = event.get("address", "")
                 problem = None if devices else event.get("problem") or self._no_gpu()
                 handle(m.WorkerJoined(self._key, worker, devices, problem, event.get("expires")))
                 if event.get("leaving"):
@@ -123,7 +123,7 @@ class Session:
             case "leaving":
                 handle(m.WorkerLeaving(self._key, worker))
             case "left":
-                self._board.leave(worker)
+                self._devices.leave(worker)
                 at = time.time() - event["age"]
                 handle(m.WorkersGone(self._key, self._cluster, frozenset([worker]), at))
             case "roster":
@@ -140,14 +140,14 @@ class Session:
             case "sample":
                 self._sample(worker, event)
         if "taken" in event:  # with `joined` and `sample`, and before a start is refused
-            self._board.mark_taken(worker, event["taken"])
+            self._devices.mark_taken(worker, event["taken"])
             handle(m.DevicesTaken(self._key, worker, frozenset(event["taken"])))
 
     def _sample(self, worker: str, event: Body) -> None:
-        self._board.read(event)
+        self._devices.read(event)
         for device, reading in event["readings"].items():
             if reading["lost"]:
-                self._ledger.handle(m.DeviceLost(self._key, worker, device))
+                self._sweeps.handle(m.DeviceLost(self._key, worker, device))
         for place, entry, trial in self._running():
             if place == worker:
                 entry.stalled.pop(trial.id, None)
@@ -156,7 +156,7 @@ class Session:
 
     def _running(self) -> list[tuple[str, OpenSweep, Trial]]:
         return [
-            (trial.placement.worker, self._ledger.entries[name], trial)
+            (trial.placement.worker, self._sweeps.entries[name], trial)
             for name, sweep in self._pool.sweeps.items()
             for trial in sweep.running.values()
             if trial.placement is not None and trial.placement.cluster == self._cluster
@@ -164,7 +164,7 @@ class Session:
 
     async def _resend_orders(self) -> None:
         """Orders may have been lost with the last connection. Agents ignore those that they had."""
-        for worker in list(self._board.pythons):
+        for worker in list(self._devices.pythons):
             keys = [
                 entry.key(trial)
                 for _, entry, trial in self._running()
@@ -177,13 +177,13 @@ class Session:
         self.ready = True
         for _, entry, trial in self._running():
             if entry.sweep.is_unwanted(trial):
-                self._delivery.kill(entry, trial)
+                self._orders.kill(entry, trial)
             elif entry.missing_secrets():  # it may go on, but must not start without them
-                self._delivery.kill(entry, trial, even_if_started=False)
+                self._orders.kill(entry, trial, even_if_started=False)
             else:
-                self._delivery.start(entry, trial)
+                self._orders.start(entry, trial)
         self.dispatch()
-        self._ledger.commit()
+        self._sweeps.commit()
 
     def _no_gpu(self) -> str:
         return (
@@ -197,7 +197,7 @@ class Session:
             return None
         if self._pool.profile.shares_python and os.access(code.executable, os.X_OK):
             return None
-        for version in self._board.pythons.values():
+        for version in self._devices.pythons.values():
             if not version.startswith(f"{code.python}."):
                 return (
                     f"The code was launched from Python {code.python}, but the workers have Python "

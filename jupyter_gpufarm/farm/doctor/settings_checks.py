@@ -41,7 +41,7 @@ def home(farm: Farm) -> Check:
     """It blocks."""
     path, fix = farm.home.path, "Free some space, or set GPUFARM_HOME to another folder."
     try:
-        farm.runner.ledger.lease.check()
+        farm.runner.sweeps.lease.check()
         with tempfile.TemporaryFile(dir=path, buffering=0) as file:
             file.write(bytes(4096))
         free = shutil.disk_usage(path).free

@@ -121,7 +121,7 @@ class ProbeTrial:
         farm, runner = self._farm, self._farm.runner
         if not entry.sweep.settled:
             await self._commands.control(self._name, "cancel", ControlRequest())
-        if self._name in runner.ledger.entries:
+        if self._name in runner.sweeps.entries:
             pool = runner.controller_of(self._name).pool
             # One that was paused and resumed by hand has moved to the user's own pool.
             if pool.cluster is not None and pool.profile == entry.sweep.spec.profile:

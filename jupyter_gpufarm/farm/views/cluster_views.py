@@ -24,10 +24,10 @@ def waiting_for(runner: Runner, name: str) -> str | None:
     """Why an open sweep is not going as fast as it could."""
     controller = runner.controller_of(name)
     sweep = controller.pool.sweeps[name]
-    reason = runner.ledger.trouble or _delay(controller) or _neighbours(controller, sweep)
+    reason = runner.sweeps.trouble or _delay(controller) or _neighbours(controller, sweep)
     if reason is None and not sweep.running and controller.pool.usable():
         return "Waiting for its turn behind other trials."
-    return reason if sweep.counts["queued"] or not controller.connected else runner.ledger.trouble
+    return reason if sweep.counts["queued"] or not controller.connected else runner.sweeps.trouble
 
 
 def clusters(runner: Runner) -> list[ClusterView]:
@@ -62,7 +62,7 @@ def cluster_view(controller: Controller) -> ClusterView:
 def devices(runner: Runner) -> list[DeviceView]:
     trials: defaultdict[str, list[DeviceTrial]] = defaultdict(list)
     fractions: set[str] = set()
-    for entry in runner.ledger.entries.values():
+    for entry in runner.sweeps.entries.values():
         for trial in entry.sweep.running.values():
             for device in trial.placement.devices if trial.placement else ():
                 trials[device].append(on_device(entry, trial))
@@ -72,14 +72,14 @@ def devices(runner: Runner) -> list[DeviceView]:
         view
         for controller in runner.controllers.values()
         if controller.cluster is not None
-        for view in controller.board.views(controller.cluster.id, trials, fractions)
+        for view in controller.devices.views(controller.cluster.id, trials, fractions)
     )
     return list({view.id: view for view in views}.values())
 
 
 def devices_of(runner: Runner, name: str) -> list[DeviceView]:
     """Those that run the trials of a sweep, and those that it would use but for somebody else."""
-    controller = runner.controller_of(name) if name in runner.ledger.entries else None
+    controller = runner.controller_of(name) if name in runner.sweeps.entries else None
     held_up = controller is not None and _neighbours(controller, controller.pool.sweeps[name])
     awaited = (
         {d for w in controller.pool.usable() for d in w.taken} if controller and held_up else ()
@@ -93,9 +93,9 @@ def devices_of(runner: Runner, name: str) -> list[DeviceView]:
 
 def is_progressing(runner: Runner) -> bool:
     """Whether a trial runs and has not stalled, or one has only just ended."""
-    return time.time() - runner.ledger.last_ended < _RECENT or any(
+    return time.time() - runner.sweeps.last_ended < _RECENT or any(
         runner.controller_of(name).connected and entry.sweep.running.keys() - entry.stalled.keys()
-        for name, entry in runner.ledger.entries.items()
+        for name, entry in runner.sweeps.entries.items()
     )
 
 
@@ -107,7 +107,7 @@ def _delay(controller: Controller) -> str | None:
 
 
 def _neighbours(controller: Controller, sweep: Sweep) -> str | None:
-    pool, taken = controller.pool, controller.board.taken()
+    pool, taken = controller.pool, controller.devices.taken()
     room = pool.profile.max_gpus * WHOLE - pool.booked() if pool.profile.max_gpus else math.inf
     may_grow = sweep.parts <= min(room, pool.limit(sweep) - len(sweep.running) * sweep.parts)
     return in_use(taken) if taken and may_grow and sweep.next_trial() is not None else None

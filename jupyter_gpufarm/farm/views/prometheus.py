@@ -19,8 +19,8 @@ def figures(farm: Farm) -> list[Figure]:
     except Conflict:
         return []  # the owner has them, and a sum over servers must not count them twice
     sums: defaultdict[tuple[str, ...], float] = defaultdict(float)
-    open_ = {name: farm.view(entry) for name, entry in runner.ledger.entries.items()}
-    sweeps = list({**farm.library.views, **open_}.values())
+    open_ = {name: farm.view(entry) for name, entry in runner.sweeps.entries.items()}
+    sweeps = list({**farm.stored.views, **open_}.values())
     for view in sweeps:
         sums["sweeps", view.profile, view.state] += 1
         for state, count in vars(view.counts).items():  # quicker than `model_dump`

@@ -21,27 +21,27 @@ class DaskInternals:
         return self._scheduler.services.get("gateway")
 
     @property
-    def _foreman(self) -> Any:
+    def _job_pool(self) -> Any:
         """On a cluster whose scheduler submits batch jobs."""
-        return getattr(self._scheduler.plugins.get("gpufarm-jobs"), "foreman", None)
+        return getattr(self._scheduler.plugins.get("gpufarm-jobs"), "job_pool", None)
 
     @property
     def requested(self) -> int | None:
         """The workers that have been agreed to; None on a cluster of a fixed size."""
-        source = self._gateway or self._foreman
+        source = self._gateway or self._job_pool
         return None if source is None else int(source.count)
 
     @property
     def queue(self) -> dict[str, Any] | None:
         """How the batch jobs are doing."""
-        return None if self._foreman is None else dict(self._foreman.report())
+        return None if self._job_pool is None else dict(self._job_pool.report())
 
     def keep_jobs(self, count: int, dismissed: list[str]) -> None:
         """In one step, or the jobs that are let go would be replaced, or others cancelled."""
-        if self._foreman is not None:
-            self._foreman.count = count
+        if self._job_pool is not None:
+            self._job_pool.count = count
             for address in dismissed:
-                self._foreman.release(str(self._scheduler.workers[address].name))
+                self._job_pool.release(str(self._scheduler.workers[address].name))
 
     def show_activity(self) -> None:
         """Hold off idle timeouts. They look only for tasks, and trials are not tasks."""

@@ -33,9 +33,9 @@ def install(scheduler: Any, archive: bytes) -> None:
 class Relay(SchedulerPlugin):
     def __init__(self, scheduler: Any, archive: bytes) -> None:
         self._archive = archive
-        self._host = DaskInternals(scheduler)
+        self._dask = DaskInternals(scheduler)
         self._outbox = Outbox(MEMORY)
-        self._worker_proxys: dict[str, WorkerProxy] = {}  # by address
+        self._workers: dict[str, WorkerProxy] = {}  # by address
         self._followers: dict[str, asyncio.Task[None]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._epoch = 0
@@ -45,27 +45,21 @@ class Relay(SchedulerPlugin):
         self._spawn(self._guard())
 
     def add_worker(self, scheduler: Any, worker: str) -> None:
-        if worker not in self._worker_proxys:
-            worker_proxy = self._worker_proxys[worker] = WorkerProxy(scheduler, worker)
-            following = worker_proxy.follow(
-                self._archive, self._room, self._outbox.put, self._answered
-            )
+        if worker not in self._workers:
+            proxy = self._workers[worker] = WorkerProxy(scheduler, worker)
+            following = proxy.follow(self._archive, self._room, self._outbox.put, self._answered)
             self._followers[worker] = self._spawn(following)
             self._spawn(calm_nanny(scheduler, worker, self._archive))
 
     def remove_worker(self, scheduler: Any, worker: str, **kwargs: Any) -> None:
-        if worker_proxy := self._worker_proxys.pop(worker, None):
+        if proxy := self._workers.pop(worker, None):
             self._followers.pop(worker).cancel()
-            worker_proxy.close()
-            self._outbox.put({"type": "left", "worker": worker_proxy.id})
+            proxy.close()
+            self._outbox.put({"type": "left", "worker": proxy.id})
 
     def valid_workers_downscaling(self, scheduler: Any, workers: list[Any]) -> list[Any]:
         """Dask sees no task on any worker, and would close a busy one as soon as an idle one."""
-        leaving = {
-            worker_proxy.address
-            for worker_proxy in self._worker_proxys.values()
-            if worker_proxy.dismissed
-        }
+        leaving = {proxy.address for proxy in self._workers.values() if proxy.dismissed}
         return [worker for worker in workers if worker.address in leaving]
 
     async def answer(self, message: Message) -> Message:
@@ -80,34 +74,30 @@ class Relay(SchedulerPlugin):
         if body["call"] == "take":
             self._start(body.get("starts", {}))
             self._read = body["after"]
-            gathering = _GATHERING if len(self._worker_proxys) > 2 else 0
+            gathering = _GATHERING if len(self._workers) > 2 else 0
             return await self._outbox.take(body["after"], body["stored"], gathering)
         if body["call"] == "status":
-            return Message({"requested": self._host.requested, "queue": self._host.queue})
-        worker_proxys = {
-            worker_proxy.id: worker_proxy for worker_proxy in self._worker_proxys.values()
-        }
+            return Message({"requested": self._dask.requested, "queue": self._dask.queue})
+        proxies = {proxy.id: proxy for proxy in self._workers.values()}
         if body["call"] == "release":
-            going = [worker_proxys[worker] for worker in body["workers"] if worker in worker_proxys]
-            self._host.keep_jobs(body["count"], [worker_proxy.address for worker_proxy in going])
+            going = [proxies[worker] for worker in body["workers"] if worker in proxies]
+            self._dask.keep_jobs(body["count"], [proxy.address for proxy in going])
             self._dismiss(going)
             return Message({})
-        if body["worker"] not in worker_proxys:
+        if body["worker"] not in proxies:
             raise RemoteError("The worker has left.")
-        return await worker_proxys[body["worker"]].call(Message(body["forward"], message.data))
+        return await proxies[body["worker"]].call(Message(body["forward"], message.data))
 
     def _start(self, starts: dict[str, list[Body]]) -> None:
         """Get orders to their workers. Of one that leaves first, the server hears that it left."""
-        for worker_proxy in self._worker_proxys.values() if starts else ():
-            if worker_proxy.id in starts and not worker_proxy.start_with_next_take(
-                starts[worker_proxy.id]
-            ):
-                self._spawn(self._insist(worker_proxy, starts[worker_proxy.id]))
+        for proxy in self._workers.values() if starts else ():
+            if proxy.id in starts and not proxy.start_with_next_take(starts[proxy.id]):
+                self._spawn(self._insist(proxy, starts[proxy.id]))
 
-    async def _insist(self, worker_proxy: WorkerProxy, orders: list[Body]) -> None:
-        while self._worker_proxys.get(worker_proxy.address) is worker_proxy:
+    async def _insist(self, proxy: WorkerProxy, orders: list[Body]) -> None:
+        while self._workers.get(proxy.address) is proxy:
             try:
-                await worker_proxy.call(Message({"call": "starts", "starts": orders}))
+                await proxy.call(Message({"call": "starts", "starts": orders}))
                 return
             except RemoteError:
                 await asyncio.sleep(0.5)
@@ -120,9 +110,7 @@ class Relay(SchedulerPlugin):
         self._epoch = body["epoch"]
         self._orphan_after, self._keep_results = body["orphan_after"], body["keep_results"]
         # In line with the events, so that results from workers that have left come before it.
-        roster = [
-            {**m.joined, "leaving": m.dismissed} for m in self._worker_proxys.values() if m.joined
-        ]
+        roster = [{**m.joined, "leaving": m.dismissed} for m in self._workers.values() if m.joined]
         self._outbox.put({"type": "roster", "workers": roster})
         return {"version": protocol.VERSION, "roster": self._outbox.newest}
 
@@ -138,21 +126,19 @@ class Relay(SchedulerPlugin):
             pass
         return self._silence < self._orphan_after
 
-    def _dismiss(self, worker_proxys: list[WorkerProxy], count: int | None = None) -> None:
-        for worker_proxy in worker_proxys:
-            worker_proxy.dismissed = True
-            self._outbox.put({"type": "leaving", "worker": worker_proxy.id})
-        if worker_proxys or count is not None:
-            self._spawn(
-                self._host.let_go([worker_proxy.address for worker_proxy in worker_proxys], count)
-            )
+    def _dismiss(self, proxies: list[WorkerProxy], count: int | None = None) -> None:
+        for proxy in proxies:
+            proxy.dismissed = True
+            self._outbox.put({"type": "leaving", "worker": proxy.id})
+        if proxies or count is not None:
+            self._spawn(self._dask.let_go([proxy.address for proxy in proxies], count))
 
     async def _guard(self) -> None:
         while True:
             await asyncio.sleep(0.5)
-            self._host.show_activity()
-            await self._host.report_count()
-            if self._host.ran_tasks() and self._silence < self._orphan_after:
+            self._dask.show_activity()
+            await self._dask.report_count()
+            if self._dask.ran_tasks() and self._silence < self._orphan_after:
                 self._outbox.put({"type": "tasks"})
             if self._silence > self._orphan_after:
                 try:
@@ -163,36 +149,28 @@ class Relay(SchedulerPlugin):
 
     async def _wind_down(self) -> None:
         """With the server away, no trial will start. Give back each worker as it falls idle."""
-        staying = [
-            worker_proxy
-            for worker_proxy in self._worker_proxys.values()
-            if not worker_proxy.dismissed
-        ]
-        idle = [
-            worker_proxy for worker_proxy in staying if not await self._is_working(worker_proxy)
-        ]
+        staying = [proxy for proxy in self._workers.values() if not proxy.dismissed]
+        idle = [proxy for proxy in staying if not await self._is_working(proxy)]
         if self._silence <= self._orphan_after:
             return
-        busy, requested = len(staying) - len(idle), self._host.requested
+        busy, requested = len(staying) - len(idle), self._dask.requested
         if busy:
             self._worked = time.monotonic()
         waiting = self._outbox.holds("ended") or self._outbox.holds("checkpoint")
         expired = time.monotonic() - max(self._worked, self._heard) > self._keep_results
         if not busy and (expired or not waiting):
-            await self._host.stop_cluster()
+            await self._dask.stop_cluster()
         elif requested is not None and (idle or requested > busy):
             self._outbox.put({"type": "shrunk", "requested": busy})
-            idle = [
-                worker_proxy for worker_proxy in idle if worker_proxy.address in self._worker_proxys
-            ]
-            self._host.keep_jobs(busy, [worker_proxy.address for worker_proxy in idle])
+            idle = [proxy for proxy in idle if proxy.address in self._workers]
+            self._dask.keep_jobs(busy, [proxy.address for proxy in idle])
             self._dismiss(idle, busy)
 
-    async def _is_working(self, worker_proxy: WorkerProxy) -> bool:
-        if worker_proxy.busy and not self._has_room():
+    async def _is_working(self, proxy: WorkerProxy) -> bool:
+        if proxy.busy and not self._has_room():
             # Outputs that fit nowhere must not hold a GPU all night. That trial will run again.
-            return bool((await worker_proxy.call(Message({"call": "status"}))).body["computing"])
-        return worker_proxy.busy
+            return bool((await proxy.call(Message({"call": "status"}))).body["computing"])
+        return proxy.busy
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
