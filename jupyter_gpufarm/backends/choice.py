@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..spec.backend_traits import BATCH_SYSTEMS
 from ..spec.profile import Profile
 from .base import Backend
 
@@ -12,7 +13,7 @@ def backend_for(profile: Profile) -> Backend:
         from .gateway import GatewayBackend
 
         return GatewayBackend(profile)
-    if profile.is_batch:
+    if profile.backend in BATCH_SYSTEMS:
         from .jobqueue.jobqueue_backend import JobqueueBackend
 
         return JobqueueBackend(profile)

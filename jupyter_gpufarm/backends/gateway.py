@@ -16,8 +16,10 @@ from dask_gateway.client import ClusterStatus
 from dask_gateway.utils import format_template
 
 from ..errors import InvalidSweep, suggest
+from ..spec.api.checkup_models import Check, passed, refused
 from ..spec.profile import Profile
-from .base import BackendError, ClusterGone, Endpoint, Handle
+from . import gateway_checks
+from .base import Backend, BackendError, ClusterGone, Endpoint, Handle, refusal
 from .gpu_option import ask_for_gpu
 
 _CHECK = 6.0  # a user is waiting for these
@@ -25,9 +27,11 @@ _CALL = 30.0
 _CACHE_LAG = 60.0
 
 
-class GatewayBackend:
+class GatewayBackend(Backend):
+    """Gets clusters from a Dask Gateway, through its REST API."""
+
     def __init__(self, profile: Profile) -> None:
-        self._profile = profile
+        super().__init__(profile)
         self._clients: dict[tuple[Any, Any], Gateway] = {}
 
     @property
@@ -47,11 +51,31 @@ class GatewayBackend:
                 ) from None
         return self._clients[key]
 
-    async def version(self) -> str:
-        """It needs no login."""
-        async with self._call(_CHECK) as gateway:
-            response = await gateway._request("GET", f"{gateway.address}/api/version")
-            return str(_field(await response.json(), "version"))
+    async def checks(self) -> AsyncIterator[Check]:
+        """Go step by step, so that each fault shows apart."""
+        step = "gateway"
+        try:
+            async with self._call(_CHECK) as gateway:  # this route needs no login
+                response = await gateway._request("GET", f"{gateway.address}/api/version")
+                version = str(_field(await response.json(), "version"))
+            yield passed(step, f"It answers at {gateway.address}.")
+            yield gateway_checks.versions(version)
+            step = "login"
+            fields = await self.options()
+            yield passed(step, "The gateway accepts it.")
+            try:
+                await self._reach_proxy()
+                yield await gateway_checks.proxy(gateway.proxy_address)
+            except BackendError as error:
+                yield refused("proxy port", error)
+            step = "options"
+            profile = self._with_options(fields)
+            for check in [*gateway_checks.options(profile, fields)] or [
+                gateway_checks.sent(profile)
+            ]:
+                yield check
+        except (BackendError, InvalidSweep) as error:
+            yield refused(step, error)
 
     async def options(self) -> list[dict[str, Any]]:
         async with self._call(_CHECK):
@@ -62,10 +86,10 @@ class GatewayBackend:
 
     async def resolve(self) -> Profile:
         fields = await self.options()
-        await self.check_proxy()
-        return self.with_options(fields)
+        await self._reach_proxy()
+        return self._with_options(fields)
 
-    def with_options(self, fields: list[dict[str, Any]]) -> Profile:
+    def _with_options(self, fields: list[dict[str, Any]]) -> Profile:
         """The profile as it fits the options that the gateway advertises."""
         profile, known = self._profile, [field["field"] for field in fields]
         offers = f"It offers: {', '.join(known)}." if known else "It offers no options."
@@ -153,7 +177,7 @@ class GatewayBackend:
             return None
         raise ClusterGone("The gateway no longer knows the cluster.")
 
-    async def check_proxy(self) -> None:
+    async def _reach_proxy(self) -> None:
         proxy = urlparse(self.gateway.proxy_address)
         try:
             connecting = asyncio.open_connection(proxy.hostname, proxy.port)
@@ -186,7 +210,7 @@ class GatewayBackend:
             raise BackendError(f"{where} failed: {_brief(error)}. Tell its admin.") from None
 
     def _refusal(self, text: str) -> InvalidSweep:
-        return InvalidSweep(f"Profile '{self._profile.name}' {text}", "profile")
+        return refusal(self._profile, text)
 
 
 def _field(answer: Any, name: str) -> Any:

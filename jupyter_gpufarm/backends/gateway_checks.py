@@ -1,56 +1,33 @@
-"""Checking a gateway step by step, so that each fault shows apart. Nothing is started."""
+"""Judges a gateway's version, proxy and options for `GatewayBackend.checks`."""
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
 import ssl
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlparse
 
 import dask.config
 import dask_gateway
 
-from ..errors import InvalidSweep
-from ..spec.api.checkup_models import Check, doubtful, failed, passed, refused
+from ..spec.api.checkup_models import Check, doubtful, failed, passed
 from ..spec.api.cluster_requests import option_text
 from ..spec.profile import Profile
-from .base import BackendError
-from .gateway import GatewayBackend
 from .gpu_option import ask_for_gpu
 
 _GREETING = 3.0
 
 
-async def checks(profile: Profile) -> AsyncIterator[Check]:
-    backend, step = GatewayBackend(profile), "gateway"
-    try:
-        version = await backend.version()
-        yield passed(step, f"It answers at {backend.gateway.address}.")
-        yield _versions(version)
-        step = "login"
-        fields = await backend.options()
-        yield passed(step, "The gateway accepts it.")
-        yield await _proxy(backend)
-        step = "options"
-        profile = backend.with_options(fields)
-        problems = list(_options(profile, fields))
-        sent = ", ".join(f"{name}={option_text(v)}" for name, v in _shown(profile.options).items())
-        for check in problems or [passed(step, f"It sends {sent or 'none'}.")]:
-            yield check
-    except (BackendError, InvalidSweep) as error:
-        yield refused(step, error)
-    finally:
-        await backend.close()
+def sent(profile: Profile) -> Check:
+    """List the options. Leave out the values of `environment`: they may be keys."""
+    shown = {name: sorted(v) if isinstance(v, dict) else v for name, v in profile.options.items()}
+    text = ", ".join(f"{name}={option_text(value)}" for name, value in shown.items())
+    return passed("options", f"It sends {text or 'none'}.")
 
 
-def _shown(options: dict[str, Any]) -> dict[str, Any]:
-    """The values of `environment` may be keys, and this report gets pasted to admins."""
-    return {name: sorted(v) if isinstance(v, dict) else v for name, v in options.items()}
-
-
-def _versions(theirs: str) -> Check:
+def versions(theirs: str) -> Check:
     ours = dask_gateway.__version__
     if theirs == ours:
         return passed("gateway version", f"It is {theirs}, as dask-gateway is here.")
@@ -61,21 +38,17 @@ def _versions(theirs: str) -> Check:
     )
 
 
-async def _proxy(backend: GatewayBackend) -> Check:
-    try:
-        await backend.check_proxy()
-    except BackendError as error:
-        return refused("proxy port", error)
-    proxy = urlparse(backend.gateway.proxy_address)
-    if await _speaks_only_http(proxy.hostname, proxy.port):
+async def proxy(address: str) -> Check:
+    url = urlparse(address)
+    if await _speaks_only_http(url.hostname, url.port):
         return failed(
             "proxy port",
-            f"{proxy.netloc} is a web server, such as the hub's proxy, and passes on no Dask "
+            f"{url.netloc} is a web server, such as the hub's proxy, and passes on no Dask "
             "traffic. A launch would hang.",
             "Set the profile's `proxy_address` or DASK_GATEWAY__PROXY_ADDRESS to the gateway's "
             "own port; on Kubernetes, that of its Traefik service.",
         )
-    return passed("proxy port", f"{proxy.netloc} takes connections.")
+    return passed("proxy port", f"{url.netloc} takes connections.")
 
 
 async def _speaks_only_http(host: str | None, port: int | None) -> bool:
@@ -95,8 +68,8 @@ async def _speaks_only_http(host: str | None, port: int | None) -> bool:
     return False
 
 
-def _options(profile: Profile, fields: list[dict[str, Any]]) -> Iterator[Check]:
-    """What the gateway would refuse only at a launch, and what it would take without a word."""
+def options(profile: Profile, fields: list[dict[str, Any]]) -> Iterator[Check]:
+    """Find the options that a launch would be refused for, or that would silently give no GPU."""
     configured = dask.config.get("gateway.cluster.options", None) or {}
     known = {field["field"]: field for field in fields}
     for name in configured.keys() - known.keys():
@@ -121,7 +94,7 @@ def _options(profile: Profile, fields: list[dict[str, Any]]) -> Iterator[Check]:
 
 
 def _instead(value: Any, spec: dict[str, Any]) -> str | None:
-    """What the option takes, if not this."""
+    """Describe the values that the option takes, or give None if `value` is one of them."""
     if spec["type"] == "select" and value not in spec["options"]:
         return f"one of {', '.join(map(repr, spec['options']))}"
     if spec["type"] == "bool" and not isinstance(value, bool):

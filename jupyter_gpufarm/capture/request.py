@@ -17,11 +17,11 @@ from ..spec.code import Code, Note, Signature
 from ..spec.files.recipe import Recipe
 from ..spec.grid.configurations import TABLE, Grid, names_of
 from ..spec.grid.filtering import narrowed
-from ..spec.grid.planning import Design, design
 from ..spec.grid.space import with_examples
 from ..spec.options.form import Form, filled
 from ..spec.options.launch_options import Options, read_options
 from ..spec.options.overriding import override_grid, override_options
+from ..spec.planning.design import Design, design
 from . import provenance
 from .launch_grid import read_axes
 from .programs.functions.function_reader import FunctionReader

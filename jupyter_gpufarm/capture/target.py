@@ -14,8 +14,8 @@ from ..spec.files.reading import SUFFIXES, read_sweep_file
 from ..spec.files.recipe import Recipe
 from ..spec.grid.configurations import Grid
 from ..spec.grid.space import with_examples
-from .functions.signature import signature_of
 from .programs.functions.function_reader import FunctionReader
+from .programs.functions.function_settings import offered_signature
 from .programs.program import Cell, Command, Notebook, Program, Script, signature_of_program
 from .programs.swept import swept_values
 
@@ -41,7 +41,7 @@ class Target:
         """Return what the code accepts, given the `grid` and the `config` file of a launch."""
         swept = swept_values(with_examples(grid or []), takes_objects=callable(self.code))
         if callable(self.code) and grid is None:
-            return signature_of(self.code)
+            return offered_signature(self.code)
         if callable(self.code):
             return FunctionReader(self.code, self.root.resolve(), list(swept), config).signature()
         if self.absent:  # a plan goes on without it, and a launch is refused when it freezes

@@ -21,8 +21,8 @@ from ..owner import home_path
 from ..spec.api.preview import PlannedTrial, Preview, ShippedFile
 from ..spec.api.views import SweepView
 from ..spec.code import Code, Note
-from ..spec.grid import sampling
 from ..spec.options.launch_options import Options
+from ..spec.planning import sampling
 from ..spec.profile import PROFILES_VARIABLE
 from ..spec.profile_settings import configured_profiles, known_profiles
 from ..spec.sweep_spec import LaunchRequest

@@ -12,9 +12,9 @@ from ..core import messages as m
 from ..errors import InvalidSweep
 from ..remote import storage
 from ..spec.code import Code
-from ..spec.grid import sampling
-from ..spec.grid.planning import design
 from ..spec.options.launch_options import Options, expanded_storage, read_options
+from ..spec.planning import sampling
+from ..spec.planning.design import design
 from ..spec.profile import Profile
 from ..spec.sweep_spec import LaunchRequest, SweepSpec
 from ..store.home import Home
@@ -87,7 +87,7 @@ def check_secrets(options: Options, code: Code, secrets: dict[str, str]) -> None
 
 def _without_gpus(profile: Profile, options: Options) -> Profile:
     """On this machine, trials that want no GPU need not wait for one."""
-    if profile.backend == "local" and not options.gpus_per_trial:
+    if profile.traits.single_host and not options.gpus_per_trial:
         return profile.model_copy(update={"gpus_per_worker": 0})
     return profile
 

@@ -12,10 +12,10 @@ from ..core.sweep import Sweep
 from ..errors import Conflict, InvalidSweep
 from ..spec.api.views import SweepView
 from ..spec.grid.configurations import Config, Grid, check_size
-from ..spec.grid.extending import widen
-from ..spec.grid.planning import take_seeds
 from ..spec.options.launch_options import read_options, read_seeds
 from ..spec.options.rule_options import check_ranges, samples_of
+from ..spec.planning.design import take_seeds
+from ..spec.planning.extending import widen
 from ..spec.sweep_spec import ControlRequest, LaunchRequest
 from . import admission
 from .farm import Farm

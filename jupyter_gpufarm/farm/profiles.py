@@ -13,7 +13,7 @@ from ..errors import GpuFarmError, InvalidSweep, suggest
 from ..spec.api.views import ProfileView
 from ..spec.code import Note
 from ..spec.options.launch_options import Options
-from ..spec.profile import BATCH_SYSTEMS, DEFAULT_MAX_GPUS, Profile
+from ..spec.profile import DEFAULT_MAX_GPUS, Profile
 from ..spec.profile_settings import known_profiles
 from ..spec.trial_size import check_size
 
@@ -44,7 +44,7 @@ class Profiles:
         with contextlib.suppress(GpuFarmError):
             current = self.known().get(stored.name)
             if current is not None and current.backend == stored.backend:
-                found = {"gpus_per_worker", "cpu_slots"} if stored.backend == "local" else set()
+                found = {"gpus_per_worker", "cpu_slots"} if stored.traits.single_host else set()
                 changes = current.model_dump(exclude_unset=True, exclude=found)
                 if not current.find_gpu_option:
                     return stored.model_copy(update=changes)
@@ -56,7 +56,7 @@ class Profiles:
 
     async def sized(self, profile: Profile) -> Profile:
         """With the devices of this machine counted, once. A gateway is not asked."""
-        if profile.backend == "local" and profile.name not in self._sized:
+        if profile.traits.single_host and profile.name not in self._sized:
             self._sized[profile.name] = profile
             with contextlib.suppress(GpuFarmError):
                 self._sized[profile.name] = await resolve(profile)
@@ -94,7 +94,7 @@ def check_fit(options: Options, profile: Profile) -> list[Note]:
     """Refuse a trial that could never be placed, and say what else the profile means for it."""
     gpus, name = options.gpus_per_trial, f"profile '{profile.name}'"
     unit = "GPUs" if profile.kind == "gpu" else "CPU slots"
-    where = "this machine" if profile.backend == "local" else f"a worker of {name}"
+    where = "this machine" if profile.traits.single_host else f"a worker of {name}"
     notes = check_size(options, profile)
     if profile.kind == "cpu":
         text = f"Trials run on CPU slots, not on GPUs: {profile.slots} at a time on {where}."
@@ -112,18 +112,17 @@ def check_fit(options: Options, profile: Profile) -> list[Note]:
 
 def _view(profile: Profile) -> ProfileView:
     unit = "GPU" if profile.kind == "gpu" else "CPU slot"
-    if profile.backend == "local":
+    if profile.traits.single_host:
         count = min(profile.slots, profile.max_gpus or profile.slots)
-        place = "This machine,"
+        bound = ""
     else:
         count = profile.max_gpus or DEFAULT_MAX_GPUS
-        source = BATCH_SYSTEMS.get(profile.backend, "Dask Gateway")
-        place = f"{source}, {'up to' if profile.max_gpus else 'by default'}"
+        bound = "up to " if profile.max_gpus else "by default "
     return ProfileView(
         name=profile.name,
         backend=profile.backend,
         kind=profile.kind,
-        description=f"{place} {count} {unit}{'s' * (count != 1)}",
+        description=f"{profile.traits.title}, {bound}{count} {unit}{'s' * (count != 1)}",
         max_gpus=profile.max_gpus,
         price_per_gpu_hour=profile.price_per_gpu_hour,
     )

@@ -38,8 +38,8 @@ class Accounts:
         """Account for the time since the last call."""
         now, pool = time.time(), controller.pool
         controller.devices.mark_busy(self._ledger.engine.bookings)
-        # A GPU of this machine is not held for us while we do not use it.
-        if pool.profile.backend != "local" and (controller.connected or controller.cluster is None):
+        is_known = controller.connected or controller.cluster is None
+        if pool.profile.traits.holds_idle_devices and is_known:
             self._share(pool, self._read_meter(controller, now))
         meter, saved = self._meters.get(controller.key), self.spending.readings.get(controller.key)
         if meter is not None:
@@ -82,7 +82,9 @@ class Accounts:
         meter = self._meters.setdefault(controller.key, _Meter(Reading(at=now, workers={})))
         last = meter.reading
         if meter.watching and controller.connected:
-            idle = max(0.0, len(controller.devices) - pool.booked() / WHOLE) * max(0.0, now - last.at)
+            idle = max(0.0, len(controller.devices) - pool.booked() / WHOLE) * max(
+                0.0, now - last.at
+            )
         else:
             idle = idle_while_away(pool, last.workers, last.at, now) if last.workers else 0.0
         for worker in pool.workers.values():
@@ -109,7 +111,7 @@ class Accounts:
 
 def _start_up(pool: Pool, worker: Worker, waited: float) -> float:
     """How much of the wait for a worker was paid for. A batch job's time in the queue is not."""
-    if pool.profile.is_batch:
+    if pool.profile.traits.has_queue:
         length = walltime.seconds(str(pool.profile.options.get("walltime", ""))) or 0
         waited = min(waited, length - worker.lifetime)
     return max(0.0, min(waited, LONGEST_START))

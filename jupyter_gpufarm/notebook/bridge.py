@@ -17,7 +17,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ..capture.functions.signature import signature_of
+from ..capture.programs.functions.function_settings import offered_signature
 from ..capture.request import signature
 from ..client.launching import preview, submit
 from ..errors import GpuFarmError, InvalidSweep
@@ -107,7 +107,7 @@ def functions(variables: Mapping[str, Any]) -> list[Signature]:
         own = isinstance(value, FunctionType) and value.__module__ == "__main__"
         if not name.startswith("_") and (own or isinstance(value, functools.partial)):
             with contextlib.suppress(GpuFarmError):
-                found.append(signature_of(value).model_copy(update={"name": name}))
+                found.append(offered_signature(value).model_copy(update={"name": name}))
     return sorted(
         found,
         key=lambda each: (

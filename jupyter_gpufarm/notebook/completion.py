@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from typing import Any
 
-from ..capture.functions.signature import signature_of
+from ..capture.programs.functions.function_settings import offered_signature
 from ..errors import GpuFarmError
 from ..owner import home_path
 from ..spec.options.launch_options import Options
@@ -33,5 +33,5 @@ def complete(shell: Any, event: Any) -> list[str] | None:
     parameters = []
     with contextlib.suppress(GpuFarmError):
         if callable(function := shell.user_ns.get(done[1])):
-            parameters = signature_of(function).parameters
+            parameters = offered_signature(function).parameters
     return [f"{each.name}=" for each in parameters if each.name != "seed"] + _OPTIONS

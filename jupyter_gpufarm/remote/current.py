@@ -1,4 +1,4 @@
-"""What the user's code calls while it trains: `report` and `trial`.
+"""Provides `gf.report` and `gf.trial`, which the user's code calls while it trains.
 
 A process learns of its trial from `GPUFARM_*` variables, so children of any kind do too.
 """
@@ -76,7 +76,7 @@ _trial: Trial | None = None
 
 
 def trial() -> Trial:
-    """The trial that this code runs in, or a usable stand-in outside one."""
+    """Return the trial that this code runs in, or a usable stand-in outside one."""
     global _trial
     if _trial is None:
         _trial = Trial()

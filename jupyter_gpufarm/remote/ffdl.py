@@ -1,4 +1,4 @@
-"""Running the command of an FfDL manifest, with the variables and the data that FfDL gives it."""
+"""Runs an FfDL manifest's command with FfDL's variables and data. Stored commands name it."""
 
 from __future__ import annotations
 
@@ -21,11 +21,11 @@ _CONNECTION = {"FFDL_AUTH_URL": "endpoint_url", "FFDL_USER_NAME": "key", "FFDL_P
 
 
 def main() -> None:
-    file_access.end()  # what this process copies is no evidence on the user's command
+    file_access.end()  # our own copying must not count as the command's file access
     env = dict(os.environ)
     folder = AttemptFolder(Path(env["GPUFARM_OUTPUT_DIR"]).parent)
     (folder.outputs / "logs").mkdir(parents=True, exist_ok=True)
-    # It names the folder of the results, and another sweep's trial may have the same id.
+    # This names the results' folder. Add a suffix, as another sweep's trial may have the same id.
     training = f"{env['GPUFARM_TRIAL_ID']}-{env.get('_GPUFARM_RUN', uuid.uuid4().hex)[:6]}"
     rank = int(env["GPUFARM_RANK"])
     model = folder.work / env.pop("FFDL_MODEL", "")
@@ -59,7 +59,7 @@ def main() -> None:
 
 
 def _pythons(folder: AttemptFolder) -> Path:
-    """A folder in which `python` and `python3` are the trial's interpreter, whatever its name."""
+    """Make a folder in which `python` and `python3` start the trial's interpreter."""
     programs = folder.root / "ffdl-bin"
     programs.mkdir(exist_ok=True)
     for name in ("python", "python3"):  # a link would lose the virtual environment
@@ -70,7 +70,7 @@ def _pythons(folder: AttemptFolder) -> Path:
 
 @contextlib.contextmanager
 def _opened(url: str, failure: str) -> Iterator[tuple[Any, str]]:
-    """The file system of `url`, and the path in it. Any fault ends the trial with one line."""
+    """Yield the file system of `url` and the path in it. Any error ends the trial with one line."""
     given = {name: os.environ[key] for key, name in _CONNECTION.items() if key in os.environ}
     try:
         import fsspec
@@ -82,7 +82,7 @@ def _opened(url: str, failure: str) -> Iterator[tuple[Any, str]]:
 
 
 def _reachable(results: str | None) -> str | None:
-    """Checked first, so that no training is spent on results that have nowhere to go."""
+    """Check the place for the results first, so that no training is wasted if it is missing."""
     if results and "://" in results:
         with _opened(results, "cannot take the results") as (system, root):
             system.info(root.partition("/")[0] or root)

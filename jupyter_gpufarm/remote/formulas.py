@@ -1,6 +1,6 @@
-"""Expressions about the hardware, written down at launch and evaluated where the trial runs.
+"""Evaluates, on the worker, the expressions about hardware that `capture.devices` wrote down.
 
-A formula is a list: an operation, then its operands.
+A formula is a list: an operation, then its operands. Stored pickles name this module.
 """
 
 from __future__ import annotations

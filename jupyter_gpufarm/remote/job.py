@@ -1,4 +1,4 @@
-"""What the agent hands to a trial process, and what it gets back."""
+"""Defines what the agent hands to a trial's process, and what it gets back."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ ABOVE, WORK = "above", "above/parent/work"
 
 @dataclass(frozen=True)
 class Runtime:
-    """What must be settled before Python starts. Trials with equal runtimes share a template."""
+    """Settings that are fixed when Python starts. Trials with equal runtimes share a template."""
 
     python: str
     imports: tuple[str, ...] = ()  # top-level packages that the code uses
@@ -81,7 +81,7 @@ class Outcome:
 
 
 class Refusal(Exception):
-    """A failure whose message is the whole error of the trial. A traceback would add nothing."""
+    """A failure whose message is the trial's whole error, with no traceback."""
 
 
 class Pause(Refusal):

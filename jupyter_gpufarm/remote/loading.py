@@ -1,4 +1,4 @@
-"""Bringing a frozen function back to life in a trial process."""
+"""Unpickles a frozen function in a trial's process, for `programs.run_code`."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ importlib.import_module({loader!r}).revive({payload!r}, {work!r}, globals())
 
 
 def load(payload: Mapping[str, str], scratch: str) -> tuple[Callable[..., Any], dict[str, Any]]:
-    """The function and the objects of the grid. Call it once, in the trial's working folder."""
+    """Return the function and the grid's objects. Call it once, in the trial's working folder."""
     work = os.getcwd()
     sys.dont_write_bytecode = True  # new files in the working folder would count as outputs
     main = ModuleType("__main__")
@@ -40,9 +40,9 @@ def load(payload: Mapping[str, str], scratch: str) -> tuple[Callable[..., Any], 
 
 
 class _MainSpec(ModuleSpec):
-    """A spawned child rebuilds `__main__` by running the module that its spec names.
+    """Lets a spawned child rebuild `__main__`, which it does by running the module named here.
 
-    Few trials spawn any, so that module is written only when its name is asked for.
+    Few trials spawn a child, so that module is written only when its name is asked for.
     """
 
     def __init__(self, folder: str, payload: Mapping[str, str], work: str) -> None:
@@ -61,7 +61,7 @@ class _MainSpec(ModuleSpec):
         root = str(Path(__file__).parents[__name__.count(".")])
         fields = {"root": root, "loader": __name__, "payload": self._payload, "work": self._work}
         file.parent.mkdir(parents=True, exist_ok=True)
-        # Other threads and forks may be at it too, and their children may be reading already.
+        # Write it atomically: other threads and forks may write it too, while children read it.
         draft = file.with_name(os.urandom(8).hex())
         draft.write_text(_CHILD_SOURCE.format(**fields), encoding="utf-8")
         draft.replace(file)
@@ -84,7 +84,7 @@ def revive(
             )
         _prepare_imports(header, work)
         for name, lines in header["sources"].items():
-            linecache.cache[name] = (0, None, lines, name)  # no time, so it is never dropped
+            linecache.cache[name] = (0, None, lines, name)  # without an mtime it is never evicted
         if "data" in header:
             _captured("files").prepare(header["data"], payload, work)
         options = header.get("options", {})
@@ -100,7 +100,7 @@ def revive(
         main.setdefault(name, definition)
     for module, name, value in body["overrides"]:
         setattr(module, name, value)
-    if options:  # last, as in the notebook they went over what its modules set at import
+    if options:  # last, to override what modules set at import, as in the notebook
         _captured("settings").apply(options)
     if body["fixes"]:
         refitting.apply(body["fixes"])
@@ -116,12 +116,14 @@ def _prepare_imports(header: dict[str, Any], work: str) -> None:
     folders = [os.path.join(work, folder) for folder in header["folders"]]
     sys.path[1:1] = [folder for folder in folders if folder not in sys.path]
     # The template may have imported a library that has the name of a local module.
-    if shadowed := sys.modules.keys() & header["local"]:
-        for name in [name for name in sys.modules if name.partition(".")[0] in shadowed]:
+    if clashes := sys.modules.keys() & header["local"]:
+        for name in [name for name in sys.modules if name.partition(".")[0] in clashes]:
             del sys.modules[name]
 
 
 class _Unpickler(pickle.Unpickler):
+    """Puts secrets back, and finds our modules under the name that they have on the worker."""
+
     secrets: Sequence[str]  # the names of their variables
 
     def persistent_load(self, pieces: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The script of the doctor's trial. It only finds facts; the server judges them.
+"""Collects facts about a worker, as the doctor's trial. The server judges them.
 
 It is shipped as a user's script is, so it imports our package by name.
 """
@@ -40,7 +40,7 @@ assert float((ones @ ones).sum()) == 512
 
 
 def _framework(program: str) -> dict[str, Any]:
-    """In a process of its own, so that a crash or a hang is a finding."""
+    """Test a framework in its own process, so that a crash or a hang can be reported."""
     try:
         done = subprocess.run(
             [sys.executable, "-P", "-c", program], capture_output=True, timeout=_LIMIT
@@ -55,7 +55,7 @@ def _framework(program: str) -> dict[str, Any]:
 
 
 def _cuda_status() -> int | None:
-    """0 if CUDA starts, else its error code; None without the driver's library."""
+    """Return 0 if CUDA starts, else its error code, or None without the driver's library."""
     try:
         return int(ctypes.CDLL("libcuda.so.1").cuInit(0))
     except OSError:

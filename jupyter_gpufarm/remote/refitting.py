@@ -1,4 +1,4 @@
-"""Fitting captured values to the hardware of the worker."""
+"""Adapts captured values to the worker's hardware. `loading` applies the fixes of a snapshot."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ Fix = tuple[str, Any, Sequence[Step], str, Formula]  # label, root, path, action
 
 
 def apply(fixes: Iterable[Fix]) -> None:
-    """Actions: `set` a value, `move` its tensors to a device, or give a `loader` new options."""
+    """Apply each fix: `set` a value, `move` its tensors, or give a `loader` new options."""
     mover = Mover()
     for label, root, path, action, formula in fixes:
         try:
@@ -53,7 +53,7 @@ def read(holder: Any, step: Step) -> Any:
 
 
 def plain_function(function: Any) -> Any:
-    """The function as it was written, without its decorators and its instance."""
+    """Return the function as it was written, without its decorators and its instance."""
     return inspect.unwrap(getattr(function, "__func__", function))
 
 
@@ -66,7 +66,7 @@ def _change(holder: Any, path: Sequence[Step], change: Callable[[Any], Any]) -> 
 
 
 def _write(holder: Any, step: Step, value: Any) -> Any:
-    """Returns the holder, or its replacement if it is a tuple."""
+    """Set one field. Return the holder, or its replacement if it is a tuple."""
     kind, key = step
     if isinstance(holder, tuple):
         shape: Any = type(holder)

@@ -1,4 +1,4 @@
-"""The constructors that a snapshot's pickle calls."""
+"""The constructors that a snapshot's pickle calls. Stored pickles name them: don't rename any."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def begin(payload: Mapping[str, str], work: str, main: dict[str, Any]) -> None:
 
 
 def open_blob(name: str) -> mmap.mmap | bytearray:
-    """Writable and private to this process. Trials share the pages that they only read."""
+    """Open a blob as a private, writable buffer. Trials share the pages that they only read."""
     with open(_context.payload[name], "rb") as file:
         if _context.maps < _MOST_MAPS:
             _context.maps += 1
@@ -93,7 +93,7 @@ def new_array(blob: str, dtype: Any, shape: tuple[int, ...], order: str) -> Any:
 
 
 def new_storage(data: str | bytearray, device: str) -> Any:
-    """A PyTorch storage from a blob's name or from its bytes."""
+    """Build a PyTorch storage from a blob's name or from its bytes."""
     torch = importlib.import_module("torch")
     if isinstance(data, str):
         tensor = torch.frombuffer(open_blob(data), dtype=torch.uint8)

@@ -1,7 +1,7 @@
-"""Copying to and from a sweep's `storage`, with fsspec.
+"""Copies files to and from a sweep's `storage` with fsspec, for agents, pods and the server.
 
-It runs as a program of its own, with the sweep's `env` and `secrets`: that is where credentials
-are, and a store that hangs can then be given up on.
+The copying runs in a process of its own. That process gets the credentials in the sweep's `env` and
+`secrets`, and can be killed if the store hangs.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from typing import Any
 
 # ["put", path, name], ["get", name, path], ["list", folder], ["remove", name], or ["check", url]
 Step = list[str]
-MARKER = "sweep.txt"  # the launch puts it there, so whoever finds it sees the same storage
+MARKER = "sweep.txt"  # written at launch; a worker that finds it sees the same storage
 _SLOWEST = 500_000  # bytes a second
 
 

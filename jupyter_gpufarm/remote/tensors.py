@@ -1,4 +1,4 @@
-"""Moving captured PyTorch data to the trial's device, with its values unchanged."""
+"""Moves captured PyTorch data to the trial's device, values unchanged, for `refitting`."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ _DEPTH = 5
 
 
 def holds_tensors(value: Any, depth: int = 0) -> bool:
-    """Whether `Mover.move` would have anything to do."""
+    """Say whether `Mover.move` would have anything to do."""
     torch = sys.modules.get("torch")
     if torch is None or depth > _DEPTH:
         return False

@@ -1,4 +1,4 @@
-"""Parameter and metric values as strict JSON, with tags for what JSON lacks."""
+"""Encodes parameters and metrics as strict JSON, with tags for what JSON lacks."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any
 
 
 def encode(value: Any, label: Callable[[Any], str] | None = None) -> Any:
-    """`value` as JSON data. `label` names any other object; without it that is a TypeError."""
+    """Return `value` as JSON data. `label` names other objects; without it they raise TypeError."""
     kind = type(value)
     if value is None or kind in (bool, int, str):
         return value
@@ -32,7 +32,7 @@ def encode(value: Any, label: Callable[[Any], str] | None = None) -> Any:
 
 
 def decode(data: Any, find: Callable[[str], Any] = str) -> Any:
-    """The reverse of `encode`. `find` gives the object for a label; by default the label stays."""
+    """Reverse `encode`. `find` gives the object for a label; by default the label stays."""
     if isinstance(data, list):
         return [decode(item, find) for item in data]
     if not isinstance(data, dict):

@@ -1,4 +1,4 @@
-"""Walltimes as batch systems write them."""
+"""Parses walltimes as batch systems write them, for profiles and for the agent."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import re
 
 
 def seconds(text: str, clock: tuple[int, int] = (60, 60)) -> int | None:
-    """Of `[days-]a[:b[:c]]`, or None. `clock` gives the unit of `a` alone and of `a:b`."""
+    """Parse `[days-]a[:b[:c]]`, or return None. `clock` is the unit of `a` alone and in `a:b`."""
     found = re.fullmatch(r"(?:(\d+)-)?(\d+(?::\d+){0,2})", text.strip(), re.ASCII)
     if found is None:
         return None

@@ -10,28 +10,21 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validat
 
 from ..errors import InvalidSweep
 from .api.views import DeviceKind
+from .backend_traits import TRAITS, Traits
 from .durations import Seconds
 from .validation import validated
 
 PROFILES_VARIABLE = "GPUFARM_PROFILES"
 DEFAULT_MAX_GPUS = 4  # away from this machine, when neither a sweep nor its profile names a limit
-BATCH_SYSTEMS = {
-    "slurm": "Slurm",
-    "pbs": "PBS",
-    "lsf": "LSF",
-    "sge": "Grid Engine",
-    "moab": "Moab",
-    "oar": "OAR",
-    "htcondor": "HTCondor",
-}
-_QUEUE_WAIT = 7 * 24 * 3600  # a pending job costs nothing, and giving up loses its place
 
 
 class Profile(BaseModel):
+    """One kind of worker and its limits. docs/profiles.md describes the settings."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     name: str
-    backend: Literal["gateway", "local", "slurm", "pbs", "lsf", "sge", "moab", "oar", "htcondor"]
+    backend: Literal[*TRAITS]  # type: ignore[valid-type]
     options: dict[str, Any] = {}
     address: str | None = None  # by default, those of Dask's own configuration
     proxy_address: str | int | None = None
@@ -53,26 +46,29 @@ class Profile(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _queues_take_long(cls, given: Any) -> Any:
-        queued = isinstance(given, dict) and str(given.get("backend")) in BATCH_SYSTEMS
-        return {"start_timeout": _QUEUE_WAIT, **given} if queued else given
+    def _default_start_timeout(cls, given: Any) -> Any:
+        traits = TRAITS.get(str(given.get("backend"))) if isinstance(given, dict) else None
+        timeout = traits and traits.start_timeout
+        return {"start_timeout": timeout, **given} if timeout else given
 
     @field_validator("devices")
     @classmethod
-    def _only_on_this_machine(cls, devices: Any, info: ValidationInfo) -> Any:
-        if devices is not None and info.data.get("backend") != "local":
+    def _only_on_a_single_host(cls, devices: Any, info: ValidationInfo) -> Any:
+        traits = TRAITS.get(info.data.get("backend", ""))
+        if devices is not None and not (traits and traits.single_host):
             raise ValueError("only the local backend lets a profile choose its GPUs")
         return devices
 
     @property
-    def is_batch(self) -> bool:
-        """Whether its workers are jobs of a batch system."""
-        return self.backend in BATCH_SYSTEMS
+    def traits(self) -> Traits:
+        return TRAITS[self.backend]
 
     @property
     def shares_python(self) -> bool:
         """Whether trials run in the interpreter that launched them, where workers can see it."""
-        return self.backend == "local" or (self.is_batch and not self.options.get("python"))
+        # Only the jobs of a queue have an option that names another.
+        traits = self.traits
+        return traits.shares_python and not (traits.has_queue and self.options.get("python"))
 
     @property
     def kind(self) -> DeviceKind:

@@ -15,7 +15,7 @@ def check_size(options: Options, profile: Profile) -> list[Note]:
     gpus, slots, name = options.gpus_per_trial, profile.slots, f"profile '{profile.name}'"
     unit = "GPUs" if profile.kind == "gpu" else "CPU slots"
     limits = {
-        f"this machine has {slots}": slots if profile.backend == "local" else None,
+        f"this machine has {slots}": slots if profile.traits.single_host else None,
         f"{name} allows {profile.max_gpus}": profile.max_gpus,
         f"max_gpus is {options.max_gpus}": options.max_gpus,
     }
@@ -51,7 +51,7 @@ def _split(gpus: int, profile: Profile, unit: str) -> list[Note]:
     if len(parts) == 1:
         text = f"Each trial runs {gpus} {'ranks' if gpus > 1 else 'rank'} on one worker."
     notes = [Note(level="info", text=text)]
-    if rest and profile.backend != "local":
+    if rest and profile.traits.holds_idle_devices:
         text = (
             f"Workers come with {profile.slots} {unit} each, so one trial alone leaves "
             f"{profile.slots - rest} paid for but unused. Other trials can use them."

@@ -19,7 +19,8 @@ from jupyter_gpufarm.backends.jobqueue.jobqueue_backend import JobqueueBackend
 from jupyter_gpufarm.errors import InvalidSweep
 from jupyter_gpufarm.remote.agent import allocation
 from jupyter_gpufarm.remote.gpu.devices import Device
-from jupyter_gpufarm.spec.profile import BATCH_SYSTEMS, Profile
+from jupyter_gpufarm.spec.backend_traits import BATCH_SYSTEMS
+from jupyter_gpufarm.spec.profile import Profile
 
 NEEDED = {"htcondor": {"disk": "1GB"}, "oar": {"memory_per_core_property_name": "not_applicable"}}
 

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from ...spec.profile import BATCH_SYSTEMS
+from ...spec.backend_traits import BATCH_SYSTEMS
 from ..base import BackendError
 from .dialects import DIALECTS
 

@@ -12,7 +12,8 @@ from dask.utils import parse_bytes
 
 from ...errors import InvalidSweep, suggest
 from ...remote import walltime
-from ...spec.profile import BATCH_SYSTEMS, Profile
+from ...spec.profile import Profile
+from ..base import refusal
 from .dialects import DIALECTS, Options
 
 _LISTS = ("job_extra_directives", "job_script_prologue", "job_directives_skip", "worker_extra_args")
@@ -38,7 +39,7 @@ class Request:
 
     def __init__(self, profile: Profile) -> None:
         self.profile, self.dialect = profile, DIALECTS[profile.backend]
-        self.title = BATCH_SYSTEMS[profile.backend]
+        self.title = profile.traits.title
         try:
             module = importlib.import_module(f"dask_jobqueue.{profile.backend}")
         except ImportError:
@@ -58,7 +59,7 @@ class Request:
             self.options["job_extra_directives"] = [*directives, "-S /bin/bash"]
 
     def refusal(self, text: str) -> InvalidSweep:
-        return InvalidSweep(f"Profile '{self.profile.name}' {text}", "profile")
+        return refusal(self.profile, text)
 
     def _with_defaults(self) -> Options:
         given = dict(self.profile.options)

@@ -18,14 +18,14 @@ import psutil
 
 from ...errors import InvalidSweep
 from ...owner import home_path
+from ...spec.api.checkup_models import Check, passed
 from ...spec.profile import Profile
 from .. import detached
-from ..base import BackendError, ClusterGone, Endpoint, Handle
+from ..base import Backend, BackendError, ClusterGone, Endpoint, Handle, refusal
 from . import job_environment
 from .batch_commands import Commands
 from .cluster_folder import ClusterFolder, tail
 
-_TIMEOUT = 15.0
 _SILENT = 120.0  # after which a scheduler on another login node is taken for dead
 _CHECK = 60.0
 _CONNECT = """\
@@ -37,9 +37,13 @@ client = Client({address!r}, security=security)
 client"""  # noqa: E501
 
 
-class JobqueueBackend:
+class JobqueueBackend(Backend):
+    """Runs workers as batch jobs. The scheduler submits them, at the word of the relay."""
+
+    check_name = "batch system"
+
     def __init__(self, profile: Profile) -> None:
-        self._profile = profile
+        super().__init__(profile)
         self._env = job_environment.for_jobs(os.environ, profile.options)
 
     async def resolve(self) -> Profile:
@@ -54,11 +58,10 @@ class JobqueueBackend:
         try:
             folder = await asyncio.to_thread(ClusterFolder.create, parent)
         except OSError as error:
-            raise InvalidSweep(
-                f"Profile '{self._profile.name}' cannot make a folder for its jobs in {parent}: "
-                f"{error.strerror}. Set the option shared_temp_directory to a folder that compute "
-                "nodes share.",
-                "profile",
+            raise refusal(
+                self._profile,
+                f"cannot make a folder for its jobs in {parent}: {error.strerror}. Set the option "
+                "shared_temp_directory to a folder that compute nodes share.",
             ) from None
         folder.profile.write_text(self._profile.model_dump_json())
         command = [f"{__package__}.batch_cluster", str(folder.path)]
@@ -79,29 +82,20 @@ class JobqueueBackend:
         connect = _CONNECT.format(cert=str(folder.cert), key=str(folder.key), address=address)
         return Endpoint(address, security(folder.path).get_connection_args("client"), None, connect)
 
-    async def scale(self, handle: Handle, workers: int) -> None:
-        """The count has reached the job_pool through the relay, with the workers to let go."""
-
     async def stop(self, handle: Handle) -> None:
         """The scheduler cancels its jobs as it ends. It may have been killed, so we do as well."""
         folder = ClusterFolder(Path(handle["folder"]))
         with contextlib.suppress(OSError):
             folder.retire()
-        with contextlib.suppress(psutil.NoSuchProcess):
-            if process := _process(handle):
-                process.terminate()
-                deadline = time.monotonic() + _TIMEOUT
-                while _process(handle):
-                    if time.monotonic() > deadline:
-                        process.kill()
-                    await asyncio.sleep(0.05)
+        await detached.stop(lambda: _process(handle))
         commands = Commands(self._profile.backend, folder.id, self._env)
         await commands.cancel_all(folder.recorded())
         if _is_alive(handle):
             raise BackendError(f"Waiting for the scheduler on {handle['host']} to end.")
 
-    async def close(self) -> None:
-        pass
+    def _resolved(self, found: Profile, devices: str) -> Check:
+        text = f"Its commands are here, and the options make a job of {devices}."
+        return passed(self.check_name, text)
 
     async def _ask(self, question: str) -> Any:
         try:
@@ -133,10 +127,10 @@ def _parent(profile: Profile) -> Path:
     configured = dask.config.get(f"jobqueue.{section}.shared-temp-directory", None)
     if shared := profile.options.get("shared_temp_directory") or configured:
         if unset := re.search(r"\$\{?([A-Za-z_]\w*)", shared := os.path.expandvars(shared)):
-            raise InvalidSweep(
-                f"Profile '{profile.name}' has shared_temp_directory={shared!r}, but {unset[1]} "
-                "is not set where the server runs. Set it, or write the path out.",
-                "profile",
+            raise refusal(
+                profile,
+                f"has shared_temp_directory={shared!r}, but {unset[1]} is not set where the "
+                "server runs. Set it, or write the path out.",
             )
         return Path(shared).expanduser().resolve()
     return home_path() / ".farm" / "jobs"

@@ -13,16 +13,16 @@ import sys
 import tempfile
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 import psutil
 
 from ...errors import InvalidSweep
 from ...owner import home_path
 from ...remote.gpu.occupants import TENANT
+from ...spec.api.checkup_models import Check, doubtful
 from ...spec.profile import Profile
 from .. import detached
-from ..base import BackendError, ClusterGone, Endpoint, Handle
+from ..base import Backend, BackendError, ClusterGone, Endpoint, Handle, refusal
 from . import salloc
 from .grant import Grant
 
@@ -30,9 +30,10 @@ _MOST_CPU_SLOTS = 8
 _TIMEOUT = 15.0
 
 
-class LocalBackend:
-    def __init__(self, profile: Profile) -> None:
-        self._profile = profile
+class LocalBackend(Backend):
+    """Runs trials on this machine. The one worker starts and ends with the cluster."""
+
+    check_name = "this machine"
 
     async def resolve(self) -> Profile:
         profile = self._profile
@@ -40,18 +41,12 @@ class LocalBackend:
         if grant.gpus:
             return profile.model_copy(update={"gpus_per_worker": len(grant.gpus)})
         if profile.gpus_per_worker and not profile.cpu_slots:
-            raise InvalidSweep(
-                f"Profile '{profile.name}' asks for GPUs, and {_where_gpus_lack()}, or give the "
-                "profile `cpu_slots`.",
-                "profile",
-            )
+            lack = _where_gpus_lack()
+            raise refusal(profile, f"asks for GPUs, and {lack}, or give the profile `cpu_slots`.")
         from dask.system import CPU_COUNT
 
         slots = profile.cpu_slots or min(grant.cores or CPU_COUNT, _MOST_CPU_SLOTS)
         return profile.model_copy(update={"cpu_slots": slots})
-
-    async def options(self) -> list[dict[str, Any]]:
-        return []
 
     async def submit(self) -> Handle:
         grant, env = await self._grant(), dict(os.environ)
@@ -84,23 +79,16 @@ class LocalBackend:
             (folder / "address").read_text(), security(folder).get_connection_args("client")
         )
 
-    async def scale(self, handle: Handle, workers: int) -> None:
-        """The one worker starts and ends with the cluster."""
-
     async def stop(self, handle: Handle) -> None:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            if process := _process(handle):
-                process.terminate()
-                deadline = asyncio.get_running_loop().time() + _TIMEOUT
-                while _process(handle):
-                    if asyncio.get_running_loop().time() > deadline:
-                        process.kill()
-                    await asyncio.sleep(0.05)
+        await detached.stop(lambda: _process(handle))
         if handle["host"] == socket.gethostname():
             await asyncio.to_thread(shutil.rmtree, handle["folder"], ignore_errors=True)
 
-    async def close(self) -> None:
-        pass
+    def _resolved(self, found: Profile, devices: str) -> Check:
+        if found.kind == self._profile.kind:
+            return super()._resolved(found, devices)
+        fix = "If it has one, check nvidia-smi and CUDA_VISIBLE_DEVICES where the server starts."
+        return doubtful(self.check_name, f"No GPU was found, so trials run on {devices}.", fix)
 
     async def _grant(self) -> Grant:
         profile = self._profile
@@ -108,10 +96,10 @@ class LocalBackend:
             return replace(await _ask_for_grant(None), gpus=[]) if salloc.job() else Grant([])
         grant = await _ask_for_grant(profile.devices)
         if grant.problem:
-            raise InvalidSweep(
-                f"Profile '{profile.name}' lists the devices {profile.devices}, but "
-                f"{grant.problem}. Change `devices`; `nvidia-smi -L` shows what there is.",
-                "profile",
+            raise refusal(
+                profile,
+                f"lists the devices {profile.devices}, but {grant.problem}. Change `devices`; "
+                "`nvidia-smi -L` shows what there is.",
             )
         return grant
 

@@ -1,4 +1,4 @@
-"""Keeping credentials out of a snapshot. They reach trials in environment variables instead."""
+"""Keeps credentials out of a snapshot. They reach trials in environment variables instead."""
 
 from __future__ import annotations
 

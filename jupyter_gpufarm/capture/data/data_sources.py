@@ -1,4 +1,4 @@
-"""A local file, store or glob that a captured object reads, and the files that make it up."""
+"""Describes the local data that captured objects read, for `LocalPaths` and `Shipment`."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 
 @dataclass
 class Source:
+    """A local file, store or glob that a captured object reads."""
+
     path: str  # absolute
     part: str = ""  # the only subfolder of it that the object reads
     writable: bool = False  # the object would let the code write to it

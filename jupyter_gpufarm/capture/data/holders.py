@@ -1,7 +1,7 @@
-"""The classes whose objects read files lazily, and where each of them keeps its paths.
+"""Lists the classes that read files lazily, and where each keeps its paths, for `LocalPaths`.
 
-Only these are followed. Other objects often remember a path that they have finished reading,
-and a sweep must not ship that file, or pause for it.
+Only these are followed. Other objects often remember a path that they have finished reading, and a
+sweep must not ship that file, or pause for it.
 """
 
 from __future__ import annotations
@@ -92,13 +92,12 @@ def _xarray_file(manager: Any) -> list[Held]:
 
 
 def _fsspec_file(file: Any) -> list[Held]:
-    return [Held(file.path, "+" in file.mode, "+" in file.mode)] * (
-        "r" in file.mode and is_local(file.fs)
-    )
+    written = "+" in file.mode
+    return [Held(file.path, written, written)] * ("r" in file.mode and is_local(file.fs))
 
 
 def _fsspec_layer(filesystem: Any) -> list[Held]:
-    """An archive, a table of references or a folder, seen as a file system."""
+    """Find the path of an archive, a table of references or a folder used as a file system."""
     given = arguments_of(filesystem)
     is_folder = "fsspec.DirFileSystem" in class_names(filesystem)
     path = given.get("fo") or (is_folder and given.get("path"))
@@ -123,7 +122,7 @@ def _dask_layer(layer: Any) -> list[Held]:
 
 
 def _read_by(function: Any, arguments: Any) -> list[Held]:
-    """The files among the arguments of a Dask task, if its function is named like a reader."""
+    """Find the files among a Dask task's arguments, if its function is named like a reader."""
     while isinstance(function, functools.partial):
         function = function.func
     if not _READER.search(getattr(function, "__name__", type(function).__name__)):

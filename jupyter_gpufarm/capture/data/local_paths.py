@@ -1,4 +1,4 @@
-"""Replacing the local paths inside lazy readers with values that resolve on the worker."""
+"""Replaces the local paths inside lazy readers with values that resolve on the worker."""
 
 from __future__ import annotations
 
@@ -24,15 +24,15 @@ _PACKAGES |= {"h5py", "h5netcdf", "netCDF4", "numpy"}
 
 
 class LocalPaths:
-    """Takes apart the objects that read local files, and remembers which files those are."""
+    """Reduces the objects that read local files, for `Reducer`, and lists those files."""
 
     def __init__(self, selection: Selection) -> None:
         self.sources: dict[tuple[str, str], Source] = {}
         self.labels: set[str] = set()  # paths that objects keep only as a record
         self._selection = selection
-        self._done: dict[int, tuple[Any, Reduction]] = {}  # holding the value keeps its id its own
+        self._done: dict[int, tuple[Any, Reduction]] = {}  # keeps values alive, so ids stay unique
         self._ids: dict[str, str] = {}
-        self._plain: set[type] = set()  # classes of no concern, remembered for speed
+        self._plain: set[type] = set()  # classes that hold no paths, remembered for speed
 
     def reduce(self, value: Any) -> Reduction | None:
         """Say how to rebuild `value` on a worker, or give None if it needs no change."""

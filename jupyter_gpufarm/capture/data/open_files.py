@@ -1,4 +1,4 @@
-"""Open HDF5, NetCDF and NumPy files, which cannot be pickled and are opened again by a trial."""
+"""Tells `LocalPaths` how a trial reopens HDF5, NetCDF and NumPy files, which don't pickle."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The error for a captured object that no worker can have. The survey adds the variable's name."""
+"""The error for an object that cannot be sent. `ObjectGraph` adds the variable's name to it."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Deciding how each captured source reaches the workers, and staging the files that are shipped."""
+"""Decides how each captured source reaches the workers, and stages the files that are shipped."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ _OWN_BLOB = 1 << 22  # a smaller file goes into the archive
 _ZARR_METADATA = {"zarr.json", ".zarray", ".zgroup", ".zattrs", ".zmetadata"}
 
 # "worker": one read-only copy for each worker. "trial": the trial's own copy of included files.
-# The others are read where they are, for that reason.
+# The other routes name the reason why trials read the original.
 Route = Literal["worker", "trial", "large", "excluded", "written", "linked"]
 
 _SHARED = "use workers that share this disk"
@@ -47,7 +47,7 @@ class _Item:
 
 
 class Shipment:
-    """The captured data of one launch."""
+    """The captured data of one launch. `snapshot` makes it from the sources of `LocalPaths`."""
 
     def __init__(
         self, sources: Iterable[Source], selection: Selection, included: Mapping[str, Path]

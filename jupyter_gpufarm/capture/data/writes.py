@@ -1,4 +1,4 @@
-"""The captured values that the code assigns into, as in `results[index] = value`."""
+"""Finds the captured values that the code assigns into, as in `results[index] = value`."""
 
 from __future__ import annotations
 

@@ -1,7 +1,6 @@
-"""Finding the captured values that depend on the hardware, such as `DEVICE`.
+"""Finds the captured values that depend on the hardware, such as `DEVICE`, for `functions/`.
 
-The code that has run is read again, never run again. Each value gets a shadow (`shadows`), from
-expressions (`expressions`), calls (`calls`, `library`) and statements (`statements`), in the
-order in which they ran (`tracing`). The shadows are then held against the real values
-(`settling`), which gives the fixes that a worker applies (`remote.refitting`).
+`tracing` reads the code that has run, without running it again, and gives each variable an abstract
+value. `verify` compares those with the real values, and `fitting` turns what it finds into the
+fixes that a worker applies with `remote.refitting`.
 """

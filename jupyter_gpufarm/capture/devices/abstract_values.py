@@ -1,4 +1,4 @@
-"""What is known about a value from the code that made it."""
+"""Abstract values: what the tracer knows of a value from the code that made it."""
 
 from __future__ import annotations
 
@@ -34,41 +34,43 @@ class Term:
 
 @dataclass(eq=False)
 class Thing:
-    """Any other value. Like the real one, it is shared by all its names and can be changed."""
+    """A value that no formula computes. Like the real object, it is mutable and shared."""
 
-    fields: dict[Any, Shadow] = field(default_factory=dict)
+    fields: dict[Any, Value] = field(default_factory=dict)
     origin: Term | None = None  # how to get at the real one
     backup: Term | None = None  # how to compute it, should its variable be reused
     shape: type | None = None  # dict, list or tuple, if the fields are all of it
     definition: tuple[Any, Scope] | None = None  # the node of a function or class
     kind: Thing | None = None  # the class of an instance
-    bases: tuple[Shadow, ...] = ()
-    receiver: Shadow | None = None  # what a method is bound to
+    bases: tuple[Value, ...] = ()
+    receiver: Value | None = None  # what a method is bound to
     unmoved: Thing | None = None  # the same data before `.to(device)`
-    is_opened: bool = False  # it is among its holder's fields only because its own were set
+    is_opened: bool = False  # its holder lists it only because one of its own fields was set
     retry: Term | None = None  # the call that made it, to make again if it is just a device
 
 
-Shadow = Term | Thing
+Value = Term | Thing
 UNSET = Term("unset")
 
 
 @dataclass(eq=False)
 class Scope:
+    """The abstract values of the variables of one module, class or call."""
+
     live: Mapping[str, Any] | None  # the real variables, where they still exist
     parent: Scope | None = None
-    names: dict[Any, Shadow] = field(default_factory=dict)
+    names: dict[Any, Value] = field(default_factory=dict)
     outer_names: set[str] = field(default_factory=set)  # declared `global` or `nonlocal`
     stars: list[Term] = field(default_factory=list)
     is_class: bool = False
-    method: tuple[Thing, Shadow] | None = None  # the class and instance, for `super()`
+    method: tuple[Thing, Value] | None = None  # the class and instance, for `super()`
 
     def owner_of(self, name: str) -> Scope:
         return self if name in self.names or self.parent is None else self.parent.owner_of(name)
 
 
-def value(constant: Any) -> Term:
-    return Term("value", constant)
+def constant(literal: Any) -> Term:
+    return Term("value", literal)
 
 
 def module(name: str, varies: bool = False) -> Term:
@@ -76,46 +78,44 @@ def module(name: str, varies: bool = False) -> Term:
 
 
 def call(function: Callable[..., Any], *arguments: Term, **marks: Any) -> Term:
-    return Term("call", value(function), value({}), *arguments, **marks)
+    return Term("call", constant(function), constant({}), *arguments, **marks)
 
 
 def lost() -> Thing:
-    return Thing({LOST: value(True)})
+    return Thing({LOST: constant(True)})
 
 
-def varies(shadow: Shadow, depth: int = 0) -> bool:
-    if isinstance(shadow, Term):
-        return shadow.varies
-    if LOST in shadow.fields:
+def varies(value: Value, depth: int = 0) -> bool:
+    if isinstance(value, Term):
+        return value.varies
+    if LOST in value.fields:
         return True
-    return depth < 6 and any(varies(each, depth + 1) for each in shadow.fields.values())
+    return depth < 6 and any(varies(each, depth + 1) for each in value.fields.values())
 
 
-def as_term(shadow: Shadow, depth: int = 0) -> Term | None:
-    """The value as an operand of a formula, if it can be one."""
-    if isinstance(shadow, Term):
-        return shadow if shadow.size <= _LARGEST_TERM else None
-    if shadow.origin and not varies(shadow):
-        return shadow.origin
-    if shadow.shape is None or depth > 4:
+def as_term(value: Value, depth: int = 0) -> Term | None:
+    """Return the value as an operand of a formula, or None if it cannot be one."""
+    if isinstance(value, Term):
+        return value if value.size <= _LARGEST_TERM else None
+    if value.origin and not varies(value):
+        return value.origin
+    if value.shape is None or depth > 4:
         return None
     items = []
-    for step, each in shadow.fields.items():
+    for step, each in value.fields.items():
         if isinstance(step, str) or (term := as_term(each, depth + 1)) is None:
             return None
-        items += [value(step[1]), term] if shadow.shape is dict else [term]
-    return (
-        Term("dict", *items) if shadow.shape is dict else call(shadow.shape, Term("list", *items))
-    )
+        items += [constant(step[1]), term] if value.shape is dict else [term]
+    return Term("dict", *items) if value.shape is dict else call(value.shape, Term("list", *items))
 
 
-def as_terms(*shadows: Shadow) -> list[Term] | None:
-    terms = [term for shadow in shadows if (term := as_term(shadow))]
-    return terms if len(terms) == len(shadows) else None
+def as_terms(*values: Value) -> list[Term] | None:
+    terms = [term for value in values if (term := as_term(value))]
+    return terms if len(terms) == len(values) else None
 
 
-def choose(test: Term, then: Shadow, otherwise: Shadow) -> Shadow:
-    """The value after an `if` that goes by the hardware."""
+def choose(test: Term, then: Value, otherwise: Value) -> Value:
+    """Return the value that results from an `if` whose test depends on the hardware."""
     if then is otherwise:
         return then
     if isinstance(then, Thing) and isinstance(otherwise, Thing):
@@ -128,5 +128,5 @@ def choose(test: Term, then: Shadow, otherwise: Shadow) -> Shadow:
 
 
 def last_name(node: ast.expr) -> str:
-    """`c` for `a.b.c`."""
+    """Return `c` for `a.b.c`."""
     return str(getattr(node, "attr", None) or getattr(node, "id", ""))

@@ -1,73 +1,35 @@
-"""Control flow. Both ways of a branch are followed, and their results joined by its test."""
+"""Lets the tracer try each side of a branch, undo it, and then merge the two."""
 
 from __future__ import annotations
 
-import ast
-from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from typing import Any
 
-from .abstract_values import HOME, LOST, UNSET, Scope, Shadow, Term, as_term, call, value, varies
-from .bindings import Changes, anchored
-from .calls import RETURN, Calls
+from .abstract_values import LOST, UNSET, Value, as_term, call, constant, varies
 from .folding import NOTHING, peek
-from .known_calls import derived
 from .operations import either, postponed
 
-_MOST_FORKS = 2000
+Changes = dict[tuple[int, Any], tuple[dict[Any, Value], Value | None]]
 
 
-class Branches(Calls):
+class Branches:
+    """An undo log for variables and fields. `Evaluator` and `Executor` make each store here."""
+
     def __init__(self) -> None:
-        super().__init__()
-        self._probes: list[Term] = []  # what the enclosing `try` has attempted
-        self._forks = 0
+        self.open: list[Changes] = []  # what each open branch has overwritten, innermost last
 
-    @abstractmethod
-    def execute(self, node: ast.stmt, scope: Scope) -> None: ...
+    def store(self, table: dict[Any, Value], key: Any, value: Value) -> None:
+        if self.open:
+            self.open[-1].setdefault((id(table), key), (table, table.get(key)))
+        table[key] = value
 
-    def run(self, body: Sequence[ast.stmt], scope: Scope) -> None:
-        for index, node in enumerate(body):
-            if RETURN in scope.names:
-                return
-            if isinstance(node, ast.If | ast.Try) and self._may_return(node, scope):
-                # What follows runs only in the branches that did not return.
-                self._branch(node, list(body[index + 1 :]), scope)
-                return
-            self.execute(node, scope)
-
-    def _branch(self, node: ast.If | ast.Try, rest: list[ast.stmt], scope: Scope) -> None:
-        if isinstance(node, ast.If):
-            test = self.evaluate(node.test, scope)
-            then, first = self._watch(node.body, rest, scope)
-            otherwise, second = self._watch(node.orelse, rest, scope)
-            if (first or second) and (condition := as_term(test)):
-                attempts = Term("list", *first), Term("list", *second)
-                self._probes.append(Term("if", condition, *attempts))
-        else:
-            rest = node.finalbody + rest
-            then, attempted = self._watch(node.body, node.orelse + rest, scope)
-            otherwise, _ = self._watch(node.handlers[0].body if node.handlers else [], rest, scope)
-            test = Term("works", *attempted)
-            if not node.handlers or peek(test) is not False:
-                test = value(True)  # what works here will not fail for having a GPU
-        self._merge(test, then, otherwise)
-
-    def _watch(
-        self, body: list[ast.stmt], rest: list[ast.stmt], scope: Scope
-    ) -> tuple[Changes, list[Term]]:
-        """What a branch and its sequel would store, and the probes that might fail in it."""
-        outer, self._probes = self._probes, []
-        changes = self._aside(lambda: self.run(body + rest, scope))
-        probes, self._probes = self._probes, outer
-        return changes, probes
-
-    def _aside(self, run: Callable[[], None]) -> Changes:
-        """What `run` would store. The stores are taken back."""
-        self._undo.append({})
+    def aside(self, run: Callable[[], None]) -> Changes:
+        """Call `run`, undo its stores, and return them."""
+        self.open.append({})
         try:
             run()
         finally:
-            before = self._undo.pop()
+            before = self.open.pop()
         after: Changes = {}
         for (identity, key), (table, old) in before.items():
             after[identity, key] = (table, table.pop(key))
@@ -75,37 +37,21 @@ class Branches(Calls):
                 table[key] = old
         return after
 
-    def _merge(self, test: Shadow, then: Changes, otherwise: Changes) -> None:
+    def merge(self, test: Value, then: Changes, otherwise: Changes) -> None:
+        """Store what results from the two sides of a branch on `test`."""
         for place, (table, _) in (then | otherwise).items():
             key = place[1]
             old = table.get(key, UNSET)
             sides = [side[place][1] or old if place in side else old for side in (then, otherwise)]
             if key == LOST:
-                self.store(table, key, value(True))
+                self.store(table, key, constant(True))
             elif varies(test) or UNSET not in sides:
                 self.store(table, key, _merged(test, *sides))
             else:  # had the other branch run, there would be no value to capture
                 self.store(table, key, sides[sides[0] is UNSET])
 
-    def _loop(self, body: list[ast.stmt], scope: Scope, test: Shadow | None = None) -> None:
-        """One pass, after which nothing that the loop assigned is taken for a constant."""
-        for (_, key), (table, shadow) in self._aside(lambda: self.run(body, scope)).items():
-            assert shadow
-            if isinstance(shadow, Term) and not shadow.dotted and key not in (HOME, LOST):
-                shadow = derived([shadow, *([test] if test else [])])
-            if table is scope.names and key != RETURN:
-                shadow = anchored(shadow, scope, key)
-            self.store(table, key, shadow)
 
-    def _may_return(self, node: ast.stmt, scope: Scope) -> bool:
-        if scope.parent is None or self._forks > _MOST_FORKS:
-            return False
-        found = any(isinstance(each, ast.Return) for each in ast.walk(node))
-        self._forks += found
-        return found
-
-
-def _merged(test: Shadow, then: Shadow, otherwise: Shadow) -> Shadow:
+def _merged(test: Value, then: Value, otherwise: Value) -> Value:
     if not varies(test) and (condition := as_term(test)):
         if term := postponed(condition, then, otherwise):
             return term

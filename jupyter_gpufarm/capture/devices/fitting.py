@@ -1,4 +1,4 @@
-"""The fixes that concern one snapshot, and what to tell the user of them."""
+"""Chooses the fixes that adapt a snapshot to a worker's hardware, and words the notes on them."""
 
 from __future__ import annotations
 
@@ -18,42 +18,45 @@ from ..wording import listed
 from .abstract_values import LOST, Scope, Thing
 from .folding import NOTHING, is_device
 from .tracing import Trace
-from .verify import Finding, Place, settle
+from .verify import Finding, Place, verify
 
 _ADVICE = "Compute it inside the function, which runs on the worker."
 
 
 class Fitting:
+    """Matches the findings of `verify` to the objects that `Contents` ships."""
+
     def __init__(
         self, function: Callable[..., Any], main: Mapping[str, Any], reducer: Reducer
     ) -> None:
         self.fixes: list[tuple[Any, ...]] = []
         self._reducer = reducer
         self._trace = Trace(main)
+        self._overrides = self._trace.executor.values.overrides
         self._used: list[Finding] = []
         self._scopes = list(dict.fromkeys(self._trace.roots))
         self._open = [each for scope in self._scopes for each in _findings(scope)]
-        for shadow in self._trace.launched[-1:]:
-            self._open += settle(shadow, Place(name_of(function), (), (), function))
-        for module, name in list(self._trace.overrides):
+        for value in self._trace.launched[-1:]:
+            self._open += verify(value, Place(name_of(function), (), (), function))
+        for module, name in list(self._overrides):
             scope = self._trace.scope_of(vars(sys.modules[module]))
             place = Place(module, (), (), sys.modules[module]).at(("attr", name))
-            self._open += settle(scope.names.get(name, Thing()), place)
+            self._open += verify(scope.names.get(name, Thing()), place)
         self._globals = {id(scope.live) for scope in self._scopes if scope.parent is None}
         for finding in self._open:
             self._announce(finding)
 
     def overrides(self, shipped: Iterable[str]) -> list[tuple[Any, str, Any]]:
-        """What the launching code has set on local modules, which an import would not redo."""
+        """List what the launching code set on local modules, which an import would not redo."""
         return [
             (sys.modules[module], name, getattr(sys.modules[module], name))
-            for (module, name), scope in self._trace.overrides.items()
+            for (module, name), scope in self._overrides.items()
             if module in shipped and scope in self._scopes and hasattr(sys.modules[module], name)
         ]
 
-    def take(self, survey: ObjectGraph) -> list[tuple[Any, ...]]:
-        """The fixes, not given before, for what the survey has reached."""
-        for function in survey.functions:  # those of `%run` have globals of their own
+    def take(self, graph: ObjectGraph) -> list[tuple[Any, ...]]:
+        """Return the new fixes for the objects that `graph` has reached."""
+        for function in graph.functions:  # those of `%run` have globals of their own
             variables = function.__globals__
             if id(variables) not in self._globals and origins.module_of(variables) is None:
                 scope = self._trace.scope_of(variables, function.__code__.co_filename)
@@ -61,12 +64,12 @@ class Fitting:
                 self._open += _findings(scope)
         reads = {
             (id(function.__globals__), name)
-            for function in survey.functions
+            for function in graph.functions
             for name in uses_of(function.__code__).reads
         }
         fixes, remaining = [], []
         for finding in self._open:
-            start = self._start(finding, survey, reads)
+            start = self._start(finding, graph, reads)
             if start is None:
                 remaining.append(finding)
             elif not any(_repeats(finding, earlier) for earlier in self._used):
@@ -101,7 +104,7 @@ class Fitting:
                     text=f"{variable} is '{variable.value}' here, and the code that chose it could "
                     f"not be followed, so it stays so on a GPU worker. {_ADVICE}",
                 )
-        if self._trace.default_device:
+        if self._trace.executor.default_device:
             yield Note(
                 level="warning",
                 text="PyTorch's default device was set outside the function, and a trial's process "
@@ -109,7 +112,7 @@ class Fitting:
             )
 
     def _announce(self, finding: Finding) -> None:
-        """Tell the pickler what the worker works out by itself."""
+        """Tell the pickler which values the worker computes itself."""
         place = finding.place
         if finding.action != "set" or finding.formula is None:
             return
@@ -121,21 +124,21 @@ class Fitting:
             self._reducer.devices.setdefault(id(place.value), finding.formula)
 
     def _start(
-        self, finding: Finding, survey: ObjectGraph, reads: set[tuple[int, str]]
+        self, finding: Finding, graph: ObjectGraph, reads: set[tuple[int, str]]
     ) -> tuple[Any, tuple[Any, ...]] | None:
-        """The first object on the way to a finding that is shipped, and the steps from there."""
+        """Return the first shipped object on the path to a finding, and the steps from there."""
         place = finding.place
         is_global = place.steps and id(place.holders[0]) in self._globals
         if is_global and (id(place.holders[0]), place.steps[0][1]) in reads:
             return self._reducer.namespace(place.holders[0]), place.steps
         for index, holder in enumerate(place.holders):
-            if holder in survey:
+            if holder in graph:
                 return holder, place.steps[index:]
-        if place.value in survey and finding.action in ("set", "retry"):
+        if place.value in graph and finding.action in ("set", "retry"):
             # The pickler has put the formula in its place, so this fix has nothing left to set.
             return ([None], (("item", 0),)) if id(place.value) in self._reducer.devices else None
         is_tensor = hasattr(type(place.value), "data_ptr")  # only its holder can be given another
-        return (place.value, ()) if place.value in survey and not is_tensor else None
+        return (place.value, ()) if place.value in graph and not is_tensor else None
 
     def _is_unexplained(self, variable: Variable) -> bool:
         real = variable.value
@@ -143,32 +146,29 @@ class Fitting:
             return False
         if isinstance(real, str) and "dev" not in variable.name.lower():
             return False
-        if any(
-            each.place.steps[-1:] and each.place.steps[-1][1] == variable.name
-            for each in self._used
-        ):
+        if any(key == variable.name for each in self._used for _, key in each.place.steps[-1:]):
             return False
         for scope in reversed(self._scopes):
             if scope.live and scope.live.get(variable.name, NOTHING) is real:
-                shadow = scope.names.get(variable.name, Thing())
-                return isinstance(shadow, Thing) and not _is_accounted_for(shadow, real)
+                value = scope.names.get(variable.name, Thing())
+                return isinstance(value, Thing) and not _is_accounted_for(value, real)
         return False
 
 
 def _is_accounted_for(thing: Thing, real: Any) -> bool:
-    """Whether it is warned of already, or comes from a setting, as in `device = args.device`."""
+    """Say whether it has a warning already, or is a setting, as in `device = args.device`."""
     is_read = isinstance(real, str) and thing.origin is not None and thing.origin.op == "part"
     return is_read or thing.backup is not None or LOST in thing.fields
 
 
 def _findings(scope: Scope) -> Iterator[Finding]:
     variables = scope.live or {}
-    for name, shadow in list(scope.names.items()):
-        yield from settle(shadow, Place.variable(variables, name))
+    for name, value in list(scope.names.items()):
+        yield from verify(value, Place.variable(variables, name))
 
 
 def _repeats(finding: Finding, earlier: Finding) -> bool:
-    """Whether two names lead to the same spot."""
+    """Say whether two findings are about the same field, reached by different names."""
     one, other = finding.place, earlier.place
     if finding.action != earlier.action or not (one.steps and other.steps):
         return False

@@ -1,4 +1,4 @@
-"""From terms to formulas. What does not depend on the hardware is worked out at launch."""
+"""Turns terms into formulas, and computes at launch what does not depend on the hardware."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from ...remote.formulas import Formula, evaluate
-from .abstract_values import Shadow, Term, Thing, as_term, call
+from .abstract_values import Term, Thing, Value, as_term, call
 
 NOTHING = object()
 _DEVICE = re.compile(r"(cpu|cuda|mps|xpu|meta)(:\d+)?|gpu|/(device:)?(cpu|gpu):\d+", re.IGNORECASE)
@@ -41,7 +41,7 @@ def fold(term: Term) -> Formula:
 
 
 def depends(term: Term) -> bool:
-    """Whether it still varies once the choices that owe nothing to the hardware are made."""
+    """Say whether a term still depends on the hardware once its other `if`s are decided."""
     if term.op == "if" and not term.parts[0].varies:
         taken = peek(call(bool, term.parts[0]))
         if taken is not NOTHING:
@@ -51,7 +51,7 @@ def depends(term: Term) -> bool:
 
 
 def try_here(formula: Formula) -> Any:
-    """The value in this process; NOTHING if it has none."""
+    """Evaluate a formula in this process. Return NOTHING if that fails."""
     try:
         with warnings.catch_warnings(action="ignore"):  # the user saw them the first time
             return evaluate(formula)
@@ -59,8 +59,8 @@ def try_here(formula: Formula) -> Any:
         return NOTHING
 
 
-def peek(shadow: Shadow) -> Any:
-    term = as_term(shadow)
+def peek(value: Value) -> Any:
+    term = as_term(value)
     try:
         return try_here(fold(term)) if term else NOTHING
     except Stale:
@@ -82,7 +82,7 @@ def _read(scope: Any, name: str, thing: Any) -> Formula:
     raise Stale(name)
 
 
-def _read_part(read: Term, holder: Thing, step: Any, then: tuple[Shadow | None, Thing]) -> Formula:
+def _read_part(read: Term, holder: Thing, step: Any, then: tuple[Value | None, Thing]) -> Formula:
     before, part = then
     now = holder.fields.get(step)
     is_only_opened = before is None and isinstance(now, Thing) and now.is_opened

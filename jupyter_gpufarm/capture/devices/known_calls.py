@@ -1,4 +1,4 @@
-"""What we know of calls into libraries, whose code we do not read."""
+"""Models calls into libraries for `Evaluator`, which does not read their code."""
 
 from __future__ import annotations
 
@@ -14,15 +14,15 @@ from .abstract_values import (
     HOME,
     LOST,
     OPTIONS,
-    Shadow,
     Term,
     Thing,
+    Value,
     as_term,
     as_terms,
     call,
+    constant,
     lost,
     module,
-    value,
     varies,
 )
 from .folding import NOTHING, is_device, peek
@@ -53,23 +53,25 @@ OFF_DEVICE = {"cpu", "numpy", "item", "tolist", "shape", "size", "dim", "numel",
 
 @dataclass
 class Arguments:
-    positional: list[Shadow] = field(default_factory=list)
-    keywords: dict[str, Shadow] = field(default_factory=dict)
-    spread: list[Shadow] = field(default_factory=list)  # `*these` and `**those`, contents unknown
+    """The abstract arguments of one call."""
 
-    def all(self) -> list[Shadow]:
+    positional: list[Value] = field(default_factory=list)
+    keywords: dict[str, Value] = field(default_factory=dict)
+    spread: list[Value] = field(default_factory=list)  # `*these` and `**those`, contents unknown
+
+    def all(self) -> list[Value]:
         return [*self.positional, *self.keywords.values(), *self.spread]
 
 
-def derived(inputs: Iterable[Shadow], by_call: bool = False, depth: int = 0) -> Thing:
-    """The result of something that cannot be repeated, marked by what went into it."""
+def derived(inputs: Iterable[Value], by_call: bool = False, depth: int = 0) -> Thing:
+    """Return the result of a step that a worker cannot repeat, with the marks of its inputs."""
     result = Thing()
     for each in inputs:
         if isinstance(each, Term) and each.varies:
             if by_call and is_device(peek(each)):
                 result.fields.update({HOME: each, GIVEN: each})
             else:
-                result.fields[LOST] = value(True)
+                result.fields[LOST] = constant(True)
         elif isinstance(each, Thing):
             for step, part in each.fields.items():
                 if step in (HOME, ECHO, LOST):
@@ -81,7 +83,7 @@ def derived(inputs: Iterable[Shadow], by_call: bool = False, depth: int = 0) -> 
     return result
 
 
-def call_function(function: Shadow, arguments: Arguments) -> Shadow:
+def call_function(function: Value, arguments: Arguments) -> Value:
     dotted = function.dotted if isinstance(function, Term) else ""
     name, first = dotted.rpartition(".")[2], next(iter(arguments.positional), Thing())
     asks_driver = dotted.startswith(_DRIVER_PACKAGES) or any(map(_names_smi, arguments.positional))
@@ -89,9 +91,9 @@ def call_function(function: Shadow, arguments: Arguments) -> Shadow:
     if (is_probe or _PURE.fullmatch(dotted)) and (term := pure_call(function, arguments, is_probe)):
         if dotted.startswith("os.") and len(terms := term.parts[2:]) == 2:
             # A variable that was set here decided the matter, whatever the worker has.
-            environ = call(getattr, module("os"), value("environ"))
+            environ = call(getattr, module("os"), constant("environ"))
             if (found := peek(call(operator.getitem, environ, terms[0]))) is not NOTHING:
-                return value(found)
+                return constant(found)
             return as_term(terms[1]) or term
         return term
     if is_probe or asks_driver:
@@ -109,8 +111,7 @@ def call_function(function: Shadow, arguments: Arguments) -> Shadow:
     if dotted == "builtins.dict" or name in _RECORDS:
         return record(arguments, "item" if name == "dict" else "attr")
     if dotted in ("copy.copy", "copy.deepcopy", "dataclasses.replace"):
-        changes = record(Arguments(keywords=arguments.keywords), "attr").fields
-        return copy_of(first, changes)
+        return _copy(first, record(Arguments(keywords=arguments.keywords), "attr").fields)
     if dotted == "dataclasses.field":
         factory = arguments.keywords.get("default_factory")
         return arguments.keywords.get("default") or Thing({"factory": factory} if factory else {})
@@ -122,18 +123,18 @@ def call_function(function: Shadow, arguments: Arguments) -> Shadow:
     return result
 
 
-def call_method(receiver: Shadow, name: str, arguments: Arguments) -> Shadow:
+def call_method(receiver: Value, name: str, arguments: Arguments) -> Value:
     if name in OFF_DEVICE:
         return Thing()
     if name in ("to", "cuda") and isinstance(receiver, Thing):
-        device = value("cuda") if name == "cuda" else _target(arguments)
+        device = constant("cuda") if name == "cuda" else _target(arguments)
         others = [each for each in arguments.positional if each is not device]
         others += [each for key, each in arguments.keywords.items() if key == "dtype"]
         if device and not any(map(varies, others)):
             unmoved = receiver.unmoved or receiver
             return Thing({**receiver.fields, HOME: device}, kind=receiver.kind, unmoved=unmoved)
     if name == "copy" and not arguments.all():
-        return copy_of(receiver, {})
+        return _copy(receiver, {})
     if name in ("parse_args", "parse_known_args") and isinstance(receiver, Thing):
         flags = getattr(receiver.fields.get("flags"), "fields", {})
         parsed = Thing(dict(flags))
@@ -145,38 +146,37 @@ def call_method(receiver: Shadow, name: str, arguments: Arguments) -> Shadow:
             key = peek(arguments.positional[0])
             if type(key) is str and ("item", key) in receiver.fields:
                 return receiver.fields["item", key]
-        if owner := as_term(receiver):
-            method = call(getattr, owner, value(name))
-            if term := pure_call(method, arguments):
-                return term
+        owner = as_term(receiver)
+        if owner and (term := pure_call(call(getattr, owner, constant(name)), arguments)):
+            return term
     return derived([receiver, *arguments.all()], by_call=True)
 
 
-def flag_default(arguments: Arguments) -> tuple[str, Shadow] | None:
-    """The attribute and default of `add_argument(...)`, unless the flag was given."""
+def flag_default(arguments: Arguments) -> tuple[str, Value] | None:
+    """Return the attribute and default of `add_argument(...)`, unless the flag was given."""
     flags = [flag for each in arguments.positional if type(flag := peek(each)) is str]
     given = {word.partition("=")[0] for word in sys.argv[1:]}
     if "default" not in arguments.keywords or not flags or given.intersection(flags):
         return None
     longest = next((flag for flag in flags if flag.startswith("--")), flags[0])
-    name = peek(arguments.keywords.get("dest", value(longest.lstrip("-").replace("-", "_"))))
+    name = peek(arguments.keywords.get("dest", constant(longest.lstrip("-").replace("-", "_"))))
     return str(name), arguments.keywords["default"]
 
 
-def pure_call(function: Shadow, arguments: Arguments, is_probe: bool = False) -> Term | None:
+def pure_call(function: Value, arguments: Arguments, is_probe: bool = False) -> Term | None:
     head, keywords = as_terms(function, *arguments.positional), _keywords(arguments)
     if head is None or keywords is None:
         return None
     return Term("call", head[0], keywords, *head[1:], varies=is_probe)
 
 
-def copy_of(original: Shadow, changes: dict[object, Shadow]) -> Shadow:
+def _copy(original: Value, changes: dict[object, Value]) -> Value:
     if isinstance(original, Term):
         return original
     return Thing({**original.fields, **changes}, kind=original.kind)
 
 
-def _names_smi(command: Shadow) -> bool:
+def _names_smi(command: Value) -> bool:
     word = command.fields.get(("item", 0)) if isinstance(command, Thing) else command
     return isinstance(word, Term) and word.op == "value" and "nvidia-smi" in str(word.parts[0])
 
@@ -197,21 +197,21 @@ def record(arguments: Arguments, step: str) -> Thing:
         if isinstance(each, Thing):
             result.fields.update(each.fields)
         elif each.varies:
-            result.fields[LOST] = value(True)
+            result.fields[LOST] = constant(True)
     result.fields.update({(step, key): each for key, each in arguments.keywords.items()})
     if step == "item" and not arguments.positional and not arguments.spread:
         result.shape = dict
     return result
 
 
-def _target(arguments: Arguments) -> Shadow | None:
+def _target(arguments: Arguments) -> Value | None:
     device = arguments.keywords.get("device") or next(iter(arguments.positional), None)
     if isinstance(device, Thing) and HOME in device.fields:  # `.to(another_tensor)`
         return device.fields[HOME]
     return device if device and is_device(peek(device)) else None
 
 
-def _loader(dataset: Shadow, arguments: Arguments) -> Thing:
+def _loader(dataset: Value, arguments: Arguments) -> Thing:
     named = dict(zip(("batch_size", "shuffle"), arguments.positional[1:], strict=False))
     named.update(arguments.keywords)
     loader = Thing({("attr", "dataset"): named.pop("dataset", dataset)})
@@ -221,5 +221,5 @@ def _loader(dataset: Shadow, arguments: Arguments) -> Thing:
     spread = [each for each in arguments.spread if varies(each)]
     if settings or spread:
         options = _keywords(Arguments(keywords=dict(settings), spread=spread))
-        loader.fields.update({OPTIONS: options} if options else {LOST: value(True)})
+        loader.fields.update({OPTIONS: options} if options else {LOST: constant(True)})
     return loader

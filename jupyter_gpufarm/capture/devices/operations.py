@@ -1,4 +1,4 @@
-"""Operators, choices and look-ups, applied to shadows."""
+"""Applies operators, choices and look-ups to abstract values, for the tracer."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from typing import Any
 from .abstract_values import (
     HOME,
     LOST,
-    Shadow,
     Term,
     Thing,
+    Value,
     as_term,
     as_terms,
     call,
@@ -46,19 +46,19 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
 }
 
 
-def class_member(kind: Thing, name: str) -> Shadow | None:
+def class_member(kind: Thing, name: str) -> Value | None:
     if ("attr", name) in kind.fields:
         return kind.fields["attr", name]
     found = (class_member(base, name) for base in kind.bases if isinstance(base, Thing))
     return next(filter(None, found), None)
 
 
-def item_step(key: Shadow) -> tuple[str, Any] | None:
-    constant = peek(key) if isinstance(key, Term) and not key.varies else NOTHING
-    return ("item", constant) if type(constant) in (str, int) else None
+def item_step(key: Value) -> tuple[str, Any] | None:
+    real = peek(key) if isinstance(key, Term) and not key.varies else NOTHING
+    return ("item", real) if type(real) in (str, int) else None
 
 
-def either(test: Shadow, then: Shadow, otherwise: Shadow) -> Shadow:
+def either(test: Value, then: Value, otherwise: Value) -> Value:
     condition = as_term(test)
     if condition and condition.varies:
         return choose(condition, then, otherwise)
@@ -72,20 +72,20 @@ def either(test: Shadow, then: Shadow, otherwise: Shadow) -> Shadow:
     return derived([test, then, otherwise])
 
 
-def operate(op: ast.AST, *operands: Shadow) -> Shadow:
+def operate(op: ast.AST, *operands: Value) -> Value:
     if isinstance(op, ast.In | ast.NotIn):
         found = apply(operator.contains, *reversed(operands))
         return found if isinstance(op, ast.In) else apply(operator.not_, found)
     return apply(_OPERATORS[type(op)], *operands) if type(op) in _OPERATORS else derived(operands)
 
 
-def apply(function: Callable[..., Any], *operands: Shadow) -> Shadow:
+def apply(function: Callable[..., Any], *operands: Value) -> Value:
     terms = as_terms(*operands)
     return call(function, *terms) if terms else derived(operands)
 
 
-def postponed(test: Term, then: Shadow, otherwise: Shadow) -> Term | None:
-    """A choice to be made at the end, when it is known whether the test's variables still hold.
+def postponed(test: Term, then: Value, otherwise: Value) -> Term | None:
+    """Put off a choice until it is known whether the test's variables were assigned again.
 
     After `args.gpu = args.gpu and is_available()`, the real `args.gpu` is not the one tested.
     """
@@ -96,9 +96,9 @@ def postponed(test: Term, then: Shadow, otherwise: Shadow) -> Term | None:
 
 
 def part_of(
-    holder: Thing, step: Any, found: Shadow | None, getter: Callable[..., Any], key: Shadow
-) -> Shadow:
-    """A plain part is read from the real holder, since code that we did not see may change it."""
+    holder: Thing, step: Any, found: Value | None, getter: Callable[..., Any], key: Value
+) -> Value:
+    """Return a field of `holder`. Prefer the real one, as unread code may have changed it."""
     if found and (not holder.origin or (isinstance(found, Term) and found.varies)):
         return found
     marks = {mark: holder.fields[mark] for mark in (HOME, LOST) if mark in holder.fields}

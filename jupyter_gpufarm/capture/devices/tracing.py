@@ -1,36 +1,36 @@
-"""Reading all that ran before the launch: cells or a script, then the calls still under way."""
+"""Reads all that ran before the launch: cells or a script, then the calls still under way."""
 
 from __future__ import annotations
 
 import ast
-import shlex
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path
 from types import FrameType
 from typing import Any
 
 from .. import origins
 from ..sources import definition_of, history_of, parse, text_of
-from .abstract_values import Scope, Shadow, Thing, last_name
+from .abstract_values import Scope, Thing, Value, last_name
+from .executor import Executor, wrapped_code
 from .known_calls import Arguments, derived
-from .statements import Statements, wrapped_code
 
 
-class Trace(Statements):
+class Trace:
+    """Finds that code and feeds it to an `Executor`. `Fitting` reads the resulting scopes."""
+
     def __init__(self, main: Mapping[str, Any]) -> None:
-        super().__init__()
-        self.launched: list[Shadow] = []  # the first arguments of the launching call
+        self.executor = Executor(self._module_scope)
+        self._values = self.executor.values
+        self.launched: list[Value] = []  # the first arguments of the launching call
         self._scopes: dict[int, Scope] = {}
         self._frames = list(origins.user_frames())[::-1]
-        self._pending: list[tuple[Shadow, Arguments]] = []  # the calls of the statement under way
+        self._pending: list[tuple[Value, Arguments]] = []  # the calls of the statement under way
         self.roots = [self.scope_of(main)]
         for frame in self._frames:
             if frame.f_code.co_name != "<module>":
                 self._enter(frame)
 
-    def module_scope(self, name: str) -> Scope | None:
+    def _module_scope(self, name: str) -> Scope | None:
         variables = getattr(sys.modules.get(name), "__dict__", None)
         if variables is None or not (id(variables) in self._scopes or origins.is_local(name)):
             return None
@@ -40,20 +40,15 @@ class Trace(Statements):
         if id(variables) in self._scopes:
             return self._scopes[id(variables)]
         scope = self._scopes[id(variables)] = Scope(variables)
-        # A module is read once, whichever branch happens to need it first.
-        undo, self._undo = self._undo, []
+        # A module is read only once, so the branch that first needs it must not undo its stores.
+        branches = self.executor.branches
+        outer, branches.open = branches.open, []
         *earlier, last = history_of(variables) or [text_of(filename)]
         for source in earlier:
             self._run_safely(parse(source).body, scope)
         self._run_until(parse(last).body, self._line_in(last, variables), scope)
-        self._undo = undo
+        branches.open = outer
         return scope
-
-    def execute(self, node: ast.stmt, scope: Scope) -> None:
-        if isinstance(node, ast.Expr) and (script := _script_run_by(node.value)):
-            self.run(parse(script.read_bytes()).body, scope)
-        else:
-            super().execute(node, scope)
 
     def _line_in(self, source: str, variables: Mapping[str, Any]) -> int:
         for frame in self._frames:
@@ -72,7 +67,7 @@ class Trace(Statements):
             if isinstance(callee, Thing) and callee.definition and callee.definition[0] is node:
                 function, arguments, parent = callee, given, callee.definition[1]
         scope = Scope(dict(frame.f_locals), parent)
-        self.enter(function, arguments, scope)
+        self._values.enter(function, arguments, scope)
         self._run_until(node.body, frame.f_lineno, scope)
         self.roots += [scope, self.scope_of(frame.f_globals)]
 
@@ -84,7 +79,9 @@ class Trace(Statements):
                 continue
             if block := next((each for each in _blocks(node) if _spans(each, line)), None):
                 if isinstance(node, ast.For):  # its target is bound, and its body is under way
-                    self.bind(node.target, derived([self.evaluate(node.iter, scope)]), scope)
+                    self._values.bind(
+                        node.target, derived([self._values.evaluate(node.iter, scope)]), scope
+                    )
                 self._run_until(block, line, scope)
             else:
                 self._note_calls(node, scope)
@@ -93,19 +90,19 @@ class Trace(Statements):
     def _run_safely(self, body: Sequence[ast.stmt], scope: Scope) -> None:
         for node in body:
             try:
-                self.execute(node, scope)
+                self.executor.execute(node, scope)
             except RecursionError:
-                # This leaves the devices among its names unexplained, and those are warned of.
+                # Forget what it assigns. `Fitting` then warns of any device among those names.
                 for each in ast.walk(node):
                     if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store):
-                        self.bind(each, Thing(), scope)
+                        self._values.bind(each, Thing(), scope)
 
     def _note_calls(self, statement: ast.stmt, scope: Scope) -> None:
         self._pending = []
         for node in ast.walk(statement):
             if isinstance(node, ast.Call):
-                arguments = self.arguments(node, scope)
-                self._pending.append((self.evaluate(node.func, scope), arguments))
+                arguments = self._values.arguments(node, scope)
+                self._pending.append((self._values.evaluate(node.func, scope), arguments))
                 if last_name(node.func) in ("launch", "snapshot"):
                     code = arguments.keywords.get("code")
                     self.launched += [code] if code else arguments.positional[:1]
@@ -120,14 +117,3 @@ def _blocks(node: ast.stmt) -> Iterator[list[ast.stmt]]:
 
 def _spans(block: list[ast.stmt], line: int) -> bool:
     return block[0].lineno <= line <= (block[-1].end_lineno or 0)
-
-
-def _script_run_by(node: ast.expr) -> Path | None:
-    """The file of `%run setup.py`, whose variables land in the notebook."""
-    match node:
-        case ast.Call(function, [ast.Constant("run"), ast.Constant(str(line))]):
-            with suppress(ValueError):
-                words = shlex.split(line) if last_name(function) == "run_line_magic" else []
-                files = [Path(word) for word in words if word.endswith(".py")]
-                return files[0] if files and files[0].is_file() else None
-    return None

@@ -1,4 +1,4 @@
-"""Holding shadows against the real values, to find what a worker must redo."""
+"""Compares abstract values with the real ones, to tell `Fitting` what a worker must redo."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from ...remote.formulas import Formula
 from ...remote.refitting import Step, plain_function, read
 from ...remote.tensors import holds_tensors
 from ..functions.reducing import is_importable
-from .abstract_values import ECHO, GIVEN, HOME, LOST, OPTIONS, Shadow, Term, Thing, varies
+from .abstract_values import ECHO, GIVEN, HOME, LOST, OPTIONS, Term, Thing, Value, varies
 from .folding import NOTHING, Stale, depends, fold, is_device, try_here
 
 _DATA_PACKAGES = {"builtins", "collections", "numpy", "pandas", "pathlib", "xarray"}
@@ -20,7 +20,7 @@ _DATA_PACKAGES = {"builtins", "collections", "numpy", "pandas", "pathlib", "xarr
 
 @dataclass(frozen=True)
 class Place:
-    """The way from a variable to a value: each holder, and the step taken from it."""
+    """The path from a variable to a value: each holder, and the step taken from it."""
 
     label: str
     holders: tuple[Any, ...]
@@ -44,37 +44,37 @@ class Place:
 
 @dataclass(frozen=True)
 class Finding:
+    """A value that depends on the hardware, and what to do about it."""
+
     place: Place
     action: str  # one of `remote.refitting`, or "warn"
     formula: Formula | None = None
 
 
-def settle(shadow: Shadow, place: Place, above: tuple[Thing, ...] = ()) -> Iterator[Finding]:
-    if isinstance(shadow, Term):
+def verify(abstract: Value, place: Place, above: tuple[Thing, ...] = ()) -> Iterator[Finding]:
+    if isinstance(abstract, Term):
         # On a class, a slot's name gives the slot. Its default is the constructor's.
-        if depends(shadow) and not isinstance(place.value, MemberDescriptorType):
-            yield _setting(shadow, place)
+        if depends(abstract) and not isinstance(place.value, MemberDescriptorType):
+            yield _setting(abstract, place)
         return
     real = place.value
-    if shadow in above or len(above) > 6 or isinstance(real, ModuleType):
+    if real is NOTHING or abstract in above or len(above) > 6 or isinstance(real, ModuleType):
         return
     if isinstance(real, type | FunctionType) and is_importable(real):
-        return  # the worker imports it, and so works it out anew
-    if real is NOTHING:
-        return
-    if LOST in shadow.fields:
-        retry = _formula(shadow.retry) if is_device(real) else None
+        return  # the worker imports it, which computes it again
+    if LOST in abstract.fields:
+        retry = _formula(abstract.retry) if is_device(real) else None
         yield Finding(place, "retry" if retry else "warn", retry)
         if retry:
             return
-    yield from _marks(shadow, place)
-    for step, part in (*shadow.fields.items(), *_cells(shadow, real)):
+    yield from _marks(abstract, place)
+    for step, part in (*abstract.fields.items(), *_cells(abstract, real)):
         if isinstance(step, tuple) and (varies(part) or getattr(part, "definition", None)):
-            yield from settle(part, place.at(step), (*above, shadow))
+            yield from verify(part, place.at(step), (*above, abstract))
 
 
 def _setting(term: Term, place: Place) -> Finding:
-    """A formula is trusted only if, here, it gives the value that was captured."""
+    """Trust a formula only if it gives the captured value on this machine."""
     formula = _formula(term)
     if formula is None or not _same(try_here(formula), place.value):
         return Finding(place, "warn")
@@ -84,9 +84,9 @@ def _setting(term: Term, place: Place) -> Finding:
 def _marks(thing: Thing, place: Place) -> Iterator[Finding]:
     explained = False
     for mark, action in ((HOME, "move"), (OPTIONS, "loader")):
-        shadow = thing.fields.get(mark)
-        if shadow and varies(shadow) and (mark == OPTIONS or holds_tensors(place.value)):
-            formula = _formula(shadow)
+        abstract = thing.fields.get(mark)
+        if abstract and varies(abstract) and (mark == OPTIONS or holds_tensors(place.value)):
+            formula = _formula(abstract)
             explained = True
             yield Finding(place, action if formula else "warn", formula)
     device = thing.fields.get(GIVEN) or thing.fields.get(ECHO)
@@ -113,14 +113,11 @@ def _parts(place: Place) -> Iterator[Place]:
 
 
 def _as_type_of(real: Any, here: Any, formula: Formula) -> Formula:
-    return (
-        formula
-        if type(real) is type(here)
-        else ["call", ["value", type(real)], ["value", {}], formula]
-    )
+    converted = ["call", ["value", type(real)], ["value", {}], formula]
+    return formula if type(real) is type(here) else converted
 
 
-def _cells(thing: Thing, real: Any) -> Iterator[tuple[Step, Shadow]]:
+def _cells(thing: Thing, real: Any) -> Iterator[tuple[Step, Value]]:
     if thing.definition and not isinstance(thing.definition[0], ast.ClassDef):
         function, scope = plain_function(real), thing.definition[1]
         for name in function.__code__.co_freevars if isinstance(function, FunctionType) else ():
@@ -129,9 +126,9 @@ def _cells(thing: Thing, real: Any) -> Iterator[tuple[Step, Shadow]]:
                 yield ("cell", name), owner.names[name]
 
 
-def _formula(shadow: Shadow | None) -> Formula | None:
+def _formula(abstract: Value | None) -> Formula | None:
     try:
-        return fold(shadow) if isinstance(shadow, Term) else None
+        return fold(abstract) if isinstance(abstract, Term) else None
     except Stale:
         return None
 

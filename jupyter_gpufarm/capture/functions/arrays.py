@@ -1,4 +1,4 @@
-"""Freezing arrays and tensors. Large ones go to blobs of their own, with no copy in memory."""
+"""Freezes arrays and tensors. Large ones go to blobs of their own, with no copy in memory."""
 
 from __future__ import annotations
 
@@ -18,14 +18,16 @@ _CHUNK = 1 << 23
 
 
 class Arrays:
+    """Reduces arrays for `Reducer`, and collects their blobs in `payload`."""
+
     def __init__(self, staging: Staging) -> None:
         self.payload: dict[str, Blob] = {}
         self._staging = staging
-        self._done: dict[int, tuple[Any, Reduction]] = {}  # holding the value keeps its id its own
+        self._done: dict[int, tuple[Any, Reduction]] = {}  # keeps values alive, so ids stay unique
         self._buffers = 0
 
     def reduce(self, value: Any) -> Reduction | None:
-        """How to rebuild `value`, or None if it is not ours to handle."""
+        """Say how to rebuild `value`, or return None to leave it to pickle."""
         if id(value) in self._done:
             return self._done[id(value)][1]
         kind = type(value)

@@ -1,4 +1,4 @@
-"""What a code object uses, read without its source."""
+"""Reads from bytecode which names and modules a function uses, so that no source is needed."""
 
 from __future__ import annotations
 
@@ -12,12 +12,12 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Uses:
+    """The globals and imports of one code object, and of those nested in it."""
+
     reads: tuple[str, ...]  # globals that it may read, in order
     needs: frozenset[str]  # those that can be nothing but a global or a builtin
     writes: frozenset[str]
-    imports: tuple[
-        tuple[int, str], ...
-    ]  # leading dots and dotted name; the last part may be no module
+    imports: tuple[tuple[int, str], ...]  # leading dots, and a name whose end may be an attribute
     names: frozenset[str]  # every name and attribute
 
 
@@ -52,7 +52,7 @@ def nested(code: CodeType) -> Iterator[CodeType]:
 
 
 def behaviour(code: CodeType) -> tuple[Any, ...]:
-    """All of a code object but its file and its lines."""
+    """Return the parts of a code object that count for a digest: all but its file and lines."""
     return (
         code.co_qualname,
         code.co_code,

@@ -1,9 +1,8 @@
-"""All that a function needs, gathered until nothing more turns up."""
+"""Gathers what a function needs: captured objects, local modules and fixes for the hardware."""
 
 from __future__ import annotations
 
 import builtins
-import functools
 import inspect
 import sys
 from collections.abc import Callable, Mapping
@@ -20,11 +19,13 @@ from .arrays import Arrays
 from .bytecode import uses_of
 from .object_graph import ObjectGraph
 from .reducing import Reducer
-from .signature import name_of
+from .signature import name_of, without_partials
 from .variables import Variable
 
 
 class Contents:
+    """Everything that `snapshot` pickles. Gathering repeats until a pass finds nothing new."""
+
     def __init__(
         self,
         function: Callable[..., Any],
@@ -38,21 +39,21 @@ class Contents:
         self._main = _main_namespace(function)
         self.reducer = Reducer(arrays, selection, secrets, self._main)
         self.captures = Captures(self.reducer)
-        self.survey = ObjectGraph(self.reducer, self.captures.observe)
+        self.graph = ObjectGraph(self.reducer, self.captures.observe)
         self.modules = Modules(selection.cwd)
         self.fitting = Fitting(function, self._main, self.reducer)
         self.overrides: list[tuple[Any, str, Any]] = []
         self.submodules: set[str] = set()
 
-        self.survey.add(function, Variable(name_of(function), function))
+        self.graph.add(function, Variable(name_of(function), function))
         for label, each in self._objects.items():
-            self.survey.add((label, each), Variable(label, each, "the grid"))
+            self.graph.add((label, each), Variable(label, each, "the grid"))
         while self._gather():
             pass
 
     def header(self, folders: list[str]) -> dict[str, Any]:
-        """What `remote.loading` needs before it unpickles."""
-        codes = [each.__code__ for each in self.survey.functions]
+        """Return what `remote.loading` must know before it unpickles the body."""
+        codes = [each.__code__ for each in self.graph.functions]
         secrets, sources = self.reducer.secrets, self.reducer.listings.lines(codes)
         return {
             "python": tuple(sys.version_info[:2]),
@@ -64,12 +65,12 @@ class Contents:
         }
 
     def body(self) -> dict[str, Any]:
-        # With their names back on `__main__`, a trial can pickle these as the notebook could.
-        classes = [each for each in self.survey.classes if each.__module__ == "__main__"]
+        # Put these back on `__main__` by name, so that a trial can pickle them as the notebook can.
+        classes = [each for each in self.graph.classes if each.__module__ == "__main__"]
         definitions: dict[str, Any] = {
             each.__name__: each for each in classes if not hasattr(builtins, each.__name__)
         }
-        shipped: list[Any] = [*classes, *self.survey.functions]
+        shipped: list[Any] = [*classes, *self.graph.functions]
         for name, each in ((each.__name__, each) for each in shipped):
             if self._main.get(name) is each:
                 definitions[name] = each
@@ -82,7 +83,7 @@ class Contents:
         }
 
     def _gather(self) -> bool:
-        """Follow imports, then take in what that brings. Returns whether there was any."""
+        """Follow imports, then add the overrides and fixes they need. Say if there were any."""
         self._follow_imports()
         known = {(module, name) for module, name, _ in self.overrides}
         overrides = [
@@ -90,19 +91,19 @@ class Contents:
         ]
         self.overrides += overrides
         for each in overrides:
-            self.survey.add(each, Variable(f"{each[0].__name__}.{each[1]}", each[2]))
-        fixes = self.fitting.take(self.survey)
+            self.graph.add(each, Variable(f"{each[0].__name__}.{each[1]}", each[2]))
+        fixes = self.fitting.take(self.graph)
         for label, *fix in fixes:
-            self.survey.add(fix[:-1])
-            self.survey.add(fix[-1], Variable(label, fix[-1]))
+            self.graph.add(fix[:-1])
+            self.graph.add(fix[-1], Variable(label, fix[-1]))
             for name in _modules_in(fix[-1]):
                 self.modules.add(name)
         return bool(overrides or fixes)
 
     def _follow_imports(self) -> None:
-        wanted = {module for module, _ in self.survey.references} | self.survey.modules
+        wanted = {module for module, _ in self.graph.references} | self.graph.modules
         names: set[str] = set()
-        for function in self.survey.functions:
+        for function in self.graph.functions:
             uses, variables = uses_of(function.__code__), function.__globals__
             package = variables.get("__package__") or ""
             names |= uses.names
@@ -116,7 +117,7 @@ class Contents:
             parent = name
             while "." in parent and parent.rpartition(".")[2] in names:
                 parent = parent.rpartition(".")[0]
-                if parent in self.survey.modules and not name.startswith(origins.OUR_PACKAGE):
+                if parent in self.graph.modules and not name.startswith(origins.OUR_PACKAGE):
                     self.submodules.add(name)
         for name in sorted(wanted | self.submodules):
             self.modules.add(name)
@@ -129,9 +130,8 @@ def _modules_in(formula: list[Any]) -> list[str]:
 
 
 def _main_namespace(function: Any) -> Mapping[str, Any]:
-    """The variables of the notebook or script that the function belongs to."""
-    while isinstance(function, functools.partial):
-        function = function.func
+    """Return the variables of the notebook or script that the function belongs to."""
+    function = without_partials(function)
     inner = inspect.unwrap(function if inspect.isroutine(function) else type(function).__call__)
     variables: Mapping[str, Any] = getattr(inner, "__globals__", {})
     if variables.get("__name__") == "__main__":

@@ -1,7 +1,7 @@
-"""One walk over all that will be pickled: its digest, and which variable holds what.
+"""Walks all that will be pickled, to compute its digest and find which variable holds what.
 
-A hash of the pickle would not do. Its bytes change with file names, with the order of sets
-and with which equal strings happen to be one object.
+A hash of the pickle cannot serve as the digest. Its bytes change with file names, with the order of
+sets and with which equal strings happen to be one object.
 """
 
 from __future__ import annotations
@@ -25,13 +25,15 @@ from .reductions import default_reduction
 from .variables import Variable, variables_of
 
 _ATOMS = {type(None), bool, int, float, complex, str, bytes}
-_DULL = (_ATOMS - {str}) | {tuple, list, dict, set}  # the observer has no use for these
+_UNOBSERVED = (_ATOMS - {str}) | {tuple, list, dict, set}  # not shown to the observer
 _SAMPLE = 64  # how many items of a long plain list are shown to the observer
 
 Children = list[tuple[Any, Variable | None]]
 
 
 class ObjectGraph:
+    """The objects that `Contents` has added so far. It shows them to `observe`, for the checks."""
+
     def __init__(self, reducer: Reducer, observe: Callable[[Any, Variable], None]) -> None:
         self.functions: list[FunctionType] = []  # those that travel by value
         self.classes: list[type] = []
@@ -40,7 +42,9 @@ class ObjectGraph:
         self.sizes: Counter[Variable] = Counter()
         self._reducer = reducer
         self._observe = observe
-        self._variables: dict[tuple[str, int], Variable] = {}  # one for all who read it
+        self._variables: dict[
+            tuple[str, int], Variable
+        ] = {}  # shared by the functions that read it
         self._hash = hashlib.sha256()
         self._seen: dict[int, tuple[int, Any]] = {}
 
@@ -63,7 +67,7 @@ class ObjectGraph:
 
     def _visit(self, value: Any, owner: Variable | None) -> Children:
         kind = type(value)
-        if owner and (kind not in _DULL or value is owner.value):
+        if owner and (kind not in _UNOBSERVED or value is owner.value):
             self._observe(value, owner)
         if kind in _ATOMS:
             self._write("atom", self._atoms(value), owner)
@@ -99,7 +103,7 @@ class ObjectGraph:
         return [(item, owner) for item in items]
 
     def _atoms(self, value: Any) -> bytes:
-        """Secrets count by name, so that a launch with a renewed key is the same launch."""
+        """Serialize plain values. Secrets count by name, so a renewed key keeps the digest."""
         if secrets := self._reducer.secrets:
             is_atom = type(value) in _ATOMS
             value = secrets.masked(value) if is_atom else type(value)(map(secrets.masked, value))
@@ -123,7 +127,7 @@ class ObjectGraph:
         if owner and blob in self._reducer.arrays.payload:
             self.sizes[owner] += self._reducer.arrays.payload[blob].size
 
-        # Named parts go first, so that what they hold is put down to them.
+        # Visit named parts first, so that messages and sizes name them for what they hold.
         named = [
             self._variables.setdefault((each.name, id(each.value)), each)
             for each in variables_of(value, self._reducer, owner)
@@ -154,7 +158,7 @@ class ObjectGraph:
 
 
 def _order(item: Any, depth: int = 0) -> str:
-    """A key that owes nothing to addresses. A tie can only make equal sets look different."""
+    """Return a sort key free of addresses. A tie can only give equal sets different digests."""
     if type(item) in _ATOMS:
         return repr(item)
     if depth > 3:

@@ -1,4 +1,4 @@
-"""How each object is taken apart: as cloudpickle does it, but repeatably and in one `__main__`."""
+"""Pickles a snapshot as cloudpickle would, but with repeatable bytes and a single `__main__`."""
 
 from __future__ import annotations
 
@@ -30,8 +30,8 @@ from .arrays import Arrays
 from .bytecode import renamed, uses_of
 from .reductions import Call, Reduction
 
-# A copy of one of these would be cut off from the worker's own. `from random import shuffle`
-# captures the first, and a copy would ignore the trial's seed.
+# Pickle these by name, so that a trial uses the worker's own. `from random import shuffle`, for
+# one, captures `random._inst`, and a copy of that would ignore the trial's seed.
 _SINGLETONS = (
     ("random", "_inst"),
     ("numpy.random.mtrand", "_rand"),
@@ -57,6 +57,8 @@ class Compiled:
 
 
 class Reducer:
+    """Takes each object apart, in the same way for `ObjectGraph` and for `dump`."""
+
     def __init__(
         self, arrays: Arrays, selection: Selection, secrets: Secrets, main: Mapping[str, Any]
     ) -> None:
@@ -64,7 +66,7 @@ class Reducer:
         self.paths = LocalPaths(selection)
         self.secrets = secrets
         self.listings = Listings()
-        self.recomputed: set[tuple[int, str]] = set()  # globals that the worker works out itself
+        self.recomputed: set[tuple[int, str]] = set()  # globals that the worker computes itself
         self.devices: dict[int, formulas.Formula] = {}  # the same for objects, wherever they are
         self._cwd = selection.cwd
         self._namespaces = {id(main): Call(reviving.main_namespace)}
@@ -77,7 +79,7 @@ class Reducer:
         }
 
     def reduce(self, value: Any) -> Any:
-        """A reduction, or NotImplemented where pickle's own will do."""
+        """Return a reduction, or NotImplemented where pickle's own will do."""
         kind = type(value)
         if self.is_singleton(value):
             return reviving.module_attribute, self._singletons[id(value)]
@@ -120,11 +122,11 @@ class Reducer:
         return self._namespaces[id(variables)]
 
     def shared_module(self, variables: Mapping[str, Any]) -> str | None:
-        """The module that a worker imports to get these globals; None if they are captured."""
+        """Name the module that a worker imports for these globals; None if they are captured."""
         return None if id(variables) in self._launchers else origins.module_of(variables)
 
     def captured(self, function: FunctionType) -> dict[str, Any]:
-        """The globals that travel with a function."""
+        """Return the globals that are pickled with a function."""
         variables = function.__globals__
         captured = {}
         for name in () if self.shared_module(variables) else uses_of(function.__code__).reads:
@@ -154,7 +156,7 @@ class Reducer:
             return reduction
         make, arguments, (attributes, slots), *rest = reduction
         arguments = (*arguments[:-2], None, arguments[-1])  # without its random id
-        # These tell of where the class was written and of what has looked at it since.
+        # Drop what depends on the class's line or on earlier pickling, to keep the digest stable.
         for name in ("__slotnames__", "__firstlineno__"):
             attributes.pop(name, None)
         if not attributes.get("__annotations__"):
@@ -165,7 +167,7 @@ class Reducer:
 
 
 def is_importable(value: Any) -> bool:
-    """Whether a function or class can be found again by its module and name."""
+    """Say whether a function or class can be found again by its module and name."""
     module = getattr(value, "__module__", None)
     found: Any = None if module in ("__main__", "__mp_main__") else sys.modules.get(module or "")
     for part in getattr(value, "__qualname__", "").split("."):
@@ -174,7 +176,7 @@ def is_importable(value: Any) -> bool:
 
 
 def _reopens(file: Any) -> bool:
-    """Whether it is a file in a bucket, which fsspec opens again when it is unpickled."""
+    """Say whether it is a file in a bucket, which fsspec opens again when it is unpickled."""
     return "fsspec.AbstractBufferedFile" in class_names(file) and file.mode == "rb"
 
 
@@ -186,18 +188,15 @@ def _cell(cell: CellType) -> Reduction:
 
 
 def _wrapper(value: Any) -> Reduction | None:
-    """The standard library's wrappers that pickle only by name, or that hold a lock."""
+    """Reduce the standard library's wrappers that pickle only by name, or that hold a lock."""
     kind = type(value)
     if kind is functools.cached_property:
         return kind, (value.func,), {"attrname": value.attrname}
     if kind is functools._lru_cache_wrapper and not is_importable(value):
         settings = value.cache_parameters()
         state = {name: item for name, item in vars(value).items() if name != "cache_parameters"}
-        return (
-            reviving.new_cache,
-            (value.__wrapped__, settings["maxsize"], settings["typed"]),
-            state,
-        )
+        arguments = (value.__wrapped__, settings["maxsize"], settings["typed"])
+        return reviving.new_cache, arguments, state
     if kind is typing.NewType and not is_importable(value):
         return kind, (value.__name__, value.__supertype__)
     return None
@@ -211,7 +210,7 @@ class _Pickler(pickle.Pickler):
 
 
 class _SecretPickler(_Pickler):
-    """Slower, since pickle calls it for every string."""
+    """Leaves secrets out. It is slower, since pickle calls it for every string."""
 
     def persistent_id(self, value: Any) -> Any:
         return self.reducer.secrets.pieces(value)

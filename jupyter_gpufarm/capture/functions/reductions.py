@@ -1,4 +1,4 @@
-"""What pickle makes of an object: a function to call on the worker, its arguments and a state."""
+"""Pickle's reductions: a function to call on the worker, its arguments and a state."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What a function accepts, and whether a trial can call it."""
+"""Reads a function's parameters, and refuses at launch a function that a trial cannot call."""
 
 from __future__ import annotations
 
@@ -12,15 +12,6 @@ from ...spec.code import Parameter, Signature
 from ...spec.grid.grammar import spell
 
 _BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
-
-
-def signature_of(function: Callable[..., Any]) -> Signature:
-    """Return what a grid may set, which for `train(config)` is more than its parameters."""
-    from ..programs.functions.function_settings import (
-        offered_signature,  # which imports this module
-    )
-
-    return offered_signature(function)
 
 
 def declared_signature(function: Callable[..., Any]) -> Signature:
@@ -43,19 +34,19 @@ def declared_signature(function: Callable[..., Any]) -> Signature:
 
 
 def name_of(function: Callable[..., Any]) -> str:
-    inner = _without_partials(function)
+    inner = without_partials(function)
     name = getattr(inner, "__name__", None)
     return name.strip("<>") if isinstance(name, str) else type(inner).__name__
 
 
-def _without_partials(function: Callable[..., Any]) -> Any:
+def without_partials(function: Callable[..., Any]) -> Any:
     while isinstance(function, functools.partial):
         function = function.func
     return function
 
 
 def _check_kind(function: Callable[..., Any], name: str) -> None:
-    inner = _without_partials(function)
+    inner = without_partials(function)
     body = inner if inspect.isroutine(inner) else type(inner).__call__
     if not callable(inner):
         problem = (

@@ -1,4 +1,4 @@
-"""Freezing a function, with all that it needs, at launch."""
+"""Freezes a function at launch into a `Code`, with its files, settings and warnings."""
 
 from __future__ import annotations
 
@@ -26,6 +26,7 @@ from ..data.shipping import Shipment
 from ..data.writes import assigned_values, lost_writes
 from ..includes import Selection
 from ..modules import Modules
+from ..programs.functions.function_settings import offered_signature
 from ..settings.changed_variables import changed_variables
 from ..settings.library_options import changed_options, dropped_options
 from ..staging import Staging
@@ -33,7 +34,6 @@ from ..wording import listed, size_text
 from .arrays import Arrays
 from .contents import Contents
 from .reducing import dump
-from .signature import signature_of
 from .variables import Variable
 
 _WORTH_A_NOTE = 10_000_000
@@ -48,7 +48,7 @@ def snapshot(
     exclude: Sequence[str] = (),
 ) -> Code:
     """Freeze `function` and the grid's `objects`, and write each blob to `staging/<sha256>`."""
-    signature = signature_of(function)
+    signature = offered_signature(function)
     cwd = Path.cwd()
     selection = Selection(cwd, include, exclude)
     blobs = Staging(staging)
@@ -57,7 +57,7 @@ def snapshot(
     contents = Contents(function, objects, arrays, selection, secrets)
     if secrets.found:  # the digest may have taken in a credential before it was known as one
         contents = Contents(function, objects, arrays, selection, secrets)
-    running = running_code(contents.survey, contents.modules)
+    running = running_code(contents.graph, contents.modules)
     everything = running + importing_code(contents.modules)
     assigned = assigned_values(everything)
     for value in assigned.values():
@@ -71,7 +71,7 @@ def snapshot(
     kept = {name: path for name, path in sources.items() if not selection.excludes(name)}
     files = {name: blobs.copy(path) for name, path in sorted((included | kept).items())}
     header = contents.header(folders)
-    # Each of these counts only where there is any, so that other code keeps its digest.
+    # Add these to the digest only when present, so that code without them keeps its digest.
     extras: dict[str, Any] = {"env": variables.carried} if variables.carried else {}
     if data:
         header["data"], extras["data"] = shipment.stage(blobs)
@@ -87,7 +87,7 @@ def snapshot(
             field="code",
         ) from error
 
-    parts = [contents.survey.digest(), folders, {name: blob.sha256 for name, blob in files.items()}]
+    parts = [contents.graph.digest(), folders, {name: blob.sha256 for name, blob in files.items()}]
     parts += [extras] if extras else []
     warnings = [*variables.warnings, *dropped_options(), *lost_writes(assigned)]
     excluded = sorted(sources.keys() - files.keys())
@@ -112,7 +112,7 @@ def snapshot(
 
 
 def _sets_variables(running: list[Unit], modules: Modules) -> bool:
-    """Whether the code may set a variable that a library reads when it is imported."""
+    """Say whether the code may set a variable that a library reads when it is imported."""
     if any(sets_variables(tree, before_import=False) for tree in modules.trees.values()):
         return True
     # One function may set the variable, and another import the library.
@@ -129,7 +129,7 @@ def _carried(settings: list[str]) -> list[Note]:
 
 
 def _texts(contents: Contents) -> dict[Variable, list[str | PurePath]]:
-    """The captured texts, less the paths that lazy readers keep of the files that we follow."""
+    """Return the captured strings and paths, except those of lazy readers that we handle."""
     sources = contents.reducer.paths.sources.values()
     followed = {path for source in sources for path in (source.path, *source.matches())}
     followed |= contents.reducer.paths.labels
@@ -151,14 +151,14 @@ def _notes(
     overridden = {(module.__name__, name) for module, name, _ in contents.overrides}
     warnings = [
         *contents.captures.warnings(),
-        *missing_names(contents.survey, contents.reducer),
+        *missing_names(contents.graph, contents.reducer),
         *fixed_seeds(running),
         *chosen_gpus(everything),
         *unshipped_paths(everything, _texts(contents), files, selection),
         *edited_modules(contents.modules, overridden),
     ]
     yield from (Note(level="warning", text=text) for text in dict.fromkeys(warnings))
-    sizes = {each.name: size for each, size in contents.survey.sizes.most_common()}
+    sizes = {each.name: size for each, size in contents.graph.sizes.most_common()}
     sizes |= {name: blob.size for name, blob in files.items()}
     large = [f"{name} ({size_text(size)})" for name, size in sizes.items() if size >= _WORTH_A_NOTE]
     if large:

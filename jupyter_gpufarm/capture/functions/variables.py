@@ -1,4 +1,4 @@
-"""The names by which a user knows the things that a function captures."""
+"""Names captured objects as the user knows them, for `ObjectGraph` and for messages."""
 
 from __future__ import annotations
 
@@ -16,6 +16,8 @@ from .reducing import Reducer
 
 @dataclass(frozen=True, eq=False)
 class Variable:
+    """A captured value, with the name that the user's code has for it."""
+
     name: str
     value: Any
     user: str | None = None  # the first function found to read it
@@ -25,7 +27,7 @@ class Variable:
 
 
 def variables_of(holder: Any, reducer: Reducer, owner: Variable | None) -> Iterator[Variable]:
-    """The named parts of a function, class or partial that travels by value."""
+    """List the named parts of a function, class or partial that is pickled by value."""
     if type(holder) is FunctionType:
         yield from _of_function(holder, reducer, owner)
     elif issubclass(type(holder), type):

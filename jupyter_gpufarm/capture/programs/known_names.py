@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ...spec.code import Parameter, Signature
-from ...spec.grid.planning import no_parameter
+from ...spec.planning.design import no_parameter
 from .configs.config_keys import Configs
 from .swept import Swept
 

@@ -1,4 +1,4 @@
-"""The environment variables that the user has set since this process started."""
+"""Finds the environment variables that the user has set since this process started."""
 
 from __future__ import annotations
 
@@ -46,6 +46,8 @@ _CREDENTIAL_VALUE = re.compile(
 
 @dataclass
 class Variables:
+    """The variables that trials get, and warnings about those that they do not."""
+
     carried: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 

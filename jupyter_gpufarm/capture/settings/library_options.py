@@ -1,4 +1,4 @@
-"""The options of imported libraries that differ from their defaults and can change a result."""
+"""Finds the library options that differ from their defaults and can change a result."""
 
 from __future__ import annotations
 
@@ -114,9 +114,8 @@ def _pandas(pandas: Any) -> Iterator[Change]:
     for name, option in pandas._config.config._registered_options.items():
         # Not "compute.", which Dask changes when it is imported.
         if name.startswith(("mode.", "future.")):
-            for value in _differing(
-                {name: pandas.get_option(name)}, {name: option.defval}
-            ).values():
+            value = pandas.get_option(name)
+            if _differing({name: value}, {name: option.defval}):
                 yield "set_option", (name, value), {}
 
 

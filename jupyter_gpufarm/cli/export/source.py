@@ -16,11 +16,11 @@ from ...client.sweep import get
 from ...errors import InvalidSweep
 from ...owner import home_path
 from ...spec.code import Code, Note
-from ...spec.grid import sampling
 from ...spec.grid.configurations import Config, canonical, trial_id
-from ...spec.grid.planning import Design
 from ...spec.options.launch_options import Options, is_sweep_name, read_options
 from ...spec.options.typed_words import read_form
+from ...spec.planning import sampling
+from ...spec.planning.design import Design
 from ...spec.sweep_spec import SweepSpec
 
 _MAY_CHANGE = ("gpus_per_trial", "launcher", "name", "storage", "timeout")
@@ -111,7 +111,7 @@ def _stored(name: str, given: dict[str, Any]) -> Source:
         trials=trials,
         blobs=_blobs(spec.code, trials, (sweep.path / "snapshot").joinpath),
         secrets=secrets_from_environment(options.secrets),
-        gpus_per_node=spec.profile.gpus_per_worker if spec.profile.backend != "local" else None,
+        gpus_per_node=None if spec.profile.traits.single_host else spec.profile.gpus_per_worker,
         image=image if isinstance(image, str) else None,
     )
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 
-from ...spec.grid.sampling import Told, unguided
 from ...spec.options.rule_options import FIRST_SEEDS
+from ...spec.planning.sampling import Told, unguided
 from ..scheduling.pool import Pool
 from ..statistics import inference
 from ..sweep import Sweep

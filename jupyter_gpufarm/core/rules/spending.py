@@ -25,8 +25,7 @@ def review(pool: Pool, sweep: Sweep, now: float) -> Record | None:
     places = [trial.placement for trial in sweep.running.values() if trial.placement]
     elapsed = [max(0.0, now - place.started) for place in places]
     held = sweep.used_seconds + sweep.idle_seconds + budget.unwritten + sum(elapsed) * gpus
-    # A GPU of this machine is only held while a trial is on it.
-    slots = 0 if pool.profile.backend == "local" else pool.profile.slots
+    slots = pool.profile.slots if pool.profile.traits.holds_idle_devices else 0
     devices = max(len(places) * gpus, max(pool.requested, len(pool.workers)) * slots, gpus)
     whole = budget.hours * 3600
     left = whole - held - min(_KILL_SECONDS * devices, _MOST_KEPT_BACK * whole)

@@ -91,11 +91,11 @@ class Pool:
     def most_devices(self, max_gpus: int | None) -> int:
         """What a sweep with this `max_gpus` may hold."""
         slots, limits = self.profile.slots, [max_gpus, self.profile.max_gpus]
-        limits.append(slots if self.profile.backend == "local" else None)
+        limits.append(slots if self.profile.traits.single_host else None)
         return min(filter(None, limits), default=max(DEFAULT_MAX_GPUS, slots))
 
     def most_workers(self) -> float:
-        if self.profile.backend == "local":
+        if self.profile.traits.single_host:
             return 1
         gpus = self.profile.max_gpus
         return max(1, gpus // self.profile.slots) if gpus else math.inf

@@ -123,7 +123,7 @@ def _allowed(pool: Pool, need: int) -> int:
 
 def _grow(pool: Pool, need: int) -> Resize | None:
     count = _allowed(pool, need)
-    if pool.profile.is_batch:  # jobs can be added at any time, and pending ones taken back
+    if pool.profile.traits.has_queue:  # jobs can be added at any time, and pending ones taken back
         count = max(count, len(pool.usable()))
         return Resize(count) if count != pool.requested else None
     # Kubernetes gateways lose count of pods when asked again while some are pending.
@@ -169,7 +169,7 @@ def shortfall(pool: Pool, now: float) -> str:
         return f"{text} {pool.problem}"
     if waited < min(120, pool.profile.start_timeout / 2):
         return text
-    if pool.profile.is_batch:
+    if pool.profile.traits.has_queue:
         return f"{text} The other jobs wait in the batch queue."
     return (
         f"{text} Likely causes: GPU nodes are still booting or pulling the image, the GPU quota "

@@ -115,7 +115,7 @@ class Controller:
     async def _connect(self) -> None:
         assert self.cluster is not None
         while (endpoint := await self._backend.locate(self.cluster.handle)) is None:
-            await asyncio.sleep(0.1 if self.pool.profile.backend != "gateway" else 0.5)
+            await asyncio.sleep(self.pool.profile.traits.poll_seconds)
         self.session = Session(self._sweeps, self.key, self.devices, endpoint)
         await self.session.run()
 
@@ -168,7 +168,7 @@ class Controller:
     async def _hear_from_the_queue(self) -> None:
         """Learn why batch jobs are not here yet, and pause if none can come."""
         pool, due = self.pool, time.monotonic() - self._queue_heard >= 1
-        if not (due and pool.profile.is_batch and self.session and self.connected):
+        if not (due and pool.profile.traits.has_queue and self.session and self.connected):
             return
         self._queue_heard = time.monotonic()
         queue = (await self.session.link.call("status")).body["queue"]

@@ -47,7 +47,7 @@ class DeviceStatus:
         else:
             models = {gpu["id"]: gpu["model"] for gpu in joined["gpus"]}
         # On this machine, users know the GPUs from nvidia-smi.
-        own = joined["gpus"] if self._profile.backend == "local" else ()
+        own = joined["gpus"] if self._profile.traits.single_host else ()
         known_as = {gpu["id"]: gpu.get("number") for gpu in own}
         for name, model in models.items():
             if name not in self._devices:
@@ -95,7 +95,7 @@ class DeviceStatus:
     ) -> list[DeviceView]:
         """`fractions` are the devices of which some trial has only a part."""
         kind: DeviceKind = self._profile.kind
-        views, now, paid = [], time.monotonic(), self._profile.backend != "local"
+        views, now, paid = [], time.monotonic(), self._profile.traits.holds_idle_devices
         for name, device in sorted(self._devices.items(), key=lambda item: item[1].number):
             fresh = now - device.read_at < _FRESH
             views.append(

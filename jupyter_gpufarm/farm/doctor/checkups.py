@@ -9,7 +9,7 @@ import uuid
 from dataclasses import dataclass, field
 
 from ...errors import Conflict, GpuFarmError, NotFound
-from ...spec.api.checkup_models import Check, Checkup, CheckupRequest, failed, refused
+from ...spec.api.checkup_models import Checkup, CheckupRequest, failed, refused
 from ...spec.profile import Profile
 from ..commands import Commands
 from ..farm import Farm
@@ -83,7 +83,7 @@ class Checkups:
             checks.append(await asyncio.to_thread(settings_checks.versions))
             checks.append(await asyncio.to_thread(settings_checks.home, self._farm))
             # All at once, so that their time limits do not add up.
-            for task in [asyncio.create_task(_check(profile)) for profile in profiles]:
+            for task in [asyncio.create_task(settings_checks.of_profile(p)) for p in profiles]:
                 checks += await task
             if run.has_trial and profiles and not run.is_unwanted():
                 await self._try(run, profiles[0])
@@ -103,8 +103,3 @@ class Checkups:
             checks.append(skipped.model_copy(update={"profile": profile.name}))
         else:
             await ProbeTrial(self._farm, self._commands, run.checkup, profile).run(run.is_unwanted)
-
-
-async def _check(profile: Profile) -> list[Check]:
-    found = [check async for check in settings_checks.of_profile(profile)]
-    return [check.model_copy(update={"profile": profile.name}) for check in found]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import contextlib
 import importlib.metadata
 import platform
@@ -10,7 +9,6 @@ import shutil
 import sys
 import tempfile
 import uuid
-from collections.abc import AsyncIterator
 
 from ... import __version__
 from ...errors import GpuFarmError
@@ -20,7 +18,7 @@ from ...spec.api.checkup_models import Check, doubtful, failed, passed, refused
 from ...spec.profile import Profile
 from ..admission import try_storage
 from ..farm import Farm
-from ..profiles import resolve
+from ..profiles import asking
 
 _LITTLE_ROOM = 1 << 30
 _TIMEOUT = 20.0
@@ -53,37 +51,16 @@ def home(farm: Farm) -> Check:
     return doubtful("home", text, fix) if free < _LITTLE_ROOM else passed("home", text)
 
 
-async def of_profile(profile: Profile) -> AsyncIterator[Check]:
-    if profile.backend == "gateway":
-        from ...backends import gateway_checks  # it imports Dask
-
-        async for check in gateway_checks.checks(profile):
-            yield check
-    else:
-        yield await _workers(profile)
-    yield await _storage(profile)
+async def of_profile(profile: Profile) -> list[Check]:
+    async with asking(profile) as backend:
+        found = [check async for check in backend.checks()]
+    found.append(await _storage(profile))
+    return [check.model_copy(update={"profile": profile.name}) for check in found]
 
 
 async def remove_from_storage(place: str) -> None:
     with contextlib.suppress(storage.StorageError):
         await storage.run(sys.executable, {}, place, [["remove", ""]], _TIMEOUT)
-
-
-async def _workers(profile: Profile) -> Check:
-    name = "this machine" if profile.backend == "local" else "batch system"
-    try:
-        found = await asyncio.wait_for(resolve(profile), 2 * _TIMEOUT)
-    except GpuFarmError as error:
-        return refused(name, error)
-    except TimeoutError:
-        return failed(name, "It does not answer.", "Try its commands, such as sinfo, by hand.")
-    has = f"{found.slots} {'GPU' if found.kind == 'gpu' else 'CPU slot'}{'s' * (found.slots > 1)}"
-    if profile.is_batch:
-        return passed(name, f"Its commands are here, and the options make a job of {has}.")
-    if found.kind != profile.kind:
-        fix = "If it has one, check nvidia-smi and CUDA_VISIBLE_DEVICES where the server starts."
-        return doubtful(name, f"No GPU was found, so trials run on {has}.", fix)
-    return passed(name, f"Trials run on {has}.")
 
 
 async def _storage(profile: Profile) -> Check:

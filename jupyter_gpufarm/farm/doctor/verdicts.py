@@ -21,7 +21,7 @@ _CUDA_BUILDS = {
 
 
 def verdicts(facts: dict[str, Any], profile: Profile) -> Iterator[Check]:
-    place = "the workers' image" if profile.backend == "gateway" else "the workers' environment"
+    place = "the workers' image" if profile.traits.has_image else "the workers' environment"
     yield _versions(facts, place)
     if profile.kind == "gpu":
         yield _gpu(facts, place)
@@ -59,7 +59,7 @@ def _driver(facts: dict[str, Any], profile: Profile) -> Check:
     driver = f"Driver {facts['driver']}" if facts["driver"] else "The driver"
     if facts["cuda"] is None:
         fix = "Have NVIDIA's driver installed, with its folder on LD_LIBRARY_PATH."
-        if profile.backend == "gateway":
+        if profile.traits.has_image:
             fix = (
                 "The image needs NVIDIA_DRIVER_CAPABILITIES=compute,utility, and on GKE "
                 "/usr/local/nvidia/lib64 on LD_LIBRARY_PATH."

@@ -13,7 +13,7 @@ from ...core.rules import searching
 from ...core.statistics import ranking
 from ...core.trial import finite
 from ...errors import GpuFarmError
-from ...spec.grid import sampling
+from ...spec.planning import sampling
 from ...store.lease import LeaseLost
 from ..cluster.controller import Controller
 from .open_sweep import OpenSweep

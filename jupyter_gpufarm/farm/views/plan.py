@@ -9,10 +9,10 @@ from ...core.sweep import WHOLE, Sweep
 from ...spec.api.launcher_models import Draft, PlanRequest, Source
 from ...spec.api.views import Estimate, Plan, SweepView
 from ...spec.grid.configurations import count, read_grid
-from ...spec.grid.planning import design
 from ...spec.options.form import filled
 from ...spec.options.launch_options import Options, read_options
-from ...spec.options.snippets import snippets
+from ...spec.planning.design import design
+from ...spec.planning.snippets import snippets
 from ...spec.profile import Profile
 from ..profiles import check_fit
 

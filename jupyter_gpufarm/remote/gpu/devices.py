@@ -1,4 +1,4 @@
-"""Which GPUs this process may use, and what each of them is doing."""
+"""Finds the GPUs that this process may use, and reads what each of them is doing."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ class Reading:
 
 
 def discover(environ: Mapping[str, str] = os.environ) -> list[Device]:
-    """NVML's devices, cut down to the inherited CUDA_VISIBLE_DEVICES. Never raises.
+    """List NVML's devices that the inherited CUDA_VISIBLE_DEVICES allows. Never raises.
 
     Indices count in NVML's order, which is that of the PCI bus, as Slurm's and nvidia-smi's do.
     """
@@ -52,7 +52,7 @@ def discover(environ: Mapping[str, str] = os.environ) -> list[Device]:
         entries = [str(index) for index in range(_count_nodes() if cards is None else len(cards))]
     found: list[Device] = []
     for entry in entries:
-        named = _on_trust(entry) if cards is None else _look_up(entry, cards)
+        named = _unverified(entry) if cards is None else _look_up(entry, cards)
         if named is None or any(device in found for device in named):
             break  # CUDA ignores everything from the first invalid entry on
         found += named
@@ -81,7 +81,7 @@ def sample(device: Device) -> Reading:
 
 
 def _look_up(entry: str, cards: list[nvml.Card]) -> list[Device] | None:
-    """The devices that one entry names, or None if the entry is invalid."""
+    """Return the devices that one entry names, or None if the entry is invalid."""
     if entry.isdecimal():
         return _usable(cards[int(entry)]) if int(entry) < len(cards) else None
     if not entry.startswith(_UUID_PREFIXES):
@@ -91,10 +91,10 @@ def _look_up(entry: str, cards: list[nvml.Card]) -> list[Device] | None:
     if matches:
         return _usable(matches[0]) if len(matches) == 1 else None
     if any(card.lost for card in cards):
-        return []  # most likely the lost one, and the entries after it are still good
+        return []  # it most likely names the lost GPU; later entries are still valid
     hidden = any(card.uuid is None for card in cards)
     if hidden or (entry.startswith("MIG-") and any(card.slices == () for card in cards)):
-        return _on_trust(entry)  # NVML is not telling everything, so it can't refute the entry
+        return _unverified(entry)  # NVML hides some devices, so the entry may still be right
     return None
 
 
@@ -108,7 +108,7 @@ def _usable(card: nvml.Card) -> list[Device]:
     return [Device(card.uuid, card.uuid, card.model, card.number)]
 
 
-def _on_trust(entry: str) -> list[Device] | None:
+def _unverified(entry: str) -> list[Device] | None:
     if entry.isdecimal():
         return [_by_index(int(entry), None)]
     return [Device(entry, entry, None)] if entry.startswith(_UUID_PREFIXES) else None
@@ -119,7 +119,7 @@ def _by_index(index: int, model: str | None) -> Device:
 
 
 def _count_nodes() -> int:
-    """Only the count matters: to CUDA, a container's lone /dev/nvidia3 is device 0."""
+    """Count the /dev/nvidia* nodes. Ignore their numbers: a lone /dev/nvidia3 is CUDA's 0."""
     try:
         return len(list(_NODES.glob("nvidia[0-9]*")))
     except OSError:

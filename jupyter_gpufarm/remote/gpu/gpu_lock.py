@@ -1,9 +1,9 @@
-"""An advisory lock on one device, between all the users of a machine.
+"""An advisory lock on one GPU, which agents take to keep other users of a machine off it.
 
 It is a read lock on one byte of the folder /dev/shm, at an offset that names the device and its
 holder. Any user can take one and see the others, none can block them, no file is made, and the
-kernel drops it when its process dies. A taker sets its byte and then looks for rivals, so of two
-at the same moment at least one sees the other.
+kernel drops it when its process dies. A taker locks its byte and then looks for rivals, so if two
+try at the same moment, at least one sees the other.
 
 Other versions of this package on the machine rely on the same offsets.
 """
@@ -43,7 +43,7 @@ class GpuLock:
             self._ask(fcntl.F_OFD_SETLK, fcntl.F_RDLCK, self._users + os.getuid(), 1)
             self._ask(fcntl.F_OFD_SETLK, fcntl.F_RDLCK, self._byte, 1)
             self.held = self.rival() is None
-            if not self.held:  # both may have stepped back
+            if not self.held:  # the rival may back off too, so try again after a random pause
                 self.release()
                 time.sleep(random.uniform(0, 0.01))
         return self.held
@@ -53,7 +53,7 @@ class GpuLock:
         self.held = False
 
     def rival(self) -> int | None:
-        """The user id of another tenant that holds the device."""
+        """Return the user id of another tenant that holds the device, or None."""
         spans = (self._start, self._byte), (self._byte + 1, self._users)
         if all(self._locked(*span) is None for span in spans):
             return None
@@ -64,7 +64,7 @@ class GpuLock:
         return self._locked(self._byte, self._byte + 1) is not None
 
     def _locked(self, start: int, end: int) -> int | None:
-        """A byte in this range that is locked, but not through this object."""
+        """Return a byte in this range that someone else has locked, or None."""
         if start == end:  # a length of 0 would mean all that follows
             return None
         kind, byte = self._ask(fcntl.F_OFD_GETLK, fcntl.F_WRLCK, start, end - start)

@@ -1,4 +1,4 @@
-"""NVML, where a failure is an unknown value and never an exception."""
+"""Wraps NVML for this folder and the doctor. A failed call gives None, and never raises."""
 
 from __future__ import annotations
 
@@ -48,25 +48,25 @@ class Card:
 
 
 def cards() -> list[Card] | None:
-    """Every GPU in NVML's order, or None where NVML is missing or broken."""
+    """List every GPU in NVML's order. Return None where NVML is missing or broken."""
     count = Calls()("nvmlDeviceGetCount")
     return None if count is None else [_card(index) for index in range(count)]
 
 
 def handle(name: str, call: Calls) -> Any:
-    """The handle for a UUID or an index, or None."""
+    """Return NVML's handle for a UUID or an index, or None."""
     if name.isdecimal():
         return call("nvmlDeviceGetHandleByIndex", int(name))
     call("nvmlDeviceGetCount")  # after a fork, this drops the parent's handles
     if name not in _handles:
-        # Not a look-up by UUID, which NVML may fail when *any* GPU of the host is lost.
+        # List all cards, because a look-up by UUID may fail when *any* GPU of the host is lost.
         found = cards() or []
         call.lost |= name not in _handles and any(card.lost for card in found)
     return _handles.get(name)
 
 
 def processes(device: Any, kind: str, call: Calls) -> Any:
-    """Those of a kind ("Compute", "MPSCompute" or "Graphics"), or None if they can't be listed."""
+    """List the "Compute", "MPSCompute" or "Graphics" processes, or return None if NVML can't."""
     found = call(f"nvmlDeviceGet{kind}RunningProcesses", device)
     # Drivers before 510 have only the older call.
     return call(f"nvmlDeviceGet{kind}RunningProcesses_v2", device) if found is None else found

@@ -1,4 +1,4 @@
-"""Who else computes on a GPU of this machine."""
+"""Finds other people's processes on a GPU, so that the agent can leave that GPU alone."""
 
 from __future__ import annotations
 
@@ -23,6 +23,8 @@ _SMALL = 512 << 20
 
 @dataclass(frozen=True)
 class Occupant:
+    """A process that computes on a GPU, described for messages."""
+
     pid: int
     user: str | None = None  # None if we see no such process, as with a host's pid in a container
     program: str | None = None
@@ -34,7 +36,7 @@ class Occupant:
 
 
 def occupants(device: Device, tenant: str) -> list[Occupant]:
-    """Its processes, but for the desktop's and the trials of `tenant`. Blocks, and never raises."""
+    """List a GPU's processes, except the desktop's and `tenant`'s own. Blocks, and never raises."""
     call = nvml.Calls()
     handle = nvml.handle(device.visible, call)
     computing = None if handle is None else nvml.processes(handle, "Compute", call)
@@ -83,7 +85,10 @@ def _is_worker(process: psutil.Process, tenant: str) -> bool:
 
 
 def _is_display(occupant: Occupant, process: Any, draws: bool) -> bool:
-    """A browser both draws and computes. So does a simulator, but that is large, or Python."""
+    """Say whether a process only serves the desktop, as a browser does.
+
+    A simulator also both draws and computes, but it uses much memory, or is Python.
+    """
     program = occupant.program or ""
     if program.startswith(_DESKTOPS):
         return True

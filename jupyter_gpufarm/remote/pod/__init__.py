@@ -1,1 +1,1 @@
-"""What runs in the pods of an exported sweep, where there is no agent and no server."""
+"""Runs a trial of an exported sweep in a Kubernetes pod, with no agent and no server."""

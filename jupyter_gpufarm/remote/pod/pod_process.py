@@ -1,4 +1,4 @@
-"""One process of an exported trial. It enters the code by the same door as on a worker."""
+"""Starts and watches one rank of an exported trial. It runs `trial_main`, as on a worker."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from .pod_ranks import Rank
 
 
 class Process:
-    """`root` holds the unpacked archive, and `sweep` is its sweep.json.
+    """One rank's process. `root` holds the unpacked archive, and `sweep` is its sweep.json.
 
     The ranks of a pod share a working folder, as under torchrun. The `first` of them makes it.
     """
@@ -60,22 +60,20 @@ class Process:
         self._answer = folder.root / "answer.json"
         (order := folder.root / "job.json").write_text(json.dumps(vars(job)))
         with open(folder.log, "ab") as log, open(self._answer, "wb") as answer:
-            line = answer.fileno()
+            arguments = str(order), str(answer.fileno())
             self._process = subprocess.Popen(
-                environment.python_command(
-                    runtime.python, "trial.trial_main", str(order), str(line)
-                ),
+                environment.python_command(runtime.python, "trial.trial_main", *arguments),
                 cwd=folder.work,
                 env=env | environment.for_trial(job),
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                pass_fds=[line],
+                pass_fds=[answer.fileno()],
                 process_group=0,
             )
 
     def outcome(self) -> Outcome | None:
-        """None while it runs."""
+        """Return how the process ended, or None while it runs."""
         if (status := self._process.poll()) is None:
             return None
         with contextlib.suppress(ValueError):
@@ -87,7 +85,7 @@ class Process:
             os.killpg(self._process.pid, number)
 
     def print_output(self, labelled: bool, final: bool = False) -> None:
-        """Pass on what is new. Where ranks share the pod's log, only whole lines."""
+        """Copy new output to the pod's log. If `labelled`, copy only whole lines, with the rank."""
         for _, piece in self._log.pieces(final=False):
             if labelled:
                 *lines, self._unfinished = (self._unfinished + piece).split(b"\n")

@@ -1,7 +1,7 @@
-"""Which processes a pod runs, from what Kubeflow's training operator tells it.
+"""Works out which ranks a pod runs, from the variables of Kubeflow's training operator.
 
-The operator numbers pods and assumes that they are equal. A trial numbers GPUs, and its first
-pod may have fewer than the rest. So only a pod's place is taken from the operator.
+The operator numbers pods and assumes that they are equal. A trial numbers GPUs, and its first pod
+may have fewer than the rest. So only a pod's place is taken from the operator.
 """
 
 from __future__ import annotations
@@ -16,16 +16,18 @@ from ..ranks import wiring
 
 @dataclasses.dataclass(frozen=True)
 class Rank:
+    """One process that `pod.trial` starts in this pod."""
+
     name: str  # of its folder, and in front of its lines of output
     devices: list[str]
     number: int = 0
     env: dict[str, str] = dataclasses.field(default_factory=dict)
-    speaks: bool = True  # whether its metrics and log are the trial's
-    serves: bool = False  # it never ends by itself, so the pod does not wait for it
+    is_main: bool = True  # whether its metrics and log are the trial's
+    is_server: bool = False  # it never ends by itself, so the pod does not wait for it
 
 
 def of_pod(launcher: str | None, split: list[int], run: str, env: Mapping[str, str]) -> list[Rank]:
-    """`split` is the number of GPUs in each pod, and `run` is the same in all of them."""
+    """List this pod's ranks. `split` is each pod's GPU count; `run` is an id that all share."""
     if launcher == "torch":
         return _torch(split, run, env)
     if launcher == "tensorflow":
@@ -53,7 +55,7 @@ def _torch(split: list[int], run: str, env: Mapping[str, str]) -> list[Rank]:
 
 
 def _tensorflow(split: list[int], run: str, env: Mapping[str, str]) -> list[Rank]:
-    """A worker task for each GPU, on the ports after its pod's own."""
+    """Plan a worker task for each GPU, on the ports after its pod's own."""
     alone = {"cluster": {"chief": ["localhost:2222"]}, "task": {"type": "chief", "index": 0}}
     given: Any = json.loads(env["TF_CONFIG"]) if "TF_CONFIG" in env else alone
     cluster, task = given["cluster"], given["task"]
@@ -69,7 +71,7 @@ def _tensorflow(split: list[int], run: str, env: Mapping[str, str]) -> list[Rank
 
     def as_task(rank: Rank, kind: str, index: int) -> Rank:
         config = json.dumps({"cluster": tasks, "task": {"type": kind, "index": index}})
-        role = {"speaks": kind == "chief", "serves": kind == "worker" and pod == 0}
+        role = {"is_main": kind == "chief", "is_server": kind == "worker" and pod == 0}
         return Rank(rank.name, rank.devices, rank.number, rank.env | {"TF_CONFIG": config}, **role)
 
     if task["type"] == "ps":

@@ -1,4 +1,4 @@
-"""A pod's share of an exported trial, from its first process to the line with its result."""
+"""Runs one pod's ranks, prints the result and uploads the files. The pod's command calls it."""
 
 from __future__ import annotations
 
@@ -25,13 +25,13 @@ from .pod_process import Process
 _GRACE = 5.0
 _TIMEOUT = 120.0
 _PAUSES = (1, 10, 60)  # between tries at the store
-# The operator's, which count pods. Lightning and others would take them for the trial's ranks.
+# The operator sets these to count pods. Drop them, or Lightning and others read them as ranks.
 _OF_PODS = ("RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT")
 _CPU_LIMIT = Path("/sys/fs/cgroup/cpu.max")
 
 
 def main(root: Path) -> int:
-    """`root` holds the unpacked archive. Gives the pod's exit status."""
+    """Run the archive that is unpacked in `root`, and return the pod's exit status."""
     sweep = json.loads((root / "sweep.json").read_bytes())
     try:
         return asyncio.run(_run(root, sweep))
@@ -58,14 +58,14 @@ async def _run(root: Path, sweep: dict[str, Any]) -> int:
     )
     runtime = await Packages(root / "packages").provide(runtime, sweep["pip"])
     place = sweep["storage"] and f"{sweep['storage']}/{os.environ['GPUFARM_TRIAL_ID']}"
-    if place and mine[0].speaks:  # now, and not after a night's training
+    if place and mine[0].is_main:  # test the store before training, not after
         await storage.run(runtime.python, {}, place, [["put", os.devnull, "log.txt"]], _TIMEOUT)
     before = int(os.environ.get("OMPI_COMM_WORLD_LOCAL_RANK", 0))
     processes = [Process(root, sweep, runtime, rank, not n) for n, rank in enumerate(mine, before)]
     failure = _watch(processes, sweep["timeout"])
     first = processes[0]
     result = _result(first, failure)
-    if failure or first.rank.speaks:
+    if failure or first.rank.is_main:
         sys.stdout.buffer.write(b"\ngpufarm: " + result + b"\n")
         sys.stdout.buffer.flush()
     if place and (steps := [step for each in processes[::-1] for step in _uploads(each, result)]):
@@ -74,7 +74,7 @@ async def _run(root: Path, sweep: dict[str, Any]) -> int:
 
 
 def _threads(sharing: int) -> int:
-    """A pod sees all the cores of its node, whatever its limit."""
+    """Choose each rank's thread count. A pod sees all its node's cores, whatever its CPU limit."""
     with suppress(KeyError, ValueError):
         return max(1, int(os.environ["OMP_NUM_THREADS"]))
     cores = len(os.sched_getaffinity(0))
@@ -85,7 +85,7 @@ def _threads(sharing: int) -> int:
 
 
 async def _store(python: str, place: str, steps: list[storage.Step]) -> None:
-    """The files go with the pod, so one failure of the store is not the end."""
+    """Upload with retries, because the files are lost when the pod ends."""
     for pause in (*_PAUSES, None):
         try:
             await storage.run(python, {}, place, steps, _TIMEOUT + len(steps))
@@ -98,7 +98,7 @@ async def _store(python: str, place: str, steps: list[storage.Step]) -> None:
 
 
 def _watch(processes: list[Process], timeout: float | None) -> Outcome | None:
-    """Wait for all of them, or end all of them at the first failure, which it gives."""
+    """Wait for all processes. At the first failure, end the others and return that failure."""
     failures: list[Outcome] = []
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: failures.append(exit_reasons.stopped()))
@@ -107,7 +107,7 @@ def _watch(processes: list[Process], timeout: float | None) -> Outcome | None:
         while not failures:
             outcomes = [(process, process.outcome()) for process in processes]
             failures += [outcome for _, outcome in outcomes if outcome and outcome.error]
-            if all(outcome or process.rank.serves for process, outcome in outcomes):
+            if all(outcome or process.rank.is_server for process, outcome in outcomes):
                 break
             if timeout and time.monotonic() - began > timeout:
                 failures.append(Outcome(f"It ran longer than its timeout of {timeout:g} s."))
@@ -151,13 +151,13 @@ def _result(process: Process, failure: Outcome | None) -> bytes:
 
 def _uploads(process: Process, result: bytes) -> list[storage.Step]:
     folder, found = process.folder, process.workspace.outputs()[0]
-    if not process.rank.speaks:
+    if not process.rank.is_main:
         return [["put", str(p), f"outputs/{process.rank.name}/{name}"] for name, p in found.items()]
     folder.log.write_bytes(masked(folder.log.read_bytes(), process.secrets))
     (summary := folder.root / "result.json").write_bytes(result)
     # The checkpoint goes first, since an evicted pod has only so long.
     files = {str(path.relative_to(folder.root)): path for path in folder.checkpoint.rglob("*")}
     files |= {f"outputs/{name}": path for name, path in found.items()}
-    # The result goes last, so where it is, this rank's files are whole.
+    # The result goes last, so that its presence shows that this rank's files are complete.
     files |= {"log.txt": folder.log, "reports.jsonl": folder.reports, "result.json": summary}
     return [["put", str(path), name] for name, path in files.items() if path.is_file()]

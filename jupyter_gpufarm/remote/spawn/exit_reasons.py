@@ -1,4 +1,4 @@
-"""In plain words, why a process ended without saying so itself."""
+"""Explains in plain words why a trial's process ended without sending an outcome."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _CRASHES: dict[int, str] = {
 
 
 def explain(ending: Mapping[str, Any], asked_to_stop: bool) -> Outcome:
-    """The outcome for the last message of a supervisor."""
+    """Turn the supervisor's last message into an outcome."""
     if "error" in ending:
         return not_started(ending["error"])
     if "status" not in ending:

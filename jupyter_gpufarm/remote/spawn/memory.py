@@ -1,4 +1,4 @@
-"""What the system can tell about a trial that ran out of memory."""
+"""Reads the cgroup's memory limit and its count of kills, to explain why a trial died."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ def own_cgroup() -> Path | None:
 
 
 def find_cgroup(membership: str, mount: Path) -> Path | None:
-    """The file that counts kills in our memory cgroup, of either version."""
+    """Find the file that counts kills in our memory cgroup, of version 1 or 2."""
     for line in membership.splitlines():
         _, controllers, path = line.split(":", 2)
         if "memory" in controllers.split(","):
@@ -45,7 +45,7 @@ def read_counter(descriptor: int | None) -> bytes:
 
 
 def oom_kills(reading: bytes) -> int | None:
-    """How many processes of our cgroup the kernel had killed for memory. None if unknown."""
+    """Return how many processes the kernel had killed for memory, or None if unknown."""
     with suppress(ValueError):
         words = reading.split()
         return int(words[words.index(b"oom_kill") + 1])
@@ -60,7 +60,7 @@ def kills_so_far() -> int | None:
 
 
 def limit(counter: Path | None = None) -> int | None:
-    """The bytes that our cgroup may use. None if unlimited or unknown."""
+    """Return the bytes that our cgroup may use, or None if unlimited or unknown."""
     if counter := counter or own_cgroup():
         for name in ("memory.max", "memory.limit_in_bytes"):
             with suppress(OSError, ValueError):
@@ -70,7 +70,7 @@ def limit(counter: Path | None = None) -> int | None:
 
 
 def shared_memory() -> str:
-    """Such as "/dev/shm, 64 MiB"."""
+    """Describe the shared memory for a message, as in "/dev/shm, 64 MiB"."""
     with suppress(OSError):
         disk = os.statvfs("/dev/shm")
         return f"/dev/shm, {in_words(disk.f_blocks * disk.f_frsize)}"

@@ -1,4 +1,4 @@
-"""The libraries that a template imports ahead of its trials."""
+"""Imports the slow libraries in a template, and checks that it is still safe to fork."""
 
 from __future__ import annotations
 
@@ -60,7 +60,7 @@ def warm(libraries: Iterable[str]) -> bool:
 
 
 def _forget_gpu_count() -> bool:
-    """Undo what PyTorch remembers of the GPUs of the whole worker. False if that can't be done."""
+    """Clear PyTorch's cached count of the worker's GPUs. Return False if that can't be done."""
     torch = sys.modules.get("torch")
     if torch is None:
         return True

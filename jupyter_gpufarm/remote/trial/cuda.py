@@ -1,4 +1,4 @@
-"""Questions to a CUDA driver that is already loaded. Nothing here loads or initialises it."""
+"""Queries a CUDA driver that is already loaded. Nothing here loads or initialises it."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def _loaded_driver() -> ctypes.CDLL | None:
 
 
 def untouched() -> bool:
-    """Whether a fork of this process can certainly still pick and use its own GPUs."""
+    """Say whether CUDA is uninitialised, so that a fork can still choose its own GPUs."""
     driver = _loaded_driver()
     if driver is None:
         return True
@@ -32,7 +32,7 @@ def untouched() -> bool:
 
 
 def holds_context() -> bool:
-    """Whether this process has a context on some GPU. Merely counting GPUs makes none."""
+    """Say whether this process has a context on some GPU. Counting GPUs creates none."""
     driver = _loaded_driver()
     if driver is None:
         return False
@@ -52,7 +52,7 @@ def holds_context() -> bool:
 
 
 def cpu_build() -> str | None:
-    """The name and version of an imported framework that cannot use a GPU."""
+    """Return the name and version of an imported framework that cannot use a GPU."""
     if not ("torch" in sys.modules or "tensorflow" in sys.modules or "jax" in sys.modules):
         return None
     # A module of the user's may have one of these names, and none of these attributes.

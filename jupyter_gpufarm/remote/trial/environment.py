@@ -1,4 +1,4 @@
-"""The environment variables of templates and trials."""
+"""Builds the environment variables and commands with which `spawn` and `pod` start trials."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ _NOTEBOOK_BACKENDS = ("inline", "ipympl", "widget", "nbagg", "notebook")
 def for_template(
     inherited: Mapping[str, str], runtime: Runtime, bundle: Path, home: str
 ) -> dict[str, str]:
-    """All that is the same for each trial. Libraries read much of it once, at import."""
+    """Return the variables that all trials share. Libraries read many of them once, at import."""
     env = {name: value for name, value in inherited.items() if not name.startswith(_DROPPED)}
     env.update(dict.fromkeys(_THREADS, str(runtime.threads)))
     env.update(
@@ -57,7 +57,7 @@ def for_template(
 
 
 def for_trial(job: Job) -> dict[str, str]:
-    """What is set after the fork."""
+    """Return the variables of one trial, which are set after the fork."""
     folder = job.folder
     env = {
         "CUDA_VISIBLE_DEVICES": ",".join(job.devices),
@@ -90,7 +90,7 @@ def reach_child_pythons() -> None:
 
 
 def masked(text: str, job: Job) -> str:
-    """For text that we put into an output or cut short. The agent masks logs and errors."""
+    """Mask secrets in text that we save or shorten. The agent masks logs and errors itself."""
     for secret in (os.environ.get(name, "") for name in job.secrets):
         for form in (secret, json.dumps(secret)[1:-1]) if len(secret) >= SHORTEST_SECRET else ():
             text = text.replace(form, "*" * len(secret))
@@ -98,7 +98,7 @@ def masked(text: str, job: Job) -> str:
 
 
 def existing_home() -> str | None:
-    """The user's home. Gateway workers may have no HOME, and containers give "/" to strangers."""
+    """Find the user's home. Gateway workers may have no HOME, and containers may set it to "/"."""
     candidates = [os.environ.get("HOME", "")]
     with suppress(KeyError):
         candidates.append(pwd.getpwuid(os.getuid()).pw_dir)
@@ -106,7 +106,7 @@ def existing_home() -> str | None:
 
 
 def python_command(python: str, module: str, *arguments: str) -> list[str]:
-    """Run `main` of a module of this package, leaving `__main__` empty for the user's names."""
+    """Build a command that runs `module.main`, and leaves `__main__` empty for the user's names."""
     name = f"jupyter_gpufarm.remote.{module}"
     # Without -P, files in the working folder would shadow our imports.
     return [python, "-P", "-c", f"__import__({name!r}, fromlist=['main']).main()", *arguments]

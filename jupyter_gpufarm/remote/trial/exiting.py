@@ -1,4 +1,7 @@
-"""What Python does at exit that a user would miss. The rest takes 0.2 s with PyTorch loaded."""
+"""Does the parts of Python's exit that a user would miss, for `trial_main`.
+
+A trial skips the rest, which takes 0.2 s with PyTorch loaded.
+"""
 
 from __future__ import annotations
 
@@ -48,7 +51,7 @@ def _run_hooks_and_close_files() -> list[str]:
 
 
 def finish_soon() -> None:
-    """`finish` after a failure, when threads may wait for work that will never come."""
+    """Finish after a failure, with a time limit: threads may wait for work that never comes."""
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     leftovers.wait(leftovers.AFTER_FUNCTION, time.monotonic() + SECONDS_AFTER_FAILURE)
     signal.alarm(SECONDS_AFTER_FAILURE)
@@ -101,7 +104,7 @@ def _close_files() -> list[str]:
 
 
 def _closes_when_deleted(kind: type) -> bool:
-    """Such as a ZipFile, whose file is useless without the part that is written last."""
+    """Say whether a class finishes its file only when deleted, as ZipFile does."""
     return isinstance(getattr(kind, "__del__", None), FunctionType) and hasattr(kind, "close")
 
 
@@ -119,7 +122,7 @@ def _is_unfinished(file: Any) -> bool:
 
 
 def _depth(file: Any) -> int:
-    """Wrappers close before what they wrap."""
+    """Rank a file so that wrappers close before what they wrap."""
     if isinstance(file, io.TextIOBase):
         return 0
     if isinstance(file, io.BufferedWriter | io.BufferedRandom):

@@ -1,4 +1,4 @@
-"""An exception of the user's code in plain words, with the way out."""
+"""Explains an exception of the user's code in plain words, with the way out."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ _HOST_MEMORY = r"DefaultCPUAllocator: (can't allocate|not enough)|killed by sign
 
 
 def explain(error: BaseException, folder: Path | None = None) -> Outcome:
-    """`folder` is the attempt's, whose name would make equal faults look different."""
+    """Describe `error`. Leave out the attempt's `folder`, so that equal faults read the same."""
     if isinstance(error, Refusal):
         words = _message(error, folder)
         return Outcome(words, cause=without_numbers(words), pauses=isinstance(error, Pause))
@@ -54,7 +54,7 @@ def without_numbers(text: str) -> str:
 
 
 def _chain(error: BaseException) -> list[BaseException]:
-    """The error and what it was raised from, since frameworks wrap the faults that we know."""
+    """List the error and its causes, since frameworks wrap the faults that we know."""
     chain = [error]
     while (cause := chain[-1].__cause__) is not None and len(chain) < 10:
         chain.append(cause)

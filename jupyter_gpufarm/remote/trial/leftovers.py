@@ -1,7 +1,7 @@
-"""Waiting for the threads and processes that the code has left running, but not for ever.
+"""Waits for the threads and processes that the code left running, for `exiting`.
 
-Python itself waits for them. That is right for one that saves a file or trains, and holds a GPU
-for good if it is a monitor or a prefetcher. So we wait only while they use the CPU.
+Python would wait for ever. That is right for a thread that saves a file or trains, but a monitor or
+a prefetcher would never free the GPU. So we wait only while they use the CPU.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ _BEFORE_TIMEOUT = 2.0  # seconds that are left to hand over the result
 
 
 class Limits(NamedTuple):
-    """In seconds."""
+    """How many seconds to wait for leftovers that are idle, and in all for busy ones."""
 
     idle: float
     busy: float
@@ -37,7 +37,7 @@ class _GaveUp(BaseException):
 
 
 def wait(limits: Limits, deadline: float) -> list[str]:
-    """Return a warning if some are still there. `deadline` is when the trial would time out."""
+    """Wait for them, and return a warning if we gave up. The trial times out at `deadline`."""
     threading = sys.modules.get("threading")
     if threading is None:
         return []
@@ -62,6 +62,8 @@ def wait(limits: Limits, deadline: float) -> list[str]:
 
 
 class _Clock:
+    """Checks the limits at each SIGALRM, and raises `_GaveUp` once one is passed."""
+
     def __init__(self, limits: Limits, deadline: float) -> None:
         self._limits, self._deadline = limits, deadline
         self._began = self._looked = self._busy_at = time.monotonic()
@@ -105,7 +107,7 @@ def _processes() -> list[Any]:
 
 
 def _cpu_seconds() -> float:
-    """Of the trial's other threads and of its descendants."""
+    """Return the CPU time of the trial's other threads and of its descendants."""
     ticks = 0
     for pid in process_tree.descendants(os.getpid()):
         with suppress(OSError), open(f"/proc/{pid}/stat", "rb") as file:

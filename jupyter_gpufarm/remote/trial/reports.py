@@ -1,4 +1,4 @@
-"""The writing end of a trial's `reports` file, shared by all its threads and processes."""
+"""Writes a trial's `reports` file, for `gf.report` and for the metrics that we find ourselves."""
 
 from __future__ import annotations
 
@@ -44,20 +44,21 @@ def add(step: Any, metrics: Mapping[str, Any]) -> None:
 
 
 def add_found(step: int, metrics: Mapping[str, Any]) -> None:
-    """Store values that the code did not report itself. Its own count of steps stays as it is."""
+    """Store values that the code did not report itself, without advancing its step count."""
     if metrics and (writer := _open()):
         encoded = {scalars.text(name): values.encode(value) for name, value in metrics.items()}
         writer.write(step, encoded, counts=False)
 
 
 def claim(source: str, names: Set[str]) -> None:
+    """Record that `source` supplies these metrics, where all the trial's processes can see it."""
     if names and (writer := _open()):
         with open(writer.claims, "ab", buffering=0) as file:
             file.write(_as_json([source, *names]).encode() + b"\n")
 
 
 def owners() -> dict[str, str]:
-    """The source of each metric so far: the code if it has reported it, else the first to claim."""
+    """Return each metric's source: the code if it reported it, else the first to claim it."""
     writer = _open()
     return writer.owners() if writer else {}
 
@@ -93,6 +94,8 @@ def _whole(step: Any) -> int:
 
 
 class _Writer:
+    """Appends reports under a lock that all the trial's threads and processes share."""
+
     def __init__(self, path: str) -> None:
         self._lines = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
         # The next step is kept in a file so that a trial and its children count as one.
@@ -144,7 +147,7 @@ class _Writer:
 
 
 def _renew_lock() -> None:
-    """A thread that held the lock at a fork is not there in the child to release it."""
+    """Replace the lock after a fork: a thread that held it does not exist in the child."""
     global _lock
     _lock = _thread.RLock()
 

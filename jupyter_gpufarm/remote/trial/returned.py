@@ -1,4 +1,4 @@
-"""Sorting what a function returned into metrics, arrays and warnings."""
+"""Sorts what a function returned into metrics, arrays and warnings, for `trial_main`."""
 
 from __future__ import annotations
 
@@ -30,6 +30,8 @@ def collect(value: Any, outputs: str, outcome: Outcome) -> None:
 
 
 class _Collector:
+    """Walks a returned value, and stores each leaf under its dotted name."""
+
     def __init__(self, outputs: str, outcome: Outcome) -> None:
         self._outputs = outputs
         self._outcome = outcome

@@ -1,4 +1,4 @@
-"""Returned arrays of any library as .npy files, which can be read without unpickling."""
+"""Saves returned arrays of any library as .npy files, which can be read without unpickling."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from . import scalars
 
 
 def convert(value: Any) -> Any:
-    """A NumPy array that needs no pickle, or None if `value` is not that kind of thing."""
+    """Return a NumPy array that needs no pickle, or None if `value` cannot become one."""
     sequence = isinstance(value, list | tuple | range)
     if hasattr(value, "columns") or not (sequence or hasattr(value, "__array__")):
         return None  # a table would lose its labels

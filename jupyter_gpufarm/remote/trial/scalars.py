@@ -1,4 +1,4 @@
-"""Single values of any array library as plain Python ones, without importing that library."""
+"""Converts single values of any array library to plain Python ones, without importing it."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ Scalar = bool | int | float | str
 
 
 def plain(value: Any) -> Scalar | None:
-    """The number, truth value or text that `value` holds. None unless it holds exactly one."""
+    """Return the number, boolean or text in `value`, or None unless it holds exactly one."""
     if type(value) in (float, int, bool):
         number: Scalar = value
         return number
@@ -43,12 +43,12 @@ def plain(value: Any) -> Scalar | None:
 
 
 def text(value: object) -> str:
-    """`str`, without the lone surrogates that no UTF-8 file can hold."""
+    """Return `str(value)`, with lone surrogates escaped, since no UTF-8 file can hold them."""
     return str(value).encode("utf-8", "backslashreplace").decode()
 
 
 def describe(value: object) -> str:
-    """Such as "a Tensor of shape (3, 2)", for messages."""
+    """Describe a value for a message, as in "a Tensor of shape (3, 2)"."""
     name = type(value).__name__
     article = "an" if name[0] in "aeiouAEIO" or name == "ndarray" else "a"
     shape = getattr(value, "shape", None)

@@ -1,4 +1,4 @@
-"""Keeping the reports of a tight loop within bounds, without losing any metric's last value."""
+"""Limits the size of a tight loop's reports, without losing any metric's last value."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ WARNING = (
 
 
 class Thinner:
-    """What it leaves out last is in a file beside the reports, in case this process is killed."""
+    """Chooses the reports that are kept, and saves the last skipped values in case of a kill."""
 
     def __init__(self, reports: str) -> None:
         self._file = os.open(f"{reports}.last-{os.getpid()}", os.O_WRONLY | os.O_CREAT, 0o600)
@@ -29,7 +29,7 @@ class Thinner:
         self._left_out: dict[str, tuple[int, float, Any]] = {}
 
     def keeps(self, step: int, metrics: Mapping[str, Any], size: int) -> bool:
-        """By metric, so that the loss of each batch does not crowd out each epoch's accuracy."""
+        """Say whether to keep a report. Each metric has its own timer, so rare ones survive."""
         now = time.time()
         interval = _FIRST_INTERVAL * 2 ** min((size - BUDGET) / _DOUBLING, 60)
         for name in metrics:
@@ -48,7 +48,7 @@ class Thinner:
 
 
 def complete(reports: Path) -> bool:
-    """Once a trial has ended, add what was left out last. Says whether anything was thinned."""
+    """Append the last skipped values once a trial has ended. Say whether anything was thinned."""
     if not reports.exists() or reports.stat().st_size <= BUDGET:
         return False
     rows: dict[tuple[float, int], dict[str, Any]] = {}

@@ -5,7 +5,7 @@ import pytest
 from jupyter_gpufarm.capture.programs.program import Command, Script
 from jupyter_gpufarm.remote.job import Runtime
 from jupyter_gpufarm.remote.programs.metrics import folds, printed
-from tests.remote.process.bench import until
+from tests.remote.bench import until
 from tests.remote.programs.test_metrics import TORCH, curves
 
 QUIET = {

@@ -1,7 +1,7 @@
 import pytest
 
 from jupyter_gpufarm.capture.programs.program import Command
-from tests.remote.process.bench import EXEC, PLAIN
+from tests.remote.bench import EXEC, PLAIN
 from tests.remote.programs.test_metrics import TORCH
 
 START = "import random, numpy as np, torch\n"

@@ -12,7 +12,7 @@ from jupyter_gpufarm.capture.programs.program import snapshot_program
 from jupyter_gpufarm.capture.request import prepare
 from jupyter_gpufarm.remote.job import AttemptFolder, Job, Runtime
 from jupyter_gpufarm.spec.grid.configurations import expand, read_grid
-from tests.remote.process.bench import Attempt, Bench
+from tests.remote.bench import Attempt, Bench
 
 
 class Project:

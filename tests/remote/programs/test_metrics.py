@@ -10,7 +10,7 @@ from tensorboard.util.tensor_util import make_tensor_proto
 from jupyter_gpufarm.capture.programs.program import Command, Script
 from jupyter_gpufarm.remote.job import Runtime
 from jupyter_gpufarm.remote.programs.metrics import tfevents
-from tests.remote.process.bench import until
+from tests.remote.bench import until
 
 TORCH = Runtime(sys.executable, ("numpy", "torch"), env=(("KERAS_BACKEND", "torch"),))
 

@@ -13,7 +13,7 @@ from jupyter_gpufarm.spec.files.schema import schema
 from jupyter_gpufarm.spec.grid.configurations import read_grid
 from jupyter_gpufarm.spec.options.form import Form
 from jupyter_gpufarm.spec.options.launch_options import read_options
-from jupyter_gpufarm.spec.options.snippets import snippets
+from jupyter_gpufarm.spec.planning.snippets import snippets
 from tests.spec.conftest import SCRIPT, configs, notes, same
 
 PLAIN = "script: train.py\ngrid:\n  lr: [1e-3, 1e-2]\n  basin: café\nseeds: 2\nmax_gpus: 4\n"

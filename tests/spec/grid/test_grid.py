@@ -6,7 +6,7 @@ from jupyter_gpufarm.client.launching import preview
 from jupyter_gpufarm.errors import InvalidSweep
 from jupyter_gpufarm.spec.code import Code, Signature
 from jupyter_gpufarm.spec.grid.configurations import expand, read_grid
-from jupyter_gpufarm.spec.grid.extending import widen
+from jupyter_gpufarm.spec.planning.extending import widen
 from tests.spec.conftest import configs, notes, same
 
 pytestmark = pytest.mark.usefixtures("write")

@@ -11,11 +11,11 @@ from jupyter_gpufarm.errors import InvalidSweep
 from jupyter_gpufarm.spec.api.launcher_models import Source
 from jupyter_gpufarm.spec.files.reading import read_sweep_file
 from jupyter_gpufarm.spec.grid.configurations import read_grid
-from jupyter_gpufarm.spec.grid.planning import design
-from jupyter_gpufarm.spec.grid.sampling import Told, draw
 from jupyter_gpufarm.spec.options.launch_options import read_options
-from jupyter_gpufarm.spec.options.snippets import snippets
 from jupyter_gpufarm.spec.options.typed_words import read_form, words_of
+from jupyter_gpufarm.spec.planning.design import design
+from jupyter_gpufarm.spec.planning.sampling import Told, draw
+from jupyter_gpufarm.spec.planning.snippets import snippets
 from tests.spec.conftest import configs
 from tests.specs import CODE
 

@@ -13,7 +13,7 @@ from ....remote.programs.function import SETTINGS_CLASS
 from ....remote.programs.passing import settings_objects
 from ....remote.programs.passing.seed_names import is_about_data
 from ....spec.code import Code, Parameter, Signature
-from ....spec.grid.planning import no_parameter
+from ....spec.planning.design import no_parameter
 from ...functions.signature import declared_signature, parameters_of
 from ...functions.snapshot import snapshot
 from ..configs.config_keys import Configs

@@ -1,0 +1,98 @@
+"""A launch from the form, written as Python, as a magic and as a sweep file."""
+
+from __future__ import annotations
+
+import json
+import math
+from typing import Any
+
+from ..api.launcher_models import Source
+from ..grid.configurations import Grid, decoded, names_of
+from ..grid.distributions import Distribution
+from ..grid.grammar import parse_values, spell
+from ..options.form import Form
+from ..options.launch_options import Options
+
+_PROGRAMS = {"py": "script", "ipynb": "notebook"}
+
+
+def snippets(source: Source, form: Form, grid: Grid, options: Options) -> dict[str, str]:
+    """YAML only for a script or a notebook: a sweep file cannot name a function."""
+    axes = dict(map(_axis, grid))
+    given = options.model_dump(exclude_unset=True)
+    if options.seeds == list(range(len(options.seeds or ()))):
+        given["seeds"] = len(given["seeds"])
+    is_file = source.kind == "file"
+    found = {
+        "python": _python(repr(source.name) if is_file else source.name, axes, given),
+        "magic": _magic(str(spell(source.name)) if is_file else source.name, form),
+    }
+    if is_file and (key := _PROGRAMS.get(source.name.rpartition(".")[2])):
+        lines = [f"{key}: {_flow(source.name)}", "grid:" if axes else "grid: {}"]
+        for names, items in axes.items():
+            joined = names if isinstance(names, str) else ",".join(names)
+            lines.append(f"  {_flow(joined)}: {_flow(items)}")
+        found["yaml"] = "\n".join(lines + [f"{k}: {_flow(v)}" for k, v in given.items()]) + "\n"
+    return found
+
+
+def _axis(axis: list[dict[str, Any]]) -> tuple[str | tuple[str, ...], Any]:
+    names = names_of(axis)
+    rows = [tuple(decoded(row[name]) for name in names) for row in axis]
+    if isinstance(rows[0][0], Distribution):
+        return names[0], rows[0][0]
+    return (tuple(names), rows) if len(names) > 1 else (names[0], [row[0] for row in rows])
+
+
+def _python(code: str, axes: dict[Any, Any], options: dict[str, Any]) -> str:
+    arguments = [code, _literal(axes), *(f"{k}={_literal(v)}" for k, v in options.items())]
+    listed = "".join(f"    {argument},\n" for argument in arguments)
+    return f"import jupyter_gpufarm as gf\n\nsweep = gf.launch(\n{listed})\nsweep"
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, dict):
+        return (
+            "{"
+            + ", ".join(f"{_literal(key)}: {_literal(item)}" for key, item in value.items())
+            + "}"
+        )
+    if isinstance(value, list):
+        return f"[{', '.join(map(_literal, value))}]"
+    if isinstance(value, tuple):
+        return f"({', '.join(map(_literal, value))}{',' * (len(value) == 1)})"
+    return (
+        f"float('{value}')"
+        if isinstance(value, float) and not math.isfinite(value)
+        else repr(value)
+    )
+
+
+def _magic(code: str, form: Form) -> str:
+    words = [f"{name}={text.strip()}" for name, text in form.grid.items() if text.strip()]
+    words = [word if " " not in word else _tight(word) for word in words]
+    for name, text in form.options.items():
+        for line in filter(None, map(str.strip, text.splitlines())):
+            quote = "'" if '"' in line else '"'
+            plain = line.replace(",", "").replace("_", "").replace(".", "").isalnum()
+            words.append(f"--{name.replace('_', '-')} {line if plain else quote + line + quote}")
+    return f"%load_ext jupyter_gpufarm\n%gpufarm run {' '.join([code, *words])}"
+
+
+def _tight(word: str) -> str:
+    """Spaces part the words of a magic, so each value is spelled out again."""
+    name, _, text = word.partition("=")
+    return f"{name}={','.join(str(spell(value)) for value in parse_values(text))}"
+
+
+def _flow(value: Any) -> str:
+    """JSON is YAML, but for what is not finite and for keys that are not text."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_flow(key)}: {_flow(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, Distribution):
+        return str(value)
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_flow, value))}]"
+    if isinstance(value, float) and not math.isfinite(value):
+        return repr(value).replace("inf", ".inf").replace("nan", ".nan")
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,75 @@
+"""The questions that we put to the CUDA driver, answered by a stand-in for it."""
+
+import subprocess
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+
+from tests.programs import require
+
+from ..bench import TORCH
+from ..spawn.test_spares import leave_a_spare
+from ..spawn.test_templates import IS_WARM, with_library
+
+
+@pytest.fixture(scope="module")
+def load_stand_in(tmp_path_factory):
+    """A statement that loads it as `driver`."""
+    library = tmp_path_factory.mktemp("standin-cuda") / "libcuda.so.1"
+    source = Path(__file__).with_name("standin_cuda.c")
+    flags = ["-shared", "-fPIC", "-Wl,-soname,libcuda.so.1"]
+    subprocess.run([require("cc"), *flags, "-o", library, source], check=True)
+    return f"import ctypes; driver = ctypes.CDLL({str(library)!r})"
+
+
+@pytest.mark.parametrize(("then", "forks"), [("", True), ("driver.cuInit(0)", False)])
+def test_a_template_forks_only_if_the_stand_in_driver_is_untouched(
+    own_bench, tmp_path, load_stand_in, then, forks
+):
+    runtime = with_library(tmp_path, f"{load_stand_in}; {then}")
+    assert own_bench.run(IS_WARM, runtime).metrics == {"value": forks}
+
+
+@pytest.mark.parametrize(
+    ("then", "used"),
+    [
+        ("", False),
+        ("driver.cuInit(0)", False),
+        ("driver.cuInit(0); driver.cuDevicePrimaryCtxRetain(None, 1)", True),
+        ("driver.cuInit(0); driver.cuDevicePrimaryCtxRetain(None, 0); 1 / 0", True),
+    ],
+)
+def test_only_a_context_on_the_stand_in_driver_counts_as_use(bench, load_stand_in, then, used):
+    assert bench.run(f"{load_stand_in}; {then}", devices=["0"]).outcome.used_cuda is used
+
+
+@pytest.mark.parametrize(("then", "forks"), [("", True), ("driver.cuInit(0)", False)])
+def test_a_spare_whose_seeding_touched_the_stand_in_driver_becomes_a_new_interpreter(
+    own_bench, tmp_path, load_stand_in, then, forks
+):
+    torch = f"""
+import os, types
+{load_stand_in}
+version = types.SimpleNamespace(hip=None)
+cuda = types.SimpleNamespace(is_initialized=bool, device_count=int)
+get_rng_state, set_rng_state, __path__ = bool, bool, [{str(tmp_path)!r}]
+def manual_seed(seed):
+    {then}
+    open(f"{tmp_path}/{{os.getpid()}}", "w").close()
+"""
+    (tmp_path / "_dynamo.py").touch()
+    runtime = with_library(tmp_path, torch, "torch")
+    spare = leave_a_spare(own_bench, runtime, ready=lambda pid: (tmp_path / str(pid)).exists())
+    source = "import os, sys; return {'pid': os.getpid(), 'forked': 'torch' in sys.modules}"
+    assert own_bench.run(source, runtime).metrics == {"pid": spare, "forked": forks}
+
+
+def test_a_cpu_build_is_named(bench):
+    attempt = bench.run("import torch; return bool(torch.version.cuda)", TORCH)
+    if attempt.metrics["value"]:
+        assert attempt.outcome.cpu_build is None
+    else:
+        assert attempt.outcome.cpu_build.startswith(f"PyTorch {version('torch')}")
+    assert not attempt.outcome.used_cuda
+    assert bench.run("pass").outcome.cpu_build is None
