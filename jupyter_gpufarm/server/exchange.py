@@ -55,7 +55,7 @@ async def body_of(request: web.Request, model: type[Model]) -> Model:
     return validated(model, data)
 
 
-def session(name: str) -> dict[str, str]:
-    """Headers under which no browser runs the content: a trial can have written anything."""
-    disposition = f"session; filename*=UTF-8''{quote(name)}"
+def download_headers(name: str) -> dict[str, str]:
+    """Make the browser save a file and never run it, since a trial can have written anything."""
+    disposition = f"attachment; filename*=UTF-8''{quote(name)}"
     return {"Content-Type": "application/octet-stream", "Content-Disposition": disposition}

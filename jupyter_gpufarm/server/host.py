@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import sys
 import threading
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
@@ -18,9 +17,6 @@ if TYPE_CHECKING:
     import aiohttp
 
 _TIMEOUT = 20.0
-# A request to Jupyter needs Python's lock back many times, and waits this long for it each time
-# while the farm computes. The default is 5 ms.
-_SWITCH_INTERVAL = 0.001
 
 
 class Host:
@@ -39,7 +35,6 @@ class Host:
                     return other.socket
                 self._service = None if self._closed else Service.claim(self.home, None)
                 if self._service is not None:
-                    sys.setswitchinterval(min(sys.getswitchinterval(), _SWITCH_INTERVAL))
                     work = self._service.run(self._profiles)
                     self._thread = threading.Thread(
                         target=asyncio.run, args=[work], name="gpufarm", daemon=True

@@ -19,7 +19,7 @@ from ..farm.views.sweep_views import trial_views
 from ..spec import sheets
 from ..spec.api.views import Leaderboard
 from .changes import Changes
-from .exchange import answer, session
+from .exchange import answer, download_headers
 
 _HOLD = 0.25
 _BATCH = 1 << 17  # fits a socket's buffer, so we read the next while the client decodes this one
@@ -111,7 +111,9 @@ class ResultRoutes:
         data = text.encode(
             "utf-8-sig" if form == "csv" and not text.isascii() else "utf-8", "replace"
         )
-        return web.Response(body=data, headers=session(f"{entry.sweep.name}-{table}.{form}"))
+        return web.Response(
+            body=data, headers=download_headers(f"{entry.sweep.name}-{table}.{form}")
+        )
 
     async def trial(self, request: web.Request) -> web.Response:
         entry, trial = await self._trial(request)
@@ -153,7 +155,7 @@ class ResultRoutes:
     async def download(self, request: web.Request) -> web.StreamResponse:
         entry, trial = await self._trial(request)
         path = trial_files.output_file(entry, trial, request.match_info["file"])
-        response = web.StreamResponse(headers=session(path.name))
+        response = web.StreamResponse(headers=download_headers(path.name))
         response.content_length = path.stat().st_size
         with open(path, "rb") as file:
             await response.prepare(request)

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import gc
 import logging
 import os
 import shutil
 import socket
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
@@ -25,7 +23,6 @@ from ..store.lease import BEAT, Lease, LeaseLost
 log = logging.getLogger(__name__)
 _LONGEST_FOLDER = 70  # a socket's whole path may have about 100 bytes
 _PREFIX = "gpufarm-server-"
-_MANY_MODULES = 50
 
 
 class Service:
@@ -108,7 +105,7 @@ class Service:
         routes = Routes(farm)
         app.add_routes([*routes.table(), web.post("/pulse", pulse)])
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=5)
-        chores = [asyncio.create_task(each) for each in (self._show_life(), _freeze_imports())]
+        heartbeat = asyncio.create_task(self._renew_lease())
         try:
             await farm.start()
             await runner.setup()
@@ -123,11 +120,10 @@ class Service:
             self._listener.close()
             await routes.checkups.close()
             await farm.close()
-            for chore in chores:
-                chore.cancel()
+            heartbeat.cancel()
             self._release()
 
-    async def _show_life(self) -> None:
+    async def _renew_lease(self) -> None:
         while not self._leaving:
             try:
                 os.utime(self.me.socket)  # or the system's cleaner of /tmp would take it
@@ -150,16 +146,6 @@ class Service:
         else:
             viewer_file(self._home).unlink(missing_ok=True)
         _remove_socket(self.me)
-
-
-async def _freeze_imports() -> None:
-    """Keep modules from the collector. Each full pass over them stalls Jupyter for 0.2 s."""
-    known = 0
-    while True:
-        if len(sys.modules) > known + _MANY_MODULES:
-            known = len(sys.modules)
-            gc.freeze()
-        await asyncio.sleep(1)
 
 
 def _remove_socket(server: Owner) -> None:
