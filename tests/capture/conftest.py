@@ -94,7 +94,7 @@ class Lab:
         """Run a script that calls `launch(function)`."""
         preamble = f"""\
             import pathlib
-            from jupyter_gpufarm.capture.snapshot import snapshot
+            from jupyter_gpufarm.capture.functions.snapshot import snapshot
             def launch(code):
                 print(snapshot(code, pathlib.Path({str(self.staging)!r})).model_dump_json())
             """

@@ -9,7 +9,7 @@ from tests.capture.conftest import TrialFailed, warnings_of
 # The values are put together here, so that the cells' source does not have them.
 START = """
     import json, os, pickle, aiohttp, fsspec, numpy as np, pyarrow.fs, s3fs, zarr
-    from jupyter_gpufarm.capture.data.secrets import Secrets
+    from jupyter_gpufarm.capture.data.credentials import Secrets
     os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
     def hidden(n): return "hid" + f"den/{n}+" + "x" * LENGTH
     secrets, LENGTH, HERE = Secrets({"TOKEN": "nam" + "ed-token"}), 3, "http://127.0.0.1:9"
