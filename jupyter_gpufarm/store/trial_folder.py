@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from ..remote.wire.protocol import STREAMS
+from ..remote.wire.protocol import STREAMS, Stream
 from ..spec.decoding import loads
 from .durable_writes import write_at
 
@@ -37,7 +37,7 @@ class TrialFolder:
     def attempt(self, attempt: int) -> Path:
         return self.path / f"attempt-{attempt:d}"
 
-    def stream(self, attempt: int, stream: str) -> Path:
+    def stream(self, attempt: int, stream: Stream) -> Path:
         return self.attempt(attempt) / STREAMS[stream]
 
     def outputs(self, attempt: int) -> Path:
@@ -63,11 +63,11 @@ class TrialFolder:
         for path in self.path.glob(f"checkpoint-{attempt:d}-*.part"):
             path.unlink()
 
-    def rows(self, attempt: int, stream: str) -> Iterator[Any]:
+    def rows(self, attempt: int, stream: Stream) -> Iterator[Any]:
         """The whole lines of a stream of JSON."""
         return itertools.chain.from_iterable(rows for _, rows in self.blocks(attempt, stream))
 
-    def blocks(self, attempt: int, stream: str) -> Iterator[tuple[bytes, list[Any]]]:
+    def blocks(self, attempt: int, stream: Stream) -> Iterator[tuple[bytes, list[Any]]]:
         """The same a block at a time, as the text of a JSON list and as that list."""
         with (
             contextlib.suppress(FileNotFoundError),
