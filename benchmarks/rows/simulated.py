@@ -1,16 +1,16 @@
 """The real engine, intake and journal, with workers that end each trial the moment they get it."""
 
+import asyncio
 import os
 import socket
 import time
-from collections import deque
 from pathlib import Path
 
 from jupyter_gpufarm.core import messages as m
 from jupyter_gpufarm.core.scheduling.pool import Pool
 from jupyter_gpufarm.farm.cluster.events import EventStore
 from jupyter_gpufarm.farm.sweeps.open_sweep import OpenSweep
-from jupyter_gpufarm.farm.sweeps.open_sweeps import OpenSweeps
+from jupyter_gpufarm.farm.sweeps.open_sweeps import Due, OpenSweeps
 from jupyter_gpufarm.owner import Owner
 from jupyter_gpufarm.store.home import Home
 from jupyter_gpufarm.store.lease import Lease
@@ -31,8 +31,8 @@ def measure(run: Run) -> None:
 def _simulate(path: Path, gpus: int, trials: int) -> float:
     lease = Lease.acquire(path, Owner(socket.gethostname(), os.getpid(), "", None))
     assert lease is not None
-    orders: deque[m.Start | m.Kill] = deque()
-    ledger = OpenSweeps(lease, orders.append)
+    ledger = OpenSweeps(lease)
+    orders = ledger.queues["pool"] = asyncio.Queue[Due]()
     intake = EventStore(ledger)
     spec = specs.spec("many", {"x": range(trials // 5)}, 5, max_gpus=gpus, maximize="value")
     folder = Home(path).create(spec, "upload")
@@ -44,8 +44,8 @@ def _simulate(path: Path, gpus: int, trials: int) -> float:
 
     began = time.perf_counter()
     while entry.sweep.state == "running":
-        for _ in range(min(_BATCH, len(orders))):
-            trial = entry.sweep.trials[orders.popleft().trial]
+        for _ in range(min(_BATCH, orders.qsize())):
+            trial = entry.sweep.trials[orders.get_nowait().key.split("/")[1]]
             result = {"metrics": {"value": trial.config + trial.seed / 7}, "duration": 0.0}
             intake.take({**_ENDED, **result, "key": entry.key(trial), "age": 0})
         ledger.handle(m.Dispatch("pool"))

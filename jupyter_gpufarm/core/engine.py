@@ -6,9 +6,11 @@ import itertools
 from collections import Counter
 from collections.abc import Iterable
 
+from ..spec.profile import Profile
 from . import messages as m
 from .endings import early_failure_pause, end_record, probe_pause
 from .rules import halving, racing, spending, target_value
+from .scheduling import pool_events
 from .scheduling.placement import Bookings, choose
 from .scheduling.pool import Pool, Worker
 from .sweep import Sweep
@@ -23,6 +25,12 @@ class Engine:
         self._turns = itertools.count()
         self._actions: list[m.Action] = []
         self._now = 0.0
+
+    def add_pool(self, key: str, profile: Profile) -> None:
+        self.pools[key] = Pool(profile)
+
+    def remove_pool(self, key: str) -> None:
+        del self.pools[key]
 
     def open(self, sweep: Sweep, pool: str) -> None:
         """Take charge of a sweep. Trials that its journal has as running keep their devices."""
@@ -50,6 +58,8 @@ class Engine:
     def handle(self, event: m.Event, now: float) -> list[m.Action]:
         self._actions, self._now = [], now
         match event:
+            case pool_events.PoolEvent():
+                self._actions += pool_events.apply(self.pools[event.pool], event, now)
             case m.WorkerJoined():
                 self._joined(self.pools[event.pool], event)
             case m.WorkerLeaving() if worker := self.pools[event.pool].workers.get(event.worker):

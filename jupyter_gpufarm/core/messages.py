@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ..spec.grid.configurations import Config, Grid
+from .scheduling.pool_events import PoolEvent
+from .scheduling.scaling import Step
 from .trial import Record
 
 Outcome = Literal["done", "failed", "lost", "cancelled"]
@@ -139,6 +141,7 @@ Event = (
     | Dispatch
     | Steer
     | Remember
+    | PoolEvent
 )
 
 
@@ -162,4 +165,4 @@ class Kill:
     trial: str
 
 
-Action = Write | Start | Kill
+Action = Write | Start | Kill | Step

@@ -14,7 +14,6 @@ from ..core.statistics.ranking import default_metric, leaderboard
 from ..errors import Conflict, GpuFarmError
 from ..owner import read_owner
 from ..spec.api.views import Overview, SweepDetail, SweepView
-from ..spec.profile import Profile
 from ..store.home import Home
 from ..store.lease import Lease
 from .profiles import Profiles
@@ -33,9 +32,9 @@ class Farm:
 
     def __init__(self, home: Home, profiles: Mapping[str, Any], lease: Lease | None) -> None:
         self.home = home
-        self.profiles = Profiles(profiles, self._reserved_profiles)
         self.stored = StoredSweeps(home, writable=lease is not None)
         self._runner = None if lease is None else Runner(home, lease, self.stored)
+        self.profiles = Profiles(profiles, self._runner.sweeps.engine.pools if self._runner else {})
         self._loading = asyncio.Lock()
 
     @property
@@ -172,10 +171,6 @@ class Farm:
             )
         if reason is not None:
             sweeps.handle(m.Control(sweep.name, "pause", reason))
-
-    def _reserved_profiles(self) -> list[Profile]:
-        pools = self._runner.sweeps.engine.pools.values() if self._runner else ()
-        return [pool.profile for pool in pools if pool.reserved]
 
     def _read_only(self) -> str:
         owner = read_owner(self.home.path)

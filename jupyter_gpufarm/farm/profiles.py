@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Mapping
 from typing import Any
 
 from ..backends.base import Backend, BackendError
 from ..backends.choice import backend_for, default_profile
+from ..core.scheduling.pool import Pool
 from ..errors import GpuFarmError, InvalidSweep, suggest
 from ..spec.api.views import ProfileView
 from ..spec.code import Note
@@ -19,11 +20,10 @@ from ..spec.trial_size import check_size
 
 
 class Profiles:
-    def __init__(
-        self, configured: Mapping[str, Any], reserved: Callable[[], list[Profile]]
-    ) -> None:
-        """`reserved` gives the profiles of the clusters that the user has started by hand."""
-        self._configured, self._reserved = configured, reserved
+    """The profiles of the settings, and those of the clusters that the user started by hand."""
+
+    def __init__(self, configured: Mapping[str, Any], pools: Mapping[str, Pool]) -> None:
+        self._configured, self._pools = configured, pools
         self._sized: dict[str, Profile] = {}
 
     def known(self, from_client: str | None = None) -> dict[str, Profile]:
@@ -70,7 +70,7 @@ class Profiles:
         return profiles | {name: p for name, p in self._custom().items() if name not in profiles}
 
     def _custom(self) -> dict[str, Profile]:
-        return {profile.name: profile for profile in self._reserved()}
+        return {p.profile.name: p.profile for p in self._pools.values() if p.reserved}
 
 
 @contextlib.asynccontextmanager

@@ -8,7 +8,6 @@ import hashlib
 import logging
 
 from ..core import messages as m
-from ..core.scheduling.pool import Pool
 from ..spec.grid.configurations import canonical
 from ..spec.profile import Profile
 from ..store.home import Home
@@ -28,7 +27,7 @@ _TICK = 0.2
 
 class Runner:
     def __init__(self, home: Home, lease: Lease, stored: StoredSweeps) -> None:
-        self.sweeps = OpenSweeps(lease, self._act)
+        self.sweeps = OpenSweeps(lease)
         self.clusters = Clusters(home, lease)
         self.accounts = Accounts(home, self.sweeps)
         self.controllers: dict[str, Controller] = {}
@@ -49,7 +48,7 @@ class Runner:
         """A changed profile is another pool, so running trials keep the one that they had."""
         key = hashlib.sha256(canonical(profile.model_dump()).encode()).hexdigest()[:12]
         if key not in self.controllers:
-            self.sweeps.engine.pools[key] = Pool(profile)
+            self.sweeps.engine.add_pool(key, profile)
             self.controllers[key] = Controller(key, self.sweeps, self.clusters)
             self._tasks[key] = asyncio.create_task(self._keep(self.controllers[key]))
         return self.controllers[key]
@@ -61,19 +60,18 @@ class Runner:
         controller = self.controller_for(profile)
         self.sweeps.engine.open(entry.sweep, controller.key)
         self.sweeps.entries[entry.sweep.name] = entry
-        self._rule_inputs[entry.sweep.name] = RuleInputs(controller, entry, self.tell)
+        self._rule_inputs[entry.sweep.name] = RuleInputs(controller, entry)
         self._stored.forget(entry.sweep.name)
 
     def tell(self, event: m.Steer) -> None:
+        """Carry out a user's command on an open sweep."""
         controller = self.controller_of(event.sweep)
         self.sweeps.handle(event)
         if isinstance(event, m.Control) and event.verb == "resume":
             self.sweeps.trouble = None  # the user may have made room; if not, it will be back
             controller.retry_now()
             self._rule_inputs[event.sweep].start()  # it may have a budget now
-        if controller.session is not None:
-            controller.session.dispatch()
-        self.sweeps.commit()
+        controller.advance()
 
     def close_sweep(self, name: str) -> None:
         """Hand a settled sweep back to the stored."""
@@ -107,10 +105,6 @@ class Runner:
             await controller.close()
         await self.clusters.close(patience=10)
 
-    def _act(self, action: m.Start | m.Kill) -> None:
-        if session := self.controller_of(action.sweep).session:
-            session.act(action)
-
     async def _keep(self, controller: Controller) -> None:
         await self._started.wait()
         while controller.is_needed:
@@ -130,11 +124,8 @@ class Runner:
             await asyncio.sleep(_TICK)
         with contextlib.suppress(LeaseLost, OSError):
             self.accounts.charge(controller)  # the user may have stopped its cluster since
-        del (
-            self.controllers[controller.key],
-            self._tasks[controller.key],
-            self.sweeps.engine.pools[controller.key],
-        )
+        del self.controllers[controller.key], self._tasks[controller.key]
+        self.sweeps.engine.remove_pool(controller.key)
         await controller.close()
 
     def _close_settled(self, controller: Controller) -> None:

@@ -1,6 +1,6 @@
 """What the engine is told about a pool's cluster, and how each of those events changes the pool.
 
-The farm sends these. It reads a `Pool`, and never assigns to one.
+The farm sends these to `Engine.handle`. It reads a `Pool`, and never assigns to one.
 """
 
 from __future__ import annotations
@@ -12,53 +12,55 @@ from .pool import Pool
 
 
 @dataclass(frozen=True)
-class ClusterChanged:
-    """The pool has a new cluster, or None. The workers of the old one are gone."""
+class PoolEvent:
+    """An event about the cluster of the pool with this key."""
 
     pool: str
+
+
+@dataclass(frozen=True)
+class ClusterChanged(PoolEvent):
+    """The pool has a new cluster, or with None has lost its cluster and all its workers."""
+
     cluster: str | None
 
 
 @dataclass(frozen=True)
-class WorkersGranted:
+class WorkersGranted(PoolEvent):
     """The cluster has agreed to `count` workers. If `is_limit`, it allows no more."""
 
-    pool: str
     count: int
     is_limit: bool = False
 
 
 @dataclass(frozen=True)
-class JobsWaiting:
-    pool: str
-    reason: str | None  # what the batch system says about the jobs that have not started
+class JobsWaiting(PoolEvent):
+    """The batch system has said why the pending jobs have not started."""
+
+    reason: str | None
 
 
 @dataclass(frozen=True)
-class Reserved:
-    """The user wants these workers, until they have been idle for `idle_limit`."""
+class Reserved(PoolEvent):
+    """The user wants these workers, until they have been idle for `idle_limit` seconds."""
 
-    pool: str
     workers: int
     idle_limit: float
 
 
-@dataclass(frozen=True)
-class TasksRan:
+class ReservationEnded(PoolEvent):
+    """The user has stopped the cluster, or the reserved workers cannot be had."""
+
+
+class TasksRan(PoolEvent):
     """The user's own Dask client has used the cluster, so it is not idle."""
 
-    pool: str
-
 
 @dataclass(frozen=True)
-class ReviewSize:
+class ReviewSize(PoolEvent):
     """Time has passed: decide on the next `scaling.Step`."""
 
-    pool: str
     connected: bool
-
-
-PoolEvent = ClusterChanged | WorkersGranted | JobsWaiting | Reserved | TasksRan | ReviewSize
 
 
 def apply(pool: Pool, event: PoolEvent, now: float) -> list[scaling.Step]:
@@ -75,8 +77,12 @@ def apply(pool: Pool, event: PoolEvent, now: float) -> list[scaling.Step]:
             pool.problem = event.reason
         case Reserved():
             pool.reserved, pool.idle_limit, pool.used_at = event.workers, event.idle_limit, now
+        case ReservationEnded():
+            pool.reserved = 0
         case TasksRan():
             pool.used_at = now
         case ReviewSize() if step := scaling.decide(pool, now, event.connected):
+            if isinstance(step, scaling.Stop):  # the next cluster starts with a clean record
+                pool.ceiling = pool.problem = None
             return [step]
     return []

@@ -32,6 +32,9 @@ class GiveUp:
     reason: str
 
 
+Step = Resize | Stop | GiveUp
+
+
 def wanted(pool: Pool) -> int:
     """The workers that the running and queued trials can keep busy, or that are reserved."""
     slots = pool.profile.slots
@@ -56,7 +59,7 @@ def _trials_at_once(pool: Pool, sweep: Sweep) -> int:
     return min(len(sweep.running) + sweep.startable, pool.limit(sweep) // sweep.parts, by_workers)
 
 
-def decide(pool: Pool, now: float, connected: bool) -> Resize | Stop | GiveUp | None:
+def decide(pool: Pool, now: float, connected: bool) -> Step | None:
     """The next step for the cluster of `pool`. It notes on the pool what it has asked for."""
     _expire_reservation(pool, now)
     need, usable = wanted(pool), pool.usable()

@@ -9,7 +9,7 @@ import time
 from ...backends.base import BackendError, ClusterGone
 from ...backends.choice import backend_for
 from ...core import messages as m
-from ...core.scheduling import scaling
+from ...core.scheduling import pool_events, scaling
 from ...errors import InvalidSweep
 from ...remote.wire.protocol import RemoteError
 from ..sweeps.open_sweeps import OpenSweeps
@@ -54,7 +54,8 @@ class Controller:
         )
 
     def adopt(self, cluster: Cluster) -> None:
-        self.cluster, self.pool.cluster = cluster, cluster.id
+        self.cluster = cluster
+        self._sweeps.handle(pool_events.ClusterChanged(self.key, cluster.id))
         self._contact, self._unanswered = time.monotonic(), 0
 
     async def ensure_cluster(self) -> None:
@@ -80,7 +81,9 @@ class Controller:
             self._review_connection()
             await end_orphaned_attempts(self._sweeps, self.pool)
             await self._hear_from_the_queue()
-            await self._follow(scaling.decide(self.pool, time.time(), self.connected))
+            await self._follow(
+                self._sweeps.handle(pool_events.ReviewSize(self.key, self.connected))
+            )
             if time.monotonic() >= self._retry_at and scaling.wanted(self.pool):
                 await self.ensure_cluster()
                 self._connection = self._connection or asyncio.create_task(self._connect())
@@ -92,6 +95,15 @@ class Controller:
             silent = isinstance(error, OSError)
             self._set_back("The cluster's scheduler does not answer." if silent else str(error))
             self._give_up_on_the_cluster()
+        self.advance()
+
+    def tell(self, event: m.Steer) -> None:
+        """Hand the engine an event about a sweep of this pool, and act on what it decides."""
+        self._sweeps.handle(event)
+        self.advance()
+
+    def advance(self) -> None:
+        """Place the trials that can be placed, and commit."""
         if self.session is not None:
             self.session.dispatch()
         self._sweeps.commit()
@@ -106,7 +118,7 @@ class Controller:
             self._clusters.stop(self.cluster)
         pool = self.pool
         self.cluster, self.devices, self.was_connected = None, DeviceStatus(pool.profile), False
-        pool.cluster, pool.workers, pool.requested, pool.asked_at = None, {}, 0, None
+        self._sweeps.handle(pool_events.ClusterChanged(self.key, None))
 
     async def close(self) -> None:
         self._disconnect()
@@ -172,19 +184,18 @@ class Controller:
             return
         self._queue_heard = time.monotonic()
         queue = (await self.session.link.call("status")).body["queue"]
-        if pool.ceiling is None:  # or the problem is that of a worker, which matters more
-            pool.problem = queue["waiting"]
+        self._sweeps.handle(pool_events.JobsWaiting(self.key, queue["waiting"]))
         if queue["failure"] and not queue["jobs"]:
             self._give_up(f"No job is submitted until you resume. {queue['failure']}")
         elif queue["failure"]:
             for name in pool.sweeps:
                 self._sweeps.note(name, "jobs", f"Some jobs gave no worker. {queue['failure']}")
 
-    async def _follow(self, step: scaling.Resize | scaling.Stop | scaling.GiveUp | None) -> None:
+    async def _follow(self, step: scaling.Step | None) -> None:
         match step:
             case scaling.Stop():
                 self.retire()
-                self.pool.ceiling = self.pool.problem = self.trouble = None
+                self.trouble = None
             case scaling.GiveUp():
                 self._give_up(" ".join(filter(None, (step.reason, self.trouble))), step.sweeps)
             case scaling.Resize():
@@ -199,7 +210,7 @@ class Controller:
         # Over its cap a gateway only warns, so ask the scheduler what it was told.
         granted = (await link.call("status")).body["requested"]
         if granted is not None and granted < step.count:
-            self.pool.requested = self.pool.ceiling = granted
+            self._sweeps.handle(pool_events.WorkersGranted(self.key, granted, is_limit=True))
             for name in self.pool.sweeps:
                 text = f"The gateway allows {granted} workers, not the {step.count} asked for."
                 self._sweeps.note(name, "cap", text)
@@ -207,6 +218,6 @@ class Controller:
     def _give_up(self, reason: str, sweeps: tuple[str, ...] | None = None) -> None:
         self._failed_starts = 0
         if sweeps is None or not self.pool.usable():
-            self.pool.reserved = 0
+            self._sweeps.handle(pool_events.ReservationEnded(self.key))
         for name in list(self.pool.sweeps) if sweeps is None else sweeps:
             self._sweeps.handle(m.Control(name, "pause", reason))

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from ...core import messages as m
-from ...core.scheduling.pool import Pool
 from ...core.sweep import WHOLE
 from ...core.trial import Trial
 from ...remote.wire.protocol import CHUNK, Body, RemoteError
 from ..sweeps.open_sweep import OpenSweep
-from ..sweeps.open_sweeps import OpenSweeps
+from ..sweeps.open_sweeps import Due, OpenSweeps
 from .relay_link import RelayLink
 
 
@@ -25,28 +23,45 @@ class _Undeliverable(Exception):
 class Orders:
     """Each order is repeated until it has arrived or its attempt has ended."""
 
-    def __init__(self, sweeps: OpenSweeps, pool: Pool, link: RelayLink) -> None:
-        self._sweeps, self._pool, self._link = sweeps, pool, link
+    def __init__(self, sweeps: OpenSweeps, key: str, link: RelayLink) -> None:
+        self._sweeps, self._key, self._link = sweeps, key, link
+        self._pool = sweeps.engine.pools[key]
+        self._queue = asyncio.Queue[Due]()
         self.addresses: dict[str, str] = {}  # at which the workers reach each other
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._has: defaultdict[str, set[str]] = defaultdict(set)  # the blobs on each worker
         self._sending: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._gathered: dict[str, list[Body]] | None = None
         self._asked: dict[str, str] = {}  # by sweep, the attempt that is to tell the versions
 
-    @contextlib.contextmanager
-    def gathering(self, starts: dict[str, list[Body]] | None) -> Iterator[None]:
-        """Put the starts that need nothing sent first in `starts`, by worker, and not on the line.
+    def subscribe(self) -> None:
+        """Receive the starts and kills that are committed from now on."""
+        self._sweeps.queues[self._key] = self._queue
 
-        The caller hands them to the relay, which then does the insisting.
+    async def follow(self) -> None:
+        """Send each start and kill as it comes."""
+        while True:
+            self._carry_out(await self._queue.get())
+
+    def gather_starts(self) -> dict[str, list[Body]]:
+        """Send what is due now, but return by worker the starts that need nothing sent first.
+
+        The caller hands those to the relay, which repeats them until they arrive.
         """
-        self._gathered = starts
-        try:
-            yield
-        finally:
-            self._gathered = None
+        gathered: dict[str, list[Body]] = {}
+        while not self._queue.empty():
+            self._carry_out(self._queue.get_nowait(), gathered)
+        return gathered
 
-    def start(self, entry: OpenSweep, trial: Trial) -> None:
+    def _carry_out(self, due: Due, gathered: dict[str, list[Body]] | None = None) -> None:
+        if found := self._sweeps.find(due.key):
+            if due.is_kill:
+                self.kill(*found)
+            else:
+                self.start(*found, gathered)
+
+    def start(
+        self, entry: OpenSweep, trial: Trial, gathered: dict[str, list[Body]] | None = None
+    ) -> None:
         assert trial.placement is not None
         key, orders = entry.key(trial), self._orders(entry, trial)
         blobs = {sha256: entry.folder.blob(sha256) for sha256 in entry.sweep.spec.code.blobs()}
@@ -58,8 +73,8 @@ class Orders:
 
         first = trial.placement.worker
         alone = first in orders and not orders[first]["launcher"]
-        if self._gathered is not None and alone and blobs.keys() <= self._has[first]:
-            self._gathered.setdefault(first, []).append(orders[first])
+        if gathered is not None and alone and blobs.keys() <= self._has[first]:
+            gathered.setdefault(first, []).append(orders[first])
             return
 
         async def send() -> None:
@@ -80,6 +95,8 @@ class Orders:
         self._insist(key, lambda: self._link.tell(worker, order))
 
     def close(self) -> None:
+        if self._sweeps.queues.get(self._key) is self._queue:
+            del self._sweeps.queues[self._key]
         for task in self._tasks.values():
             task.cancel()
 

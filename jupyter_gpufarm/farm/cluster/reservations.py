@@ -8,6 +8,7 @@ from typing import Any
 
 from ...backends.base import BackendError
 from ...core import messages as m
+from ...core.scheduling.pool_events import ReservationEnded, Reserved
 from ...errors import InvalidSweep, NotFound, suggest
 from ...spec.api.cluster_requests import ClusterOption, ClusterRequest, Reservation, option_text
 from ...spec.api.views import ClusterView
@@ -56,13 +57,13 @@ async def start(farm: Farm, request: ClusterRequest) -> ClusterView:
         await controller.ensure_cluster()
     except BackendError as error:
         raise InvalidSweep(str(error), "profile") from None
-    return _reserve(controller, request)
+    return _reserve(farm, controller, request)
 
 
 def resize(farm: Farm, cluster: str, request: Reservation) -> ClusterView:
     controller = _controller(farm, cluster)
     _check(controller, request)
-    return _reserve(controller, request)
+    return _reserve(farm, controller, request)
 
 
 def stop(farm: Farm, cluster: str) -> None:
@@ -72,7 +73,7 @@ def stop(farm: Farm, cluster: str) -> None:
         sweeps.handle(m.Control(name, "pause", "Its cluster was stopped. Resume to start another."))
         for trial in list(sweep.running.values()):
             sweeps.handle(m.AttemptEnded(name, trial.id, trial.attempt, "cancelled", time.time()))
-    controller.pool.reserved = 0
+    sweeps.handle(ReservationEnded(controller.key))
     controller.retire()
     sweeps.commit()
 
@@ -85,16 +86,16 @@ def _controller(farm: Farm, cluster: str) -> Controller:
 
 
 def _check(controller: Controller, request: Reservation) -> None:
-    if request.workers > (most := controller.pool.most_workers()):
+    name, most = controller.pool.profile.name, controller.pool.most_workers()
+    if request.workers > most:
         raise InvalidSweep(
-            f"Profile '{controller.pool.profile.name}' allows {most} workers, not {request.workers}.",
+            f"Profile '{name}' allows {most} workers, not {request.workers}.",
             "workers",
         )
 
 
-def _reserve(controller: Controller, request: Reservation) -> ClusterView:
-    pool = controller.pool
-    pool.reserved, pool.idle_limit, pool.used_at = request.workers, request.idle_limit, time.time()
+def _reserve(farm: Farm, controller: Controller, request: Reservation) -> ClusterView:
+    farm.runner.sweeps.handle(Reserved(controller.key, request.workers, request.idle_limit))
     return cluster_view(controller)
 
 

@@ -9,6 +9,7 @@ import time
 
 from ...backends.base import ClusterGone, Endpoint
 from ...core import messages as m
+from ...core.scheduling.pool_events import TasksRan, WorkersGranted
 from ...core.sweep import Sweep
 from ...core.trial import Trial
 from ...remote.wire import protocol
@@ -36,22 +37,19 @@ class Session:
         assert self._pool.cluster is not None
         self._cluster = self._pool.cluster
         self._events = EventStore(sweeps)
-        self._orders = Orders(sweeps, self._pool, self.link)
+        self._orders = Orders(sweeps, key, self.link)
 
     async def run(self) -> None:
+        """Read events and send orders, until the connection breaks or this is cancelled."""
+        tasks = [asyncio.create_task(work) for work in (self._read(), self._orders.follow())]
         try:
-            await self._read(await self._attach())
+            await asyncio.gather(*tasks)
         finally:
             self.ready = False
+            for task in tasks:
+                task.cancel()
             self._orders.close()
             self.link.close()
-
-    def act(self, action: m.Start | m.Kill) -> None:
-        """Carry it out. If this connection is not ready, the next one will."""
-        entry = self._sweeps.entries[action.sweep]
-        if self.ready and (trial := entry.sweep.running.get(action.trial)):
-            send = self._orders.start if isinstance(action, m.Start) else self._orders.kill
-            send(entry, trial)
 
     def dispatch(self) -> None:
         if self.ready and self._sweeps.trouble is None:
@@ -76,7 +74,8 @@ class Session:
                     await self.link.tell(worker, {"call": "kill", "key": entry.key(trial)})
         return int(answer["roster"])
 
-    async def _read(self, roster: int) -> None:
+    async def _read(self) -> None:
+        roster = await self._attach()
         after = stored = 0
         synced = time.monotonic()
         starts: dict[str, list[Body]] = {}  # they go with the next `take`, which saves calls
@@ -95,8 +94,9 @@ class Session:
                     self.dispatch()
                 overdue = time.monotonic() - synced > _SYNC_PERIOD
                 syncing = caught_up or overdue or len(reply.data) >= protocol.CHUNK
-                with self._orders.gathering(None if syncing else starts):
-                    self._sweeps.commit()
+                self._sweeps.commit()
+                if not syncing:
+                    starts = self._orders.gather_starts()
                 if syncing:
                     await asyncio.to_thread(self._events.sync)
                     stored, synced = after, time.monotonic()
@@ -107,7 +107,9 @@ class Session:
             if caught_up:
                 # This also tells a relay that was winding down that somebody is back.
                 requested = (await self.link.call("status", stored=stored)).body["requested"]
-                self._pool.requested = 1 if requested is None else requested
+                self._sweeps.handle(
+                    WorkersGranted(self._key, 1 if requested is None else requested)
+                )
                 await self._resend_orders()
 
     def _hear(self, event: Body) -> None:
@@ -134,9 +136,9 @@ class Session:
                 for joined in event["workers"]:
                     self._hear(joined)
             case "shrunk":
-                self._pool.requested = event["requested"]
+                handle(WorkersGranted(self._key, event["requested"]))
             case "tasks":
-                self._pool.used_at = time.time()
+                handle(TasksRan(self._key))
             case "sample":
                 self._sample(worker, event)
         if "taken" in event:  # with `joined` and `sample`, and before a start is refused
@@ -175,6 +177,7 @@ class Session:
             except RemoteError:
                 continue  # it is leaving, and its trials with it
         self.ready = True
+        self._orders.subscribe()
         for _, entry, trial in self._running():
             if entry.sweep.is_unwanted(trial):
                 self._orders.kill(entry, trial)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
 import time
-from collections.abc import Callable
-from typing import Any
+from typing import NamedTuple
 
 from ...core import messages as m
 from ...core.engine import Engine
+from ...core.scheduling.scaling import Step
 from ...core.trial import Trial
 from ...store.lease import Lease
 from .open_sweep import OpenSweep
@@ -16,23 +17,45 @@ from .open_sweep import OpenSweep
 log = logging.getLogger(__name__)
 
 
+class Due(NamedTuple):
+    """A start or a kill that the engine has decided on, for the attempt with this key."""
+
+    pool: str
+    key: str
+    is_kill: bool
+
+
 class OpenSweeps:
-    def __init__(self, lease: Lease, act: Callable[[m.Start | m.Kill], None]) -> None:
+    """Owns the engine and the sweeps that it has. Every part of the farm sends its events here.
+
+    It calls none of them back: starts and kills go into a queue that the pool's session reads.
+    """
+
+    def __init__(self, lease: Lease) -> None:
         self.engine = Engine()
-        self.entries: dict[str, OpenSweep] = {}  # the sweeps that the engine has
+        self.entries: dict[str, OpenSweep] = {}  # by name
         self.lease = lease
         self.trouble: str | None = None  # why the disk takes no writes
-        self.last_ended = 0.0
-        self._act = act
-        self._waiting: list[m.Start | m.Kill] = []
+        self.last_ended = 0.0  # when an attempt last ended
+        self.queues: dict[str, asyncio.Queue[Due]] = {}  # by pool, while its session is ready
+        self._uncommitted: list[Due] = []
 
-    def handle(self, event: m.Event) -> None:
-        """Let the engine decide. Nothing is written or done before `commit`."""
+    def handle(self, event: m.Event) -> Step | None:
+        """Let the engine decide. No record is written and no order is sent before `commit`.
+
+        Returns what to do about the cluster, if the event is a `ReviewSize`.
+        """
+        step = None
         for action in self.engine.handle(event, time.time()):
             if isinstance(action, m.Write):
                 self.entries[action.sweep].unwritten.append(action.record)
+            elif isinstance(action, m.Start | m.Kill):
+                entry, pool = self.entries[action.sweep], self.engine.homes[action.sweep]
+                key = entry.key(entry.sweep.trials[action.trial])
+                self._uncommitted.append(Due(pool, key, isinstance(action, m.Kill)))
             else:
-                self._waiting.append(action)
+                step = action
+        return step
 
     def note(self, name: str, key: str, text: str, level: str = "warning") -> None:
         """Put a note on a sweep, once."""
@@ -49,9 +72,9 @@ class OpenSweeps:
                     self._write(entry)
         except OSError as error:
             self.cannot_write(error)
-            self._carry_out(m.Kill)  # stopping costs nothing, even if it is forgotten
+            self._release(only_kills=True)  # a kill does no harm, even if the journal lacks it
             raise
-        self._carry_out(m.Start | m.Kill)
+        self._release(only_kills=False)
 
     def notice_if_gone(self, entry: OpenSweep) -> None:
         """A sweep whose folder was deleted or renamed under it is cancelled."""
@@ -71,12 +94,14 @@ class OpenSweeps:
             entry.halting.set()
             entry.halting.clear()
 
-    def _carry_out(self, kind: Any) -> None:
-        due = [action for action in self._waiting if isinstance(action, kind)]
-        self._waiting = [action for action in self._waiting if not isinstance(action, kind)]
-        for action in due:
-            if action.sweep in self.entries:
-                self._act(action)
+    def _release(self, only_kills: bool) -> None:
+        """Queue the orders. With no session they are dropped: the next one works them out anew."""
+        waiting, self._uncommitted = self._uncommitted, []
+        for due in waiting:
+            if only_kills and not due.is_kill:
+                self._uncommitted.append(due)
+            elif due.pool in self.queues:
+                self.queues[due.pool].put_nowait(due)
 
     def cannot_write(self, error: OSError) -> None:
         if self.trouble is None:

@@ -30,17 +30,10 @@ class _Reading(NamedTuple):
 
 
 class RuleInputs:
-    """For one open sweep. `tell` hands an event to the engine, and acts on what it decides."""
+    """For one open sweep."""
 
-    def __init__(
-        self, controller: Controller, entry: OpenSweep, tell: Callable[[m.Steer], None]
-    ) -> None:
-        self._controller, self._entry, self._sweep, self._tell = (
-            controller,
-            entry,
-            entry.sweep,
-            tell,
-        )
+    def __init__(self, controller: Controller, entry: OpenSweep) -> None:
+        self._controller, self._entry, self._sweep = controller, entry, entry.sweep
         self._sizes: dict[_Reading, int] = {}
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self.start()
@@ -75,7 +68,9 @@ class RuleInputs:
                 if not isinstance(error, GpuFarmError):
                     log.exception("RuleInputs sweep %s", self._sweep.name)
                 with contextlib.suppress(LeaseLost, OSError):
-                    self._tell(m.Control(self._sweep.name, "pause", f"It cannot go on: {error}"))
+                    self._controller.tell(
+                        m.Control(self._sweep.name, "pause", f"It cannot go on: {error}")
+                    )
                 await asyncio.sleep(2)
 
     async def _preload(self) -> None:
@@ -87,14 +82,14 @@ class RuleInputs:
     async def _account(self) -> None:
         # Until the cluster has been heard, trials that seem to run may have ended long ago.
         if self._controller.connected or not self._sweep.running:
-            self._tell(m.Idled(self._sweep.name, self._entry.idle_seconds))
+            self._controller.tell(m.Idled(self._sweep.name, self._entry.idle_seconds))
 
     async def _draw(self) -> None:
         sweep = self._sweep
         if count := searching.wanted(self._controller.pool, sweep):
             asked = sweep.grid, sweep.spec.options, sweep.samples, searching.told(sweep), count
             configs = await asyncio.to_thread(sampling.draw, *asked)
-            self._tell(m.Drawn(sweep.name, configs, is_last=len(configs) < count))
+            self._controller.tell(m.Drawn(sweep.name, configs, is_last=len(configs) < count))
 
     async def _read_curves(self) -> None:
         sweep, rungs = self._sweep, self._sweep.rungs
@@ -104,7 +99,7 @@ class RuleInputs:
         wanted = [_Reading(t.id, t.attempt, t.state == "done") for t in trials]
         sizes = {} if rungs.after is None else self._sizes
         if wanted and (curves := await asyncio.to_thread(self._curves, wanted, sizes)):
-            self._tell(m.Reported(sweep.name, curves))
+            self._controller.tell(m.Reported(sweep.name, curves))
 
     def _curves(self, wanted: list[_Reading], sizes: dict[_Reading, int]) -> list[m.Curve]:
         metric, curves = self._sweep.spec.options.metric, []
