@@ -6,7 +6,7 @@ from typing import Any
 
 from ..remote import values
 from ..spec.code import Note
-from ..spec.grid import show
+from ..spec.grid.configurations import show
 from .sweep import Sweep
 from .trial import Trial
 
