@@ -1,1 +1,1 @@
-"""Where Dask clusters come from: a Dask Gateway, a batch system or this machine."""
+"""Gets Dask clusters from a Dask Gateway, a batch system or this machine, for `farm/`."""

@@ -80,6 +80,9 @@ class Backend(ABC):
             unit = "GPU" if found.kind == "gpu" else "CPU slot"
             yield self._resolved(found, f"{found.slots} {unit}{'s' * (found.slots > 1)}")
 
+    def _refusal(self, text: str) -> InvalidSweep:
+        return refusal(self._profile, text)
+
     def _resolved(self, found: Profile, devices: str) -> Check:
         """Describe a profile that works. `devices` says in words what one worker has."""
         return passed(self.check_name, f"Trials run on {devices}.")

@@ -1,4 +1,4 @@
-"""Which backend serves a profile, and which profile there is when none is configured."""
+"""Picks the backend that serves a profile, and the profile to use when none is configured."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Clusters from a Dask Gateway."""
+"""The backend for Dask Gateway."""
 
 from __future__ import annotations
 
@@ -19,11 +19,11 @@ from ..errors import InvalidSweep, suggest
 from ..spec.api.checkup_models import Check, passed, refused
 from ..spec.profile import Profile
 from . import gateway_checks
-from .base import Backend, BackendError, ClusterGone, Endpoint, Handle, refusal
+from .base import Backend, BackendError, ClusterGone, Endpoint, Handle
 from .gpu_option import ask_for_gpu
 
-_CHECK = 6.0  # a user is waiting for these
-_CALL = 30.0
+_CHECK_TIMEOUT = 6.0  # for calls that a user waits on
+_CALL_TIMEOUT = 30.0
 _CACHE_LAG = 60.0
 
 
@@ -39,7 +39,7 @@ class GatewayBackend(Backend):
         return self._client(self._profile.model_dump())
 
     def _client(self, where: dict[str, Any]) -> Gateway:
-        """A handle has its own addresses, so a server that is set up otherwise still finds it."""
+        """Give the client for the addresses of a profile, or for those stored in a handle."""
         key = where["address"], where["proxy_address"]
         if key not in self._clients:
             try:
@@ -52,10 +52,10 @@ class GatewayBackend(Backend):
         return self._clients[key]
 
     async def checks(self) -> AsyncIterator[Check]:
-        """Go step by step, so that each fault shows apart."""
+        """Check the address, the login, the proxy and the options, each as a line of its own."""
         step = "gateway"
         try:
-            async with self._call(_CHECK) as gateway:  # this route needs no login
+            async with self._call(_CHECK_TIMEOUT) as gateway:  # this route needs no login
                 response = await gateway._request("GET", f"{gateway.address}/api/version")
                 version = str(_field(await response.json(), "version"))
             yield passed(step, f"It answers at {gateway.address}.")
@@ -70,15 +70,14 @@ class GatewayBackend(Backend):
                 yield refused("proxy port", error)
             step = "options"
             profile = self._with_options(fields)
-            for check in [*gateway_checks.options(profile, fields)] or [
-                gateway_checks.sent(profile)
-            ]:
+            problems = list(gateway_checks.options(profile, fields))
+            for check in problems or [gateway_checks.sent(profile)]:
                 yield check
         except (BackendError, InvalidSweep) as error:
             yield refused(step, error)
 
     async def options(self) -> list[dict[str, Any]]:
-        async with self._call(_CHECK):
+        async with self._call(_CHECK_TIMEOUT):
             # The public `cluster_options` hides the types and choices of the fields.
             url = f"{self.gateway.address}/api/v1/options"
             response = await self.gateway._request("GET", url)
@@ -90,7 +89,7 @@ class GatewayBackend(Backend):
         return self._with_options(fields)
 
     def _with_options(self, fields: list[dict[str, Any]]) -> Profile:
-        """The profile as it fits the options that the gateway advertises."""
+        """Check the profile against the gateway's options, and add the one for GPUs if asked."""
         profile, known = self._profile, [field["field"] for field in fields]
         offers = f"It offers: {', '.join(known)}." if known else "It offers no options."
         for name in profile.options:
@@ -121,7 +120,7 @@ class GatewayBackend(Backend):
             # A keyword replaces the configured default, and `environment` carries the hub's own.
             if isinstance(value, dict) and isinstance(configured.get(name), dict):
                 options[name] = {**format_template(configured[name]), **value}
-        async with self._call(_CALL) as gateway:
+        async with self._call(_CALL_TIMEOUT) as gateway:
             where = {"address": gateway.address, "proxy_address": gateway.proxy_address}
             try:
                 return {"id": await gateway.submit(**options), "created": time.time(), **where}
@@ -151,14 +150,14 @@ class GatewayBackend(Backend):
         return Endpoint(report.scheduler_address, security, report.dashboard_link, connect)
 
     async def scale(self, handle: Handle, workers: int) -> None:
-        async with self._call(_CALL, handle) as gateway:
+        async with self._call(_CALL_TIMEOUT, handle) as gateway:
             await gateway.scale_cluster(handle["id"], workers)
 
     async def stop(self, handle: Handle) -> None:
         with contextlib.suppress(ClusterGone):
             if await self._report(handle) is None:  # it would accept the request and do nothing
                 raise BackendError("The gateway does not show the cluster yet.")
-            async with self._call(_CALL, handle) as gateway:
+            async with self._call(_CALL_TIMEOUT, handle) as gateway:
                 await gateway.stop_cluster(handle["id"])
 
     async def close(self) -> None:
@@ -166,12 +165,12 @@ class GatewayBackend(Backend):
             await client.close()
 
     async def _report(self, handle: Handle) -> Any:
-        """None if it should be there soon: a Kubernetes gateway answers from a cache that lags."""
-        async with self._call(_CALL, handle) as gateway:
+        """Fetch the cluster's state, or None while a Kubernetes gateway's cache lags behind."""
+        async with self._call(_CALL_TIMEOUT, handle) as gateway:
             try:
                 return await gateway.get_cluster(handle["id"])
             except ValueError:
-                # A proxy in front of a gateway that is down says 404 as well, but also to this.
+                # The 404 may come from a proxy whose gateway is down. Then this call fails too.
                 listed = [report.name for report in await gateway.list_clusters()]
         if handle["id"] in listed or time.time() - handle["created"] < _CACHE_LAG:
             return None
@@ -181,7 +180,7 @@ class GatewayBackend(Backend):
         proxy = urlparse(self.gateway.proxy_address)
         try:
             connecting = asyncio.open_connection(proxy.hostname, proxy.port)
-            (await asyncio.wait_for(connecting, _CHECK))[1].close()
+            (await asyncio.wait_for(connecting, _CHECK_TIMEOUT))[1].close()
         except (OSError, ValueError) as error:
             raise BackendError(
                 f"The gateway answers, but its scheduler port {proxy.netloc} does not "
@@ -208,9 +207,6 @@ class GatewayBackend(Backend):
             ) from None
         except GatewayServerError as error:
             raise BackendError(f"{where} failed: {_brief(error)}. Tell its admin.") from None
-
-    def _refusal(self, text: str) -> InvalidSweep:
-        return refusal(self._profile, text)
 
 
 def _field(answer: Any, name: str) -> Any:

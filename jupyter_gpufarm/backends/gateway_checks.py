@@ -17,7 +17,7 @@ from ..spec.api.cluster_requests import option_text
 from ..spec.profile import Profile
 from .gpu_option import ask_for_gpu
 
-_GREETING = 3.0
+_HANDSHAKE_TIMEOUT = 3.0
 
 
 def sent(profile: Profile) -> Check:
@@ -60,7 +60,7 @@ async def _speaks_only_http(host: str | None, port: int | None) -> bool:
     with contextlib.suppress(ssl.SSLWantReadError):
         tls.do_handshake()
     with contextlib.suppress(OSError):
-        async with asyncio.timeout(_GREETING):
+        async with asyncio.timeout(_HANDSHAKE_TIMEOUT):
             reader, writer = await asyncio.open_connection(host, port)
             with contextlib.closing(writer):
                 writer.write(hello.read())
@@ -80,7 +80,7 @@ def options(profile: Profile, fields: list[dict[str, Any]]) -> Iterator[Check]:
             f"{name.upper()}), or ask the admin to add the option.",
         )
     for name, value in profile.options.items():
-        if takes := _instead(value, known[name]["spec"]):
+        if takes := _allowed_instead(value, known[name]["spec"]):
             text = f"The gateway does not take the profile's value for '{name}'."
             yield failed("options", text, f"Give it {takes}.")
     wanted = ask_for_gpu(fields, {**configured, **profile.options})
@@ -93,7 +93,7 @@ def options(profile: Profile, fields: list[dict[str, Any]]) -> Iterator[Check]:
         )
 
 
-def _instead(value: Any, spec: dict[str, Any]) -> str | None:
+def _allowed_instead(value: Any, spec: dict[str, Any]) -> str | None:
     """Describe the values that the option takes, or give None if `value` is one of them."""
     if spec["type"] == "select" and value not in spec["options"]:
         return f"one of {', '.join(map(repr, spec['options']))}"

@@ -1,4 +1,4 @@
-"""Finding how to ask for a GPU among a gateway's options. There is no standard for it."""
+"""Finds how to ask for a GPU among a gateway's options. There is no standard for it."""
 
 from __future__ import annotations
 
@@ -18,10 +18,10 @@ _COUNT = re.compile(
 def ask_for_gpu(
     fields: list[dict[str, Any]], chosen: Mapping[str, Any] = {}
 ) -> tuple[dict[str, Any], int] | None:
-    """The options that give each worker a GPU, and how many it then has. None if there are none.
+    """Find the options that give a worker GPUs, and how many they give. None if there are none.
 
-    A field is as the gateway advertises it: `{field, default, spec: {type, ...}}`. What is
-    `chosen` for one stays, if it gives a GPU.
+    A field is as the gateway advertises it: `{field, default, spec: {type, ...}}`. A value
+    in `chosen` is kept if it gives a GPU.
     """
     options: dict[str, Any] = {}
     count = 1

@@ -121,6 +121,7 @@ def _view(profile: Profile) -> ProfileView:
     return ProfileView(
         name=profile.name,
         backend=profile.backend,
+        single_host=profile.traits.single_host,
         kind=profile.kind,
         description=f"{profile.traits.title}, {bound}{count} {unit}{'s' * (count != 1)}",
         max_gpus=profile.max_gpus,

@@ -37,6 +37,7 @@ export interface Overview {
 export interface ProfileView {
   name: string;
   backend: string;
+  single_host: boolean;
   kind: 'gpu' | 'cpu';
   description: string;
   max_gpus: number | null;
@@ -111,6 +112,8 @@ export interface ClusterView {
   id: string;
   profile: string;
   backend: string;
+  backend_title: string;
+  single_host: boolean;
   kind: 'gpu' | 'cpu';
   state: 'starting' | 'running' | 'reconnecting' | 'stopping';
   workers_ready: number;

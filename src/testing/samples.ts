@@ -97,6 +97,8 @@ export const cluster = sample<ClusterView>({
   id: 'c1',
   profile: 't4',
   backend: 'gateway',
+  backend_title: 'Dask Gateway',
+  single_host: false,
   kind: 'gpu',
   state: 'running',
   workers_ready: 1,
@@ -116,6 +118,7 @@ export const overview = sample<Overview>({
     {
       name: 't4',
       backend: 'gateway',
+      single_host: false,
       kind: 'gpu',
       description: 'Dask Gateway, up to 8 GPUs',
       max_gpus: 8,

@@ -30,7 +30,7 @@ class Site:
             raise self.outage  # with the job in the queue, as when only the answer is lost
         return job_id
 
-    async def look(self, ids):
+    async def list_jobs(self, ids):
         if self.outage:
             raise self.outage
         return dict(self.queue)
@@ -45,7 +45,7 @@ class Site:
         async def steps():
             for _ in range(20):
                 self.now += seconds / 20
-                await self.job_pool.tend()
+                await self.job_pool.reconcile()
 
         asyncio.run(steps())
         return self.job_pool.report()

@@ -1,6 +1,7 @@
 """Only `backends/` asks which backend a profile has. All other code reads `profile.traits`."""
 
 import ast
+import re
 from pathlib import Path
 
 import pytest
@@ -54,6 +55,13 @@ def test_nothing_outside_backends_asks_which_one_it_has():
     files = {*PACKAGE.rglob("*.py")} - {*PACKAGE.glob("backends/**/*.py")}
     files.remove(PACKAGE / "spec" / "profile.py")  # which looks up the traits
     assert not [f"{file}:{line}" for file in files for line in questions(file.read_text())]
+
+
+def test_the_frontend_does_not_ask_either():
+    asks = re.compile(r"\bbackend\s*(\]|[=!]==)|[=!]==\s*[\w.?]*\bbackend\b")
+    files = [*(Path(__file__).parents[2] / "src").rglob("*.ts*")]
+    assert files
+    assert not [file for file in files if asks.search(file.read_text())]
 
 
 def test_every_backend_in_the_table_is_served():

@@ -15,13 +15,13 @@ from pathlib import Path
 from typing import Any
 
 import dask.config
-from distributed import Scheduler, Security
+from distributed import Scheduler
 from distributed.diagnostics.plugin import SchedulerPlugin
 
 from ...remote.wire import protocol
 from ...spec.profile import Profile
 from ..base import BackendError
-from ..local.local_cluster import security
+from ..dask_process import create_keys, event_on, first_of, publish_address, security
 from .batch_commands import Commands
 from .cluster_folder import ClusterFolder
 from .job_pool import JobPool
@@ -30,8 +30,8 @@ from .job_script import job_for
 
 _TICK = 0.1
 _HEARTBEAT = 2.0
-_UNCLAIMED = 600.0  # without a relay, which would see to its end
-_LAST_TRIES = 60
+_RELAY_TIMEOUT = 600.0  # how long to wait for a server's relay, which stops it from then on
+_CANCEL_TRIES = 60
 _SETTINGS = {
     "distributed.diagnostics.nvml": False,
     "distributed.scheduler.http.routes": [],
@@ -40,30 +40,30 @@ _SETTINGS = {
 }
 
 
-class _Doorman(SchedulerPlugin):
-    """Tells the job_pool who comes and goes. The relay finds that through this plugin."""
+class _JobPoolPlugin(SchedulerPlugin):
+    """Tells the job pool which workers come and go. The relay finds the pool here, by `name`."""
 
     name = "gpufarm-jobs"
 
     def __init__(self, job_pool: JobPool) -> None:
         self.job_pool = job_pool
         self._names: dict[str, str] = {}
-        self._greetings: dict[str, asyncio.Task[None]] = {}
+        self._pings: dict[str, asyncio.Task[None]] = {}
 
     def add_worker(self, scheduler: Any, worker: str) -> None:
         name = self._names[worker] = str(scheduler.workers[worker].name)
         if self.job_pool.connect(name):
-            self._greetings[worker] = asyncio.create_task(self._greet(scheduler, worker))
+            self._pings[worker] = asyncio.create_task(self._ping(scheduler, worker))
         else:
             scheduler.close_worker(worker)
 
     def remove_worker(self, scheduler: Any, worker: str, **kwargs: Any) -> None:
-        if greeting := self._greetings.pop(worker, None):
-            greeting.cancel()
+        if ping := self._pings.pop(worker, None):
+            ping.cancel()
         self.job_pool.lose(self._names.pop(worker, ""))
 
-    async def _greet(self, scheduler: Any, worker: str) -> None:
-        """A firewall may let a worker call us, and not let us call it."""
+    async def _ping(self, scheduler: Any, worker: str) -> None:
+        """Call the worker until it answers: a firewall may let calls pass in one direction only."""
         while True:
             with contextlib.suppress(OSError):
                 await scheduler.rpc(worker).identity()
@@ -74,13 +74,8 @@ class _Doorman(SchedulerPlugin):
 async def serve(folder: ClusterFolder) -> None:
     request = Request(Profile.model_validate_json(folder.profile.read_bytes()))
     commands = Commands(request.profile.backend, folder.id, dict(os.environ))
-    ended = asyncio.Event()
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(number, ended.set)
-    fresh = Security.temporary()
-    folder.cert.write_text(fresh.tls_ca_file)
-    folder.key.touch(0o600)
-    folder.key.write_text(fresh.tls_scheduler_key)
+    ended = event_on(signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+    create_keys(folder.path)
     where: dict[str, Any] = {"port": 0, **request.scheduler}
     if "host" not in where:
         where.setdefault("interface", request.options["interface"])
@@ -90,31 +85,27 @@ async def serve(folder: ClusterFolder) -> None:
         job_pool = JobPool(
             request.title, folder, commands, lambda n: job_for(request, folder, address, n)
         )
-        scheduler.add_plugin(_Doorman(job_pool))
-        (staged := folder.address.with_suffix(".part")).write_text(scheduler.address)
-        staged.rename(folder.address)
-        work = asyncio.create_task(_work(job_pool, ended))
-        endings = ended.wait(), scheduler.finished(), _watch(folder, scheduler)
+        scheduler.add_plugin(_JobPoolPlugin(job_pool))
+        publish_address(folder.path, scheduler.address)
+        work = asyncio.create_task(_keep_jobs(job_pool, ended))
         try:
-            await asyncio.wait(
-                [work, *map(asyncio.create_task, endings)], return_when=asyncio.FIRST_COMPLETED
-            )
+            await first_of(work, ended.wait(), scheduler.finished(), _watch(folder, scheduler))
             ended.set()
             await work  # a submission that is under way must end before the jobs are listed
         finally:
             await _cancel_all(commands, folder)
 
 
-async def _work(job_pool: JobPool, ended: asyncio.Event) -> None:
+async def _keep_jobs(job_pool: JobPool, ended: asyncio.Event) -> None:
     while not ended.is_set():
-        await job_pool.tend()
+        await job_pool.reconcile()
         await asyncio.sleep(_TICK)
 
 
 async def _watch(folder: ClusterFolder, scheduler: Any) -> None:
     """Return when told to stop, or if no server ever came."""
     began = touched = time.monotonic()
-    while protocol.HANDLER in scheduler.handlers or time.monotonic() - began < _UNCLAIMED:
+    while protocol.HANDLER in scheduler.handlers or time.monotonic() - began < _RELAY_TIMEOUT:
         with contextlib.suppress(OSError):  # a shared disk may be away for a while
             if await asyncio.to_thread(folder.stop.exists):
                 return
@@ -127,7 +118,7 @@ async def _watch(folder: ClusterFolder, scheduler: Any) -> None:
 async def _cancel_all(commands: Commands, folder: ClusterFolder) -> None:
     with contextlib.suppress(OSError):
         folder.retire()
-    for _ in range(_LAST_TRIES):
+    for _ in range(_CANCEL_TRIES):
         with contextlib.suppress(BackendError, OSError):
             return await commands.cancel_all(folder.recorded())
         await asyncio.sleep(1)

@@ -1,4 +1,4 @@
-"""Calls to the batch system. Each has a time limit."""
+"""Submits, lists and cancels jobs with the batch system's commands. Each has a time limit."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from ..base import BackendError
 from .dialects import DIALECTS
 
 _TIMEOUT = 60.0
-_CHECK = 15.0  # a user is waiting
+_CHECK_TIMEOUT = 15.0  # a user is waiting
 _SUBMIT_LIMIT = re.compile(r"MaxSubmit|would exceed .*limit", re.IGNORECASE)
 _UNREACHABLE = re.compile(
     r"unable to (contact|connect)|(cannot|failed to) connect|timed out|temporar|not responding"
@@ -30,12 +30,14 @@ class Refused(Exception):
 
 @dataclass(frozen=True)
 class Listed:
+    """A job that has not ended, as the batch system lists it."""
+
     running: bool = False
     reason: str = ""  # why it is pending
 
 
 class Commands:
-    """For the jobs called `name`. A BackendError means that the system did not answer."""
+    """Acts on the jobs called `name`. A BackendError means that the system did not answer."""
 
     def __init__(self, backend: str, name: str, env: dict[str, str]) -> None:
         self._dialect, self._title = DIALECTS[backend], BATCH_SYSTEMS[backend]
@@ -43,14 +45,16 @@ class Commands:
         self._is_slurm = backend == "slurm"  # the one whose commands we know well
 
     async def check(self, job: Any) -> None:
-        """Whether it would be accepted, where that can be asked."""
+        """Raise if the job would be refused. Only Slurm can be asked."""
         if self._is_slurm:
-            status, text = await self._run(["sbatch", "--test-only"], job.job_script(), _CHECK)
+            status, text = await self._run(
+                ["sbatch", "--test-only"], job.job_script(), _CHECK_TIMEOUT
+            )
             if status and not _SUBMIT_LIMIT.search(text):  # which our own jobs may be filling
                 raise self._failure(text)
 
     async def submit(self, job: Any) -> str:
-        """Gives its id. It inherits the variables and the folder of this process."""
+        """Submit a job and give its id. It inherits this process's variables and folder."""
         try:
             await asyncio.wait_for(job.start(), _TIMEOUT)
         except TimeoutError:
@@ -60,32 +64,32 @@ class Commands:
             raise self._failure(printed) from None
         return str(job.job_id)
 
-    async def look(self, ids: Collection[str]) -> dict[str, Listed]:
-        """Those of `ids` that have not ended. Slurm also tells of others that have our name."""
+    async def list_jobs(self, ids: Collection[str]) -> dict[str, Listed]:
+        """List those of `ids` that have not ended. Slurm also lists other jobs with our name."""
         if not self._is_slurm:
             return {each: Listed() for each in ids if not await self._is_gone(each)}
         chosen = ["--me", "--all", f"--name={self._name}", f"--states={_ALIVE}"]
         status, text = await self._run(["squeue", "--noheader", "--format=%i|%T|%r", *chosen])
         if status:
-            raise self._silence(text)
+            raise self._no_answer(text)
         return {
             job_id: Listed(state == "RUNNING", reason if reason != "None" else "")
             for job_id, state, reason in re.findall(r"^(\d+)\|(\w+)\|(.*)$", text, re.MULTILINE)
         }
 
     async def cancel(self, ids: Collection[str]) -> None:
-        """Some may have ended already, which most systems call an error."""
+        """Cancel jobs. Ignore the error that most systems give for one that has ended."""
         if ids:
             _, text = await self._run([self._dialect.cancel, *ids])
             if _UNREACHABLE.search(text):
-                raise self._silence(text)
+                raise self._no_answer(text)
 
     async def cancel_all(self, recorded: Collection[str]) -> None:
-        """Slurm finds even a job whose id was never written down."""
+        """Cancel the recorded jobs. Slurm finds ours by name, even if an id was never recorded."""
         if not self._is_slurm:
             return await self.cancel(recorded)
-        await self.cancel(await self.look(()))
-        if left := await self.look(()):
+        await self.cancel(await self.list_jobs(()))
+        if left := await self.list_jobs(()):
             raise BackendError(f"Slurm has not cancelled job {', '.join(left)} yet.")
 
     async def _is_gone(self, job_id: str) -> bool:
@@ -106,17 +110,17 @@ class Commands:
                 timeout=limit,
             )
         except subprocess.TimeoutExpired:
-            raise self._silence(f"{command[0]} timed out") from None
+            raise self._no_answer(f"{command[0]} timed out") from None
         except OSError as error:
-            raise self._silence(f"{command[0]}: {error.strerror}") from None
+            raise self._no_answer(f"{command[0]}: {error.strerror}") from None
         return done.returncode, done.stdout.decode(errors="replace")
 
     def _failure(self, text: str) -> Exception:
         if _SUBMIT_LIMIT.search(text):
             return BackendError(f"{self._title} takes no more jobs for now: {_brief(text)}.")
-        return self._silence(text) if _UNREACHABLE.search(text) else Refused(_brief(text))
+        return self._no_answer(text) if _UNREACHABLE.search(text) else Refused(_brief(text))
 
-    def _silence(self, text: str) -> BackendError:
+    def _no_answer(self, text: str) -> BackendError:
         return BackendError(f"{self._title} does not answer ({_brief(text)}).")
 
 

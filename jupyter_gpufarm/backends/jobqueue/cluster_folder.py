@@ -14,13 +14,15 @@ _LINES, _WIDTH = 8, 200
 
 
 class ClusterFolder:
+    """Names the files through which the server, the scheduler and the jobs find one another."""
+
     def __init__(self, path: Path) -> None:
         self.path, self.id = path, path.name
         self.cert, self.key = path / "cert.pem", path / "key.pem"
         self.profile = path / "profile.json"
         self.log = path / "scheduler.log"
         self.address = path / "address"  # touched while the scheduler lives
-        self.stop = path / "stop"  # tells the scheduler to, from any login node
+        self.stop = path / "stop"  # stops the scheduler, from any login node
 
     @classmethod
     def create(cls, parent: Path) -> ClusterFolder:
@@ -33,7 +35,7 @@ class ClusterFolder:
         return cls(path)
 
     def retire(self) -> None:
-        """Without the key, a job that nobody knows of ends as soon as it starts."""
+        """Stop the scheduler, and remove the key so that a forgotten job ends as it starts."""
         self.key.unlink(missing_ok=True)
         self.stop.touch()
 
@@ -48,20 +50,20 @@ class ClusterFolder:
             (self.path / job / "id").unlink()
 
     def recorded(self) -> list[str]:
-        """The ids of the jobs that nobody has seen end."""
+        """List the ids of the jobs that nobody has seen end."""
         return [text for file in self.path.glob("*/id") if (text := file.read_text())]
 
-    def last_words(self, job: str) -> str:
+    def log_tail(self, job: str) -> str:
         files = [f for f in (self.path / job).glob("*") if f.name not in ("id", "started")]
         return tail(*sorted(files, key=lambda file: file.suffix == ".err"))
 
 
 def tail(*files: Path) -> str:
-    """The last lines of these logs, without Dask's chatter."""
+    """Give the last lines of these logs, without Dask's INFO lines."""
     lines: list[str] = []
     for file in files:
         with contextlib.suppress(OSError), file.open("rb") as log:
             log.seek(max(0, file.stat().st_size - 20_000))
             lines += log.read().decode(errors="replace").splitlines()
-    telling = [line[:_WIDTH] for line in lines if line.strip() and " - INFO - " not in line]
-    return "\n".join(telling[-_LINES:])
+    kept = [line[:_WIDTH] for line in lines if line.strip() and " - INFO - " not in line]
+    return "\n".join(kept[-_LINES:])

@@ -15,6 +15,8 @@ Options = dict[str, Any]  # the arguments of a dask-jobqueue job
 
 @dataclass(frozen=True)
 class Dialect:
+    """How one batch system asks for GPUs, writes a walltime, and finds and cancels a job."""
+
     job_class: str  # in the module of dask-jobqueue that has the backend's name
     ask_for_gpus: Callable[[Options, int], Options]  # gives the options that change
     own_request: str  # finds the number of GPUs in a request that the user wrote
@@ -35,7 +37,7 @@ def _slurm(options: Options, gpus: int) -> Options:
 
 
 def _in_chunk(spec: str, gpus: int) -> Options:
-    """PBS Professional selects chunks, and Torque asks for nodes."""
+    """Add GPUs to a PBS Professional `select=`, or to a Torque `nodes=`."""
     chunk = re.search(r"\b(select|nodes)=[^,]*", spec)
     if chunk is None:
         return {"resource_spec": f"{spec},ngpus={gpus}"}

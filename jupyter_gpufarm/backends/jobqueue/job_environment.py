@@ -1,4 +1,4 @@
-"""The variables that jobs are submitted with. Slurm stores them, and hands them to the job."""
+"""Chooses the variables that jobs are submitted with, which Slurm stores and hands to the job."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What each job of a profile asks the batch system for."""
+"""Checks a profile's options, and works out what each of its jobs asks the batch system for."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The script of one job. dask-jobqueue writes its header and its worker command."""
+"""Builds the script of one job. dask-jobqueue writes its header and its worker command."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _WORKER_SETTINGS = {
 
 
 def job_for(request: Request, folder: ClusterFolder, address: str, name: str | None) -> Any:
-    """A dask-jobqueue job, to submit from within `folder`. With no name it is only for show."""
+    """Make a dask-jobqueue job, to submit from `folder`. One with no name is only checked."""
     options = dict(request.options)
     ours = {
         "name": name or "check",
@@ -76,7 +76,7 @@ def _arguments(folder: ClusterFolder) -> list[str]:
 
 
 def _with_variables(path: str) -> str:
-    """As one word of the shell, in which only $NAME and a leading ~ are special."""
+    """Quote a path as one word of the shell, in which only $NAME and a leading ~ are special."""
     path = re.sub(r"^~(?=/|$)", "${HOME}", path)
     parts = re.split(r"(\$\w+|\$\{\w+\})", path)
     return "".join(f'"{p}"' if i % 2 else shlex.quote(p) for i, p in enumerate(parts) if p)

@@ -26,8 +26,8 @@ from . import job_environment
 from .batch_commands import Commands
 from .cluster_folder import ClusterFolder, tail
 
-_SILENT = 120.0  # after which a scheduler on another login node is taken for dead
-_CHECK = 60.0
+_HEARTBEAT_TIMEOUT = 120.0  # after which a scheduler on another login node is taken for dead
+_CHECK_TIMEOUT = 60.0
 _CONNECT = """\
 from distributed import Client, Security
 
@@ -38,7 +38,7 @@ client"""  # noqa: E501
 
 
 class JobqueueBackend(Backend):
-    """Runs workers as batch jobs. The scheduler submits them, at the word of the relay."""
+    """Runs workers as batch jobs. The scheduler submits as many as the relay asks for."""
 
     check_name = "batch system"
 
@@ -54,12 +54,11 @@ class JobqueueBackend(Backend):
         return list(await self._ask("form"))
 
     async def submit(self) -> Handle:
-        parent = _parent(self._profile)
+        parent = _shared_folder(self._profile)
         try:
             folder = await asyncio.to_thread(ClusterFolder.create, parent)
         except OSError as error:
-            raise refusal(
-                self._profile,
+            raise self._refusal(
                 f"cannot make a folder for its jobs in {parent}: {error.strerror}. Set the option "
                 "shared_temp_directory to a folder that compute nodes share.",
             ) from None
@@ -76,14 +75,14 @@ class JobqueueBackend(Backend):
             raise ClusterGone(f"The scheduler on {handle['host']} has ended. {last}".strip())
         if not folder.address.exists():
             return None
-        from ..local.local_cluster import security
+        from ..dask_process import security
 
         address = folder.address.read_text()
         connect = _CONNECT.format(cert=str(folder.cert), key=str(folder.key), address=address)
         return Endpoint(address, security(folder.path).get_connection_args("client"), None, connect)
 
     async def stop(self, handle: Handle) -> None:
-        """The scheduler cancels its jobs as it ends. It may have been killed, so we do as well."""
+        """Stop the scheduler, and cancel its jobs too: if it was killed, it could not."""
         folder = ClusterFolder(Path(handle["folder"]))
         with contextlib.suppress(OSError):
             folder.retire()
@@ -105,12 +104,11 @@ class JobqueueBackend(Backend):
                 input=self._profile.model_dump_json().encode(),
                 env=self._env,
                 capture_output=True,
-                timeout=_CHECK,
+                timeout=_CHECK_TIMEOUT,
             )
         except subprocess.TimeoutExpired:
-            raise BackendError(
-                f"The profile's check took over {_CHECK:.0f} s. Try again."
-            ) from None
+            text = f"The profile's check took over {_CHECK_TIMEOUT:.0f} s. Try again."
+            raise BackendError(text) from None
         if done.returncode:
             last = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
             raise BackendError(f"Profile '{self._profile.name}' could not be checked: {last}")
@@ -120,7 +118,7 @@ class JobqueueBackend(Backend):
         return said["answer"]
 
 
-def _parent(profile: Profile) -> Path:
+def _shared_folder(profile: Profile) -> Path:
     import dask.config
 
     section = profile.options.get("config_name") or profile.backend
@@ -137,7 +135,7 @@ def _parent(profile: Profile) -> Path:
 
 
 def _process(handle: Handle) -> psutil.Process | None:
-    """The scheduler's process, if it lives on this host."""
+    """Find the scheduler's process, if it lives on this host."""
     with contextlib.suppress(psutil.Error):
         if handle["host"] == socket.gethostname():
             process = psutil.Process(handle["pid"])
@@ -152,4 +150,4 @@ def _is_alive(handle: Handle) -> bool:
     seen: float = handle["created"]
     with contextlib.suppress(OSError):
         seen = ClusterFolder(Path(handle["folder"])).address.stat().st_mtime
-    return time.time() - seen < _SILENT
+    return time.time() - seen < _HEARTBEAT_TIMEOUT

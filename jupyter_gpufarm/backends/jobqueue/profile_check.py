@@ -26,7 +26,7 @@ _FORM = {"queue": "Queue", "cores": "Cores a job", "memory": "Memory a job", "wa
 
 
 def gpus(request: Request) -> int:
-    """Those of one job, once it is known that the job can be submitted."""
+    """Check that a job can be submitted, and count its GPUs."""
     program = request.job_class.submit_command
     if shutil.which(program) is None:
         raise request.refusal(

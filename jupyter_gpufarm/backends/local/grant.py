@@ -1,4 +1,4 @@
-"""What the local backend may use on the host where this runs.
+"""Lists the GPUs and cores that the local backend may use on this host.
 
 It runs as a program, so that a driver that hangs cannot take the server with it, and so that srun
 can put it on the node of an allocation.
@@ -19,6 +19,8 @@ _VISIBLE = "CUDA_VISIBLE_DEVICES"
 
 @dataclass(frozen=True)
 class Grant:
+    """What this process may use. `LocalBackend` reads it from the program's output."""
+
     gpus: list[str]  # as entries of CUDA_VISIBLE_DEVICES
     problem: str | None = None  # with the profile's `devices`
     cores: int | None = None  # those of a Slurm job on this node
@@ -46,8 +48,8 @@ def _granted(environ: Mapping[str, str]) -> list[Device]:
         indices = environ.get("SLURM_STEP_GPUS") or environ.get("SLURM_JOB_GPUS") or ""
         # These count over the whole node. Where a cgroup hides the rest, NVML counts anew.
         everything = discover({})
-        fenced = indices and len(indices.split(",")) == len(everything)
-        return everything if fenced else discover({_VISIBLE: indices})
+        is_confined = indices and len(indices.split(",")) == len(everything)
+        return everything if is_confined else discover({_VISIBLE: indices})
     return [] if "LSB_JOBID" in environ else discover(environ)  # LSF sets it if it grants any
 
 

@@ -22,7 +22,7 @@ from ...remote.gpu.occupants import TENANT
 from ...spec.api.checkup_models import Check, doubtful
 from ...spec.profile import Profile
 from .. import detached
-from ..base import Backend, BackendError, ClusterGone, Endpoint, Handle, refusal
+from ..base import Backend, BackendError, ClusterGone, Endpoint, Handle
 from . import salloc
 from .grant import Grant
 
@@ -41,8 +41,8 @@ class LocalBackend(Backend):
         if grant.gpus:
             return profile.model_copy(update={"gpus_per_worker": len(grant.gpus)})
         if profile.gpus_per_worker and not profile.cpu_slots:
-            lack = _where_gpus_lack()
-            raise refusal(profile, f"asks for GPUs, and {lack}, or give the profile `cpu_slots`.")
+            lack = _why_no_gpus()
+            raise self._refusal(f"asks for GPUs, and {lack}, or give the profile `cpu_slots`.")
         from dask.system import CPU_COUNT
 
         slots = profile.cpu_slots or min(grant.cores or CPU_COUNT, _MOST_CPU_SLOTS)
@@ -61,7 +61,7 @@ class LocalBackend(Backend):
             "folder": str(folder),
             "host": socket.gethostname(),
             "pid": process.pid,
-            "born": _age_at_birth(process),
+            "born": _start_time(process),
         }
 
     async def locate(self, handle: Handle) -> Endpoint | None:
@@ -73,7 +73,7 @@ class LocalBackend(Backend):
             raise ClusterGone(f"The Dask process on this machine has ended. {last}".strip())
         if not (folder / "address").exists():
             return None
-        from .local_cluster import security
+        from ..dask_process import security
 
         return Endpoint(
             (folder / "address").read_text(), security(folder).get_connection_args("client")
@@ -96,31 +96,30 @@ class LocalBackend(Backend):
             return replace(await _ask_for_grant(None), gpus=[]) if salloc.job() else Grant([])
         grant = await _ask_for_grant(profile.devices)
         if grant.problem:
-            raise refusal(
-                profile,
+            raise self._refusal(
                 f"lists the devices {profile.devices}, but {grant.problem}. Change `devices`; "
                 "`nvidia-smi -L` shows what there is.",
             )
         return grant
 
 
-def _age_at_birth(process: psutil.Process) -> float:
-    """When it started, counted from boot, so that setting the clock does not change it."""
+def _start_time(process: psutil.Process) -> float:
+    """Give its start time since boot, which setting the clock does not change."""
     return process.create_time() - psutil.boot_time()
 
 
 def _process(handle: Handle) -> psutil.Process | None:
-    """The cluster's process if it lives, and not another that has got its pid since."""
+    """Find the cluster's process if it lives, and never another that has its pid by now."""
     with contextlib.suppress(psutil.Error):
         if handle["host"] == socket.gethostname():
             process = psutil.Process(handle["pid"])
-            same = abs(_age_at_birth(process) - handle["born"]) < 2
+            same = abs(_start_time(process) - handle["born"]) < 2
             if same and process.cwd() == str(Path(handle["folder"]).resolve()):
                 return process
     return None
 
 
-def _where_gpus_lack() -> str:
+def _why_no_gpus() -> str:
     if job := os.environ.get("SLURM_JOB_ID") or os.environ.get("LSB_JOBID"):
         return f"job {job} was granted none. Ask the batch system for GPUs"
     return "this machine shows none. Check nvidia-smi and CUDA_VISIBLE_DEVICES"
@@ -133,7 +132,7 @@ async def _ask_for_grant(devices: list[int | str] | None) -> Grant:
     limit = _TIMEOUT * (2 if job else 1)
     try:
         done = await asyncio.to_thread(
-            lambda: subprocess.run(command, input=b"", capture_output=True, env=env, timeout=limit)
+            subprocess.run, command, input=b"", capture_output=True, env=env, timeout=limit
         )
     except (OSError, subprocess.SubprocessError) as error:
         why = "it took too long" if isinstance(error, subprocess.TimeoutExpired) else str(error)

@@ -1,8 +1,4 @@
-"""The process of a local cluster: a scheduler and one worker. It keeps to its working folder.
-
-Loopback is open to every user of a machine, and a Dask scheduler runs what it is sent. So it
-speaks TLS, with a key that only this user can read.
-"""
+"""The process of a local cluster: a scheduler and one worker. It writes only in its own folder."""
 
 from __future__ import annotations
 
@@ -18,44 +14,28 @@ from pathlib import Path
 from typing import Any
 
 import dask.config
-from distributed import Scheduler, Security, Worker
+from distributed import Scheduler, Worker
 
+from ..dask_process import create_keys, event_on, first_of, publish_address, security
 from . import salloc
 from .grant import Grant
 
-_Running = AsyncIterator[Callable[[], Coroutine[Any, Any, Any]]]  # gives a wait for the end
+_Running = AsyncIterator[Callable[[], Coroutine[Any, Any, Any]]]  # yields `worker.finished`
 _TIMEOUT = 10.0
 SETTINGS = {
     "distributed.diagnostics.nvml": False,  # Dask's own use of it crashes on a broken driver
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
     "distributed.worker.profile.enabled": False,
-    "distributed.admin.tick.interval": "500ms",  # it only watches the loop, 100 times a second
+    "distributed.admin.tick.interval": "500ms",  # Dask's check of its own loop; 20ms is costly
     "distributed.scheduler.worker-ttl": None,  # both sleep when the machine does
 }
 
 
-def security(folder: Path) -> Security:
-    return security_from(str(folder / "cert.pem"), str(folder / "key.pem"))
-
-
-def security_from(cert: str, key: str) -> Security:
-    """From paths, or from the texts themselves."""
-    files = {
-        f"tls_{role}_{kind}": given
-        for role in ("client", "scheduler", "worker")
-        for kind, given in (("cert", cert), ("key", key))
-    }
-    return Security(require_encryption=True, tls_ca_file=cert, **files)
-
-
 async def serve(folder: Path, step: Grant | None) -> None:
-    """With `step`, the worker runs under srun and uses that grant."""
-    ended = asyncio.Event()
-    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, ended.set)
-    fresh = Security.temporary()
-    (folder / "cert.pem").write_text(fresh.tls_ca_file)
-    (folder / "key.pem").write_text(fresh.tls_scheduler_key)
+    """Run until SIGTERM. With `step`, the worker runs under srun and uses that grant."""
+    ended = event_on(signal.SIGTERM)
+    create_keys(folder)
     shared: dict[str, Any] = {
         "host": (step and step.server) or "127.0.0.1",
         "protocol": "tls",
@@ -67,12 +47,10 @@ async def serve(folder: Path, step: Grant | None) -> None:
         if step is None:
             running = _worker_here(scheduler, folder, shared)
         else:
-            running = _worker_as_step(scheduler, fresh, step)
+            running = _worker_as_step(scheduler, folder, step)
         async with running as finished:
-            (folder / "address.part").write_text(scheduler.address)
-            (folder / "address.part").rename(folder / "address")
-            endings = [asyncio.create_task(end) for end in (ended.wait(), finished())]
-            await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
+            publish_address(folder, scheduler.address)
+            await first_of(ended.wait(), finished())
 
 
 @contextlib.asynccontextmanager
@@ -83,11 +61,11 @@ async def _worker_here(scheduler: Scheduler, folder: Path, shared: dict[str, Any
 
 
 @contextlib.asynccontextmanager
-async def _worker_as_step(scheduler: Scheduler, keys: Any, step: Grant) -> _Running:
+async def _worker_as_step(scheduler: Scheduler, folder: Path, step: Grant) -> _Running:
     command, env = salloc.as_step([sys.executable, "-P", "-m", f"{__package__}.local_worker"])
     srun = await asyncio.create_subprocess_exec(*command, env=env, stdin=asyncio.subprocess.PIPE)
     order = {"scheduler": scheduler.address, "gpus": step.gpus, "cores": step.cores}
-    order |= {"cert": keys.tls_ca_file, "key": keys.tls_scheduler_key}
+    order |= {name: (folder / f"{name}.pem").read_text() for name in ("cert", "key")}
     assert srun.stdin is not None
     srun.stdin.write(json.dumps(order).encode() + b"\n")
     srun.stdin.close()

@@ -13,12 +13,12 @@ from typing import Any
 import dask.config
 from distributed import Worker
 
-from .local_cluster import SETTINGS, security_from
+from ..dask_process import event_on, first_of, security_from
+from .local_cluster import SETTINGS
 
 
 async def work(order: dict[str, Any], folder: str) -> None:
-    ended = asyncio.Event()
-    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, ended.set)
+    ended = event_on(signal.SIGTERM)
     async with Worker(
         order["scheduler"],
         security=security_from(order["cert"], order["key"]),
@@ -29,8 +29,7 @@ async def work(order: dict[str, Any], folder: str) -> None:
         local_directory=folder,
         death_timeout=60,
     ) as worker:
-        endings = [asyncio.create_task(end) for end in (ended.wait(), worker.finished())]
-        await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
+        await first_of(ended.wait(), worker.finished())
 
 
 if __name__ == "__main__":

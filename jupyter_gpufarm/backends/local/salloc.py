@@ -1,4 +1,4 @@
-"""Reaching the allocation of a `salloc` shell.
+"""Runs commands inside the allocation of a `salloc` shell.
 
 That shell is not inside its job: it may be on the login node, and it is not told which GPUs are
 its own. So the worker runs as a step of the job, and Slurm puts it in the right place.
@@ -23,15 +23,12 @@ _SHAPE = (
 
 
 def job() -> str | None:
-    """The Slurm job that this process has, and is not part of."""
+    """Give the id of the Slurm job that this process holds but does not run in."""
     return None if "SLURMD_NODENAME" in os.environ else os.environ.get("SLURM_JOB_ID")
 
 
 def as_step(command: list[str]) -> tuple[list[str], dict[str, str]]:
-    """A command and environment that run `command` with all the job has on its first node.
-
-    It blocks, to ask Slurm.
-    """
+    """Wrap `command` to run with all that the job has on its first node. It waits for Slurm."""
     env = {name: value for name, value in os.environ.items() if not name.startswith(_SHAPE)}
     # As variables, since a Slurm before 20.11 would refuse the flags, and has no need of them.
     env.update(SLURM_OVERLAP="1", SLURM_WHOLE="1")
@@ -40,7 +37,7 @@ def as_step(command: list[str]) -> tuple[list[str], dict[str, str]]:
 
 
 def _all_gpus() -> list[str]:
-    """Unless it asks, a step of a job with --gpus-per-task gets only those of one task."""
+    """Ask for all the node's GPUs. With --gpus-per-task, a step would get only one task's."""
     with contextlib.suppress(OSError, subprocess.SubprocessError):
         command = ["scontrol", "--details", "show", "job", job() or ""]
         said = subprocess.run(command, capture_output=True, text=True, timeout=20).stdout

@@ -128,6 +128,8 @@ def _view(cluster: Cluster, **fields: Any) -> ClusterView:
         id=cluster.id,
         profile=profile.name,
         backend=profile.backend,
+        backend_title=profile.traits.title,
+        single_host=profile.traits.single_host,
         kind=profile.kind,
         price_per_gpu_hour=profile.price_per_gpu_hour,
         **{**nothing, "stops_in": None, "dashboard": None, "connect": None, **fields},

@@ -23,6 +23,7 @@ class Refusal(BaseModel):
 class ProfileView(BaseModel):
     name: str
     backend: str
+    single_host: bool = False  # whether its trials run on the server's own machine
     kind: DeviceKind
     description: str  # such as "Dask Gateway, up to 8 GPUs"
     max_gpus: int | None
@@ -176,6 +177,8 @@ class ClusterView(BaseModel):
     id: str
     profile: str
     backend: str
+    backend_title: str = ""  # such as "Dask Gateway"
+    single_host: bool = False
     kind: DeviceKind
     state: Literal["starting", "running", "reconnecting", "stopping"]
     workers_ready: int

@@ -52,7 +52,7 @@ export function ClusterPanel(props: IClusterPanelProps): JSX.Element {
               }}
             />
           )}
-          {profiles.every(({ backend }) => backend === 'local') && (
+          {profiles.every(profile => profile.single_host) && (
             <Notice level="info">
               <strong>{trans.__('No Dask Gateway is set up.')} </strong>
               {trans.__(

@@ -38,10 +38,6 @@ function Cluster(props: IClustersProps & { cluster: ClusterView }): JSX.Element 
   const sweeps = new Set(overview.devices.flatMap(({ trials }) => trials.map(t => t.sweep)));
   const idle = devices.filter(isWasted);
   const cost = hourlyCost([cluster], devices);
-  const backends: Record<string, string> = {
-    gateway: 'Dask Gateway',
-    local: trans.__('This machine'),
-  };
   const waiting = [
     idle.length > 0 && waste(cluster, idle),
     cluster.stops_in !== null &&
@@ -58,9 +54,7 @@ function Cluster(props: IClustersProps & { cluster: ClusterView }): JSX.Element 
           <strong className="jp-GpuFarm-fill" title={cluster.id}>
             {cluster.profile}
           </strong>
-          <span className="jp-GpuFarm-fixed jp-GpuFarm-minor">
-            {backends[cluster.backend] ?? cluster.backend}
-          </span>
+          <span className="jp-GpuFarm-fixed jp-GpuFarm-minor">{cluster.backend_title}</span>
         </div>
         <div className="jp-GpuFarm-spending jp-GpuFarm-minor">
           <span>{readiness(cluster)}</span>

@@ -13,7 +13,7 @@ export function hourlyCost(clusters: ClusterView[], devices: DeviceView[]): numb
   let total = 0;
   for (const device of devices) {
     const cluster = clusters.find(({ id }) => id === device.cluster);
-    const price = cluster?.price_per_gpu_hour ?? (cluster?.backend === 'local' ? 0 : null);
+    const price = cluster?.price_per_gpu_hour ?? (cluster?.single_host ? 0 : null);
     if (price === null) {
       return null;
     }
