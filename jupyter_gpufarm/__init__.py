@@ -1,13 +1,15 @@
 """Train a grid of seeds and hyperparameters on many GPUs, from a notebook that has none.
 
-This file also travels to workers, which have only `errors.py` and `remote/` beside it. So it
-imports nothing until a name is used.
+This file also travels to workers, which have only `errors.py`, `version.py` and `remote/` beside
+it. So it imports the module of a public name only when that name is used.
 """
 
 from __future__ import annotations
 
 import importlib
 from typing import TYPE_CHECKING, Any
+
+from .version import __version__ as __version__
 
 if TYPE_CHECKING:
     from .client.launching import launch
@@ -16,11 +18,10 @@ if TYPE_CHECKING:
     from .remote.current import report, trial
     from .spec.grid.distributions import lognormal, loguniform, normal, uniform
 
-__version__ = "0.1.0"
 __all__ = ["GpuFarmError", "Sweep", "get", "launch", "report", "sweeps", "trial"]
 __all__ += ["lognormal", "loguniform", "normal", "uniform"]
 
-_HOMES = {
+_MODULES = {
     "GpuFarmError": ".errors",
     "Sweep": ".client.sweep",
     "get": ".client.sweep",
@@ -33,10 +34,10 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     try:
-        module = importlib.import_module(_HOMES[name], __name__)
+        module = importlib.import_module(_MODULES[name], __name__)
     except ModuleNotFoundError as error:
         if error.name not in (f"{__name__}.client", f"{__name__}.spec"):
             raise
@@ -46,7 +47,7 @@ def __getattr__(name: str) -> Any:
 
 
 def _absent(name: str) -> type:
-    """On a worker. The user's modules may import such a name, as long as they do not call it."""
+    """Stand in for a name that workers lack: the user's modules may import it, but not call it."""
 
     def refuse(*args: Any, **kwargs: Any) -> None:
         raise RuntimeError(
@@ -63,7 +64,9 @@ def __dir__() -> list[str]:
 
 def load_ipython_extension(shell: Any) -> None:
     """The hook of `%load_ext jupyter_gpufarm`."""
-    importlib.import_module(".notebook.magics", __name__).register(shell)
+    from .notebook.magics import register
+
+    register(shell)
 
 
 def _jupyter_labextension_paths() -> list[dict[str, str]]:
@@ -71,5 +74,6 @@ def _jupyter_labextension_paths() -> list[dict[str, str]]:
 
 
 def _jupyter_server_extension_points() -> list[dict[str, Any]]:
-    extension = importlib.import_module(".server.extension", __name__)
-    return [{"module": extension.__name__, "app": extension.GpuFarm}]
+    from .server.extension import GpuFarm
+
+    return [{"module": GpuFarm.__module__, "app": GpuFarm}]

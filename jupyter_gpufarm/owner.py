@@ -10,7 +10,7 @@ import socket
 import time
 from pathlib import Path
 
-from . import __version__
+from .version import __version__
 
 API = "/gpufarm/api/v1"
 STALE_AFTER = 60.0  # seconds without a sign of life, after which another server may take over

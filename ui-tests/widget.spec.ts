@@ -58,7 +58,7 @@ gf.launch(train, {"lr": [0.5, 0.25]}, seeds=3, minimize="loss", name="shown")`;
 });
 
 test('the widget needs nothing of JupyterLab, its colours included', async ({ page }) => {
-  const bundle = path.join(ROOT, 'jupyter_gpufarm/notebook/static/widget');
+  const bundle = path.join(ROOT, 'jupyter_gpufarm/client/display/static/widget');
   const leaders = leaderboard();
   const traits = {
     view: 'sweep',

@@ -24,7 +24,7 @@ Draw = Callable[[SweepDetail, list[Paragraph]], None]  # how it stands, and the 
 
 
 def show(sweep: Sweep, as_json: bool) -> None:
-    _print(sweep._detail(sweep._connection), as_json, with_notes=True)
+    _print(sweep._detail(), as_json, with_notes=True)
 
 
 def follow(sweep: Sweep, as_json: bool) -> int:
@@ -36,7 +36,7 @@ def follow(sweep: Sweep, as_json: bool) -> int:
         redraws = sys.stderr.isatty() and not console.is_dumb_terminal
         with _redrawn(console) if redraws else _in_lines() as draw:
             while True:
-                detail = sweep._detail(sweep._connection)
+                detail = sweep._detail()
                 draw(detail, panels.notes(n for n in detail.sweep.notes if n.text not in said))
                 said.update(note.text for note in detail.sweep.notes)
                 if detail.sweep.state != "running":
@@ -51,7 +51,7 @@ def follow(sweep: Sweep, as_json: bool) -> int:
         more = ["--max-gpu-hours", "HOURS"] if view.budget and view.budget.spent else []
         say(f"\nTo go on: {command('resume', view.name, *more)}")
     if whole and view.metric and not any(rank.n for rank in detail.leaders.ranks):
-        sweep._get("summary")  # which is refused if no trial gave the metric that ranks
+        sweep._leaderboard()  # raises if no trial gave the metric that ranks
     return 0 if whole else FAILED
 
 

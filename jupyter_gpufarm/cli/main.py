@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from .. import __version__
 from ..errors import Conflict, GpuFarmError, InvalidSweep, NotFound
+from ..version import __version__
 from .commands import control_commands, exporting, launch_commands, read_commands
 from .safe_text import BAD_INPUT, FAILED, INTERRUPTED, say
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
 
 import click
 
@@ -29,8 +28,7 @@ def write_results(
     if form == "parquet" and on_terminal:
         raise InvalidSweep("Parquet is not text. Name a file with --output.")
     if summary:
-        ranks = sweep._get(f"summary?{urlencode({'metric': metric or ''})}")["ranks"]
-        columns, rows = sheets.summary_rows(ranks)
+        columns, rows = sheets.summary_rows(sweep._leaderboard(metric)["ranks"])
     else:
         columns, rows = sheets.trial_rows(sweep._get("trials"))
     for warning in panels.notes(note for note in sweep._view().notes if note.level == "warning"):

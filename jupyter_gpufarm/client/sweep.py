@@ -1,31 +1,54 @@
-"""Finding a sweep, waiting for it and steering it."""
+"""`Sweep`, the user's handle on one sweep, and the functions that find sweeps."""
 
 from __future__ import annotations
 
-import importlib
+import json
 import math
+import re
 import sys
 import time
 import warnings
-from typing import Any
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, urlencode
 
-from ..errors import GpuFarmError, GpuFarmWarning, InvalidSweep, NotFound, WaitTimeout
+from ..errors import GpuFarmError, GpuFarmWarning, InvalidSweep, NotFound, WaitTimeout, suggest
 from ..owner import home_path
-from ..spec.api.views import SweepView
-from ..spec.grid.configurations import read_grid
+from ..remote import values
+from ..spec.api.views import SweepDetail, SweepView
+from ..spec.code import Note
+from ..spec.grid.configurations import canonical, read_grid
 from ..spec.options.launch_options import read_options, read_seeds
-from . import progress
+from ..version import __version__
+from . import progress, stored_arrays
 from .connection import Connection
 from .grid_objects import describe
-from .handle import route_of
-from .results import Results
 from .secrets import secrets_of
+from .trial import Trial
 
-_KILL_PATIENCE = 20.0
+if TYPE_CHECKING:
+    import pandas as pd
+    import xarray as xr
+
+_CANCEL_TIMEOUT = 20.0  # seconds that `cancel` waits for the running trials to end
 
 
-class Sweep(Results):
-    """A sweep, from `launch`, `get` or `sweeps`. In a notebook it shows as a live widget."""
+class Sweep:
+    """A sweep, from `launch`, `get` or `sweeps`. In a notebook it shows as a live widget.
+
+    It holds none of the sweep's state: each call asks the server.
+    """
+
+    def __init__(
+        self, view: SweepView, connection: Connection, objects: dict[str, Any] | None = None
+    ) -> None:
+        self.name = view.name
+        self.path = Path(view.path)
+        self._connection = connection
+        self._route = _route_of(view.name)
+        self._objects = objects or {}  # the grid's values that are not JSON, by their labels
+        self._announced: set[str] = set()
 
     @property
     def state(self) -> str:
@@ -55,7 +78,7 @@ class Sweep(Results):
                     )
                 again = time.monotonic() + 0.1
                 if (view := self._view(hold=True)).state == "running":
-                    time.sleep(max(0, again - time.monotonic()))  # should the server not hold
+                    time.sleep(max(0, again - time.monotonic()))  # in case the server did not wait
             line.show(view)
         except KeyboardInterrupt:
             print(f"\nSweep '{self.name}' goes on; cancel() stops it.", file=sys.stderr, end="")
@@ -86,7 +109,7 @@ class Sweep(Results):
     def cancel(self) -> Sweep:
         """Kill the running trials and drop the queued ones. Results so far stay."""
         self._post("cancel")
-        deadline = time.monotonic() + _KILL_PATIENCE
+        deadline = time.monotonic() + _CANCEL_TIMEOUT
         while self._view().counts.running and time.monotonic() < deadline:
             time.sleep(0.05)
         return self
@@ -96,7 +119,7 @@ class Sweep(Results):
         return self._post("retry", secrets=self._secrets())
 
     def extend(self, grid: Any = None, seeds: Any = None, samples: int | None = None) -> Sweep:
-        """Add values, seeds or a search's samples; a count is the new total. Only the new runs."""
+        """Add values, seeds or a search's samples, and run only those. A count is the new total."""
         if seeds is not None:
             listed = read_seeds(seeds)
             seeds = listed if hasattr(seeds, "__len__") else len(listed)
@@ -109,6 +132,106 @@ class Sweep(Results):
         """Remove its folder, with every result. Files in `storage` stay."""
         self._connection.send("DELETE", self._route)
 
+    def to_pandas(self) -> pd.DataFrame:
+        """A row for each trial: its parameters, seed, metrics and how it went."""
+        from . import tables  # pandas is slow to import, and launching does not need it
+
+        return tables.trials(self._get("trials"))
+
+    def history(self) -> pd.DataFrame:
+        """A row for each `report`."""
+        from . import tables
+
+        return self._connection.read_lines(f"{self._route}/history", tables.history)
+
+    def telemetry(self) -> pd.DataFrame:
+        """A row for each second of each trial on each of its devices."""
+        from . import tables
+
+        return tables.telemetry(self._series("telemetry"))
+
+    def summary(self, metric: str | None = None) -> pd.DataFrame:
+        """A row for each configuration, with the 95% interval of its mean.
+
+        The best by the sweep's own goal comes first, whichever `metric` is shown.
+        """
+        from . import tables
+
+        ranks = self._leaderboard(metric)["ranks"]
+        self._announce(self._view(), only_warnings=True)
+        return tables.summary(ranks)
+
+    def spread(self, metric: str | None = None) -> pd.Series[float]:
+        """The share of the variance between trials that each parameter and the seed account for."""
+        import pandas as pd
+
+        leaders = self._leaderboard(metric)
+        if leaders["spread_note"]:
+            warnings.warn(leaders["spread_note"], GpuFarmWarning, stacklevel=2)
+        names, shares = ([part[key] for part in leaders["spread"]] for key in ("name", "share"))
+        return pd.Series(shares, index=names, name=leaders["metric"], dtype=float)
+
+    def to_xarray(self) -> xr.Dataset:
+        """A Dataset over the parameters, `seed` and `step`, with the arrays that were returned.
+
+        A reported metric is a curve over `step`, and its final value is `final_<name>`.
+        Parameters that go together share a dimension called `config`.
+        """
+        from .dataset.assembly import assemble
+
+        views = self._get("trials")
+        arrays = stored_arrays.load(views, lambda trial: self._get(f"trials/{trial}/outputs"))
+        return assemble(views, self._series("history"), arrays, self._provenance())
+
+    def to_mlflow(self, experiment: str | None = None, tracking_uri: str | None = None) -> str:
+        """Log the ended trials to MLflow, as runs under one parent run, whose id is returned.
+
+        The experiment is by default named after the sweep. A later call adds only what is new.
+        """
+        from .tracking import log_sweep
+
+        views, series, tags = self._get("trials"), self._series("history"), self._provenance()
+        return log_sweep(views, series, tags, experiment or self.name, tracking_uri)
+
+    def usage(self) -> dict[str, float | None]:
+        """`held_hours` and `used_hours` of GPUs, the `cost` of those held, any `saved_hours`."""
+        view = self._view()
+        saved = {} if view.saved_hours is None else {"saved_hours": view.saved_hours}
+        return view.usage.model_dump() | saved
+
+    def best(self) -> dict[str, Any]:
+        """The parameters of the best configuration, by its mean over the seeds."""
+        view = self._view()
+        if view.goal is None:
+            raise InvalidSweep(
+                f"Sweep '{self.name}' was launched without `maximize` or `minimize`, so there is "
+                'no best. summary("metric").sort_values("mean") ranks it either way.'
+            )
+        top = next(iter(self._leaderboard()["ranks"]), None)
+        if not top or not top["n"]:
+            raise GpuFarmError(
+                f"No trial of '{self.name}' has a finite {view.metric} ({progress.headline(view)})."
+            )
+        self._announce(view, only_warnings=True)
+        ended = view.counts.done + view.counts.failed + view.counts.stopped
+        if top["n"] < top["seeds"] or ended < view.counts.total:
+            text = f"The best so far has {top['n']} of {top['seeds']} seeds"
+            warnings.warn(f"{text} ({progress.headline(view)}).", GpuFarmWarning, stacklevel=2)
+        return {
+            name: values.decode(value, self._object_of) for name, value in top["params"].items()
+        }
+
+    def trials(self, /, **params: Any) -> list[Trial]:
+        """The trials with these parameter values, best first. `seed` may be among them."""
+        views = self._get("trials?order=best")
+        known = {"seed", *(name for view in views for name in view["params"])}
+        for name, value in params.items():
+            if name not in known:
+                raise InvalidSweep(f"The sweep has no parameter '{name}'.{suggest(name, known)}")
+            wanted = canonical(values.encode(value, self._label_of))
+            views = [view for view in views if wanted in _spellings(view, name)]
+        return [Trial(view, self._connection, self._route, self._object_of) for view in views]
+
     def __repr__(self) -> str:
         try:
             view = self._view()
@@ -117,15 +240,76 @@ class Sweep(Results):
         return f"<Sweep {self.name}: {view.state}, {progress.headline(view)}>"
 
     def _repr_mimebundle_(self, **kwargs: Any) -> Any:
-        # By name: widgets build on this module, and scripts should not pay for importing them.
-        return importlib.import_module("jupyter_gpufarm.notebook.widget").bundle(self)
+        from .display import widget  # anywidget is slow to import, and scripts do not need it
+
+        return widget.mimebundle(self)
+
+    def _get(self, path: str) -> Any:
+        return self._connection.get(f"{self._route}/{path}")
 
     def _post(self, verb: str, **body: Any) -> Sweep:
         self._connection.send("POST", f"{self._route}/{verb}", body)
         return self
 
+    def _view(self, hold: bool = False) -> SweepView:
+        """Fetch the status. With `hold`, the server waits a moment for the sweep to end."""
+        return SweepView.model_validate(self._get("status?hold" if hold else "status"))
+
+    def _detail(self, connection: Connection | None = None) -> SweepDetail:
+        return SweepDetail.model_validate((connection or self._connection).get(self._route))
+
+    def _leaderboard(self, metric: str | None = None) -> Any:
+        return self._get(f"summary?{urlencode({'metric': metric or ''})}")
+
+    def _series(self, name: str) -> list[Any]:
+        return self._connection.read_lines(f"{self._route}/{name}", list)
+
     def _secrets(self) -> dict[str, str]:
         return secrets_of(self._get("spec"))
+
+    def _provenance(self) -> dict[str, str]:
+        """Say where the results came from, as text that any file format can hold."""
+        spec, workers = self._get("spec"), self._get("environment")
+        code, options = spec["code"], spec["options"]
+        facts = {
+            "sweep": spec["name"],
+            "sweep_id": spec["id"],
+            "created": datetime.fromtimestamp(spec["created"], UTC).isoformat(timespec="seconds"),
+            "code": code["signature"]["name"],
+            "code_hash": code["digest"],
+            "git_commit": code["git_commit"],
+            "python": workers["python"] or code["python"],
+            "versions": workers["versions"] and json.dumps(workers["versions"], sort_keys=True),
+            "launch_versions": code["versions"] and json.dumps(code["versions"], sort_keys=True),
+            "gpu_model": ", ".join(workers["gpu_models"]),
+            "profile": spec["profile"]["name"],
+            "maximize": options["maximize"],
+            "minimize": options["minimize"],
+            "gpufarm_version": __version__,
+        }
+        return {name: fact for name, fact in facts.items() if fact}
+
+    def _announce(self, view: SweepView, stacklevel: int = 3, only_warnings: bool = False) -> None:
+        """Print the notes of the sweep and raise its warnings, each only once."""
+        for note in self._unannounced(view, only_warnings):
+            if note.level == "warning":
+                warnings.warn(note.text, GpuFarmWarning, stacklevel=stacklevel)
+            else:
+                # A notebook draws standard error in pink, which reads as a failure.
+                print(note.text, file=sys.stdout if progress.in_notebook() else sys.stderr)
+            self._announced.add(_without_minutes(note.text))
+
+    def _unannounced(self, view: SweepView, only_warnings: bool) -> list[Note]:
+        wanted = [note for note in view.notes if note.level == "warning" or not only_warnings]
+        notes = {_without_minutes(note.text): note for note in wanted}
+        return [note for key, note in notes.items() if key not in self._announced]
+
+    def _object_of(self, label: str) -> Any:
+        return self._objects.get(label, label)
+
+    def _label_of(self, value: Any) -> str:
+        same = (label for label, known in self._objects.items() if known is value)
+        return next(same, None) or describe(value)
 
     def _known_label(self, value: Any) -> str:
         if not any(known is value for known in self._objects.values()):
@@ -134,7 +318,7 @@ class Sweep(Results):
                 "Add numbers, text or lists, or launch a new sweep.",
                 "grid",
             )
-        return self._label(value)
+        return self._label_of(value)
 
 
 def get(name: str) -> Sweep:
@@ -142,7 +326,7 @@ def get(name: str) -> Sweep:
     if not isinstance(name, str) or name in ("", ".", ".."):
         raise NotFound(f"There is no sweep {name!r}. gf.sweeps() lists them.")
     connection = Connection(home_path())
-    return Sweep(SweepView.model_validate(connection.get(f"{route_of(name)}/status")), connection)
+    return Sweep(SweepView.model_validate(connection.get(f"{_route_of(name)}/status")), connection)
 
 
 def sweeps() -> list[Sweep]:
@@ -153,3 +337,19 @@ def sweeps() -> list[Sweep]:
 
 def views() -> list[SweepView]:
     return [SweepView.model_validate(view) for view in Connection(home_path()).get("sweeps")]
+
+
+def _route_of(name: str) -> str:
+    return f"sweeps/{quote(name, safe='')}"
+
+
+def _without_minutes(note: str) -> str:
+    """Drop the minutes from a warning about a silent trial, so that it is announced only once."""
+    return re.sub(r"\d+ min\b", "", note)
+
+
+def _spellings(view: dict[str, Any], name: str) -> list[str]:
+    """List the texts that match a trial's value of `name`. An object also matches its label."""
+    value = view["seed"] if name == "seed" else view["params"].get(name, {"$object": ""})
+    is_object = isinstance(value, dict) and "$object" in value
+    return [canonical(value), *([canonical(value["$object"])] if is_object else [])]

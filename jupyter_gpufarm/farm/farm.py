@@ -8,7 +8,6 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from .. import __version__
 from ..core import messages as m
 from ..core.statistics.ranking import default_metric, leaderboard
 from ..errors import Conflict, GpuFarmError
@@ -16,6 +15,7 @@ from ..owner import read_owner
 from ..spec.api.views import Overview, SweepDetail, SweepView
 from ..store.home import Home
 from ..store.lease import Lease
+from ..version import __version__
 from .profiles import Profiles
 from .runner import Runner
 from .sweeps.open_sweep import OpenSweep

@@ -1,1 +1,1 @@
-"""Magics, widgets and what the sidebar calls in a kernel."""
+"""What IPython and the launcher form call in a kernel: the magics, completion and the bridge."""

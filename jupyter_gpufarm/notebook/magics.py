@@ -11,13 +11,14 @@ from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_exp
 from IPython.display import display
 
 from ..capture.programs.program import Cell
+from ..client.display import stills
 from ..client.launching import announced, submit
 from ..client.sweep import Sweep, get, views
 from ..errors import GpuFarmWarning, InvalidSweep, suggest
 from ..spec.grid.configurations import axis_key
 from ..spec.options.form import unquoted
 from ..spec.options.typed_words import read_form, words_of
-from . import completion, stills
+from . import completion
 
 _USAGE = "`%gpufarm help` lists the commands."
 _SUFFIXES = (".py", ".ipynb", ".yaml", ".yml", ".json")
@@ -50,9 +51,10 @@ class GpuFarmMagics(Magics):
             return self._run(Cell(cell, self._variables), words)
         command, *words = words or ["form"]
         if command in ("form", "gpus"):
-            from . import widget
+            from ..client.display.widget import gpu_monitor  # anywidget is slow to import
+            from .launcher_widget import LauncherWidget
 
-            return widget.monitor() if command == "gpus" else widget.FarmWidget("form")
+            return gpu_monitor() if command == "gpus" else LauncherWidget("form")
         if command in ("help", "--help", "-h"):
             return print(inspect.getdoc(GpuFarmMagics.gpufarm))
         if command == "list":

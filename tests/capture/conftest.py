@@ -57,6 +57,7 @@ def start_sides(tmp_path_factory, *libraries):
     bundle = tmp_path_factory.mktemp("bundle") / PACKAGE.name
     shutil.copytree(PACKAGE / "remote", bundle / "remote")
     shutil.copy(PACKAGE / "__init__.py", bundle)
+    shutil.copy(PACKAGE / "version.py", bundle)
     both = (
         Side(PACKAGE.parent, *libraries, "IPython", "jupyter_gpufarm.capture.functions.snapshot"),
         Side(bundle.parent, *libraries, "cloudpickle"),

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jupyter_gpufarm.client import stored_arrays
-from jupyter_gpufarm.client.dataset import assemble
+from jupyter_gpufarm.client.dataset.assembly import assemble
 from jupyter_gpufarm.errors import GpuFarmError, GpuFarmWarning
 from tests.client.answers import reports, trial, trials
 

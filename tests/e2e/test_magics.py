@@ -9,9 +9,9 @@ from IPython.core.interactiveshell import InteractiveShell
 
 import jupyter_gpufarm as gf
 from jupyter_gpufarm.client.connection import Connection
+from jupyter_gpufarm.client.display.widget import _shared
 from jupyter_gpufarm.errors import GpuFarmWarning
 from jupyter_gpufarm.notebook import bridge
-from jupyter_gpufarm.notebook.widget import _shared
 
 CELL = """
 def helper(x): return x

@@ -21,8 +21,8 @@ def test_the_wheel_holds_everything_and_needs_no_node(tmp_path):
     for part in [
         "/etc/jupyter/jupyter_server_config.d/",
         "/share/jupyter/labextensions/jupyter-gpufarm/static/remoteEntry.",
-        "jupyter_gpufarm/notebook/static/widget.js",
-        "jupyter_gpufarm/notebook/static/widget.css",
+        "jupyter_gpufarm/client/display/static/widget.js",
+        "jupyter_gpufarm/client/display/static/widget.css",
         "/licenses/LICENSE",
     ]:
         assert any(part in name for name in names), part

@@ -36,7 +36,7 @@ def _control(verb: str) -> click.Command:
             say(f"No trial of '{name}' has failed.")
         getattr(sweep, verb)(**more)
         if as_json:
-            print_json(sweep_json(sweep._detail(sweep._connection)))
+            print_json(sweep_json(sweep._detail()))
         else:
             click.echo(heading(sweep._view()))
 

@@ -1,5 +1,1 @@
-"""A sweep as an xarray Dataset that netCDF and Zarr can hold unchanged."""
-
-from .assembly import assemble
-
-__all__ = ["assemble"]
+"""Builds the Dataset of `Sweep.to_xarray`, in a form that netCDF and Zarr can hold unchanged."""

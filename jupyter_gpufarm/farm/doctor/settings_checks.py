@@ -10,12 +10,12 @@ import sys
 import tempfile
 import uuid
 
-from ... import __version__
 from ...errors import GpuFarmError
 from ...remote import storage
 from ...remote.spawn.memory import in_words
 from ...spec.api.checkup_models import Check, doubtful, failed, passed, refused
 from ...spec.profile import Profile
+from ...version import __version__
 from ..admission import try_storage
 from ..farm import Farm
 from ..profiles import asking

@@ -18,6 +18,7 @@ def archive() -> bytes:
         for file in [
             package / "__init__.py",
             package / "errors.py",
+            package / "version.py",
             *sorted((package / "remote").rglob("*.py")),
         ]:
             # ZipInfo's fixed date keeps the hash a hash of the content.

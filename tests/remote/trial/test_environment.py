@@ -92,6 +92,7 @@ def test_the_bundle_comes_before_an_installed_copy(tmp_path):
     package = tmp_path / "bundle" / "jupyter_gpufarm"
     shutil.copytree(CHECKOUT / "jupyter_gpufarm" / "remote", package / "remote")
     shutil.copy(CHECKOUT / "jupyter_gpufarm" / "__init__.py", package)
+    shutil.copy(CHECKOUT / "jupyter_gpufarm" / "version.py", package)
     source = """
         import subprocess, sys
         code = "import jupyter_gpufarm as gf; gf.report(file=gf.__file__)"

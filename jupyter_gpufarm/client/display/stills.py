@@ -5,12 +5,12 @@ from __future__ import annotations
 import html
 from collections.abc import Sequence
 
-from ..client.progress import headline
-from ..spec.api.views import Overview, SweepDetail, SweepView
+from ...spec.api.views import Overview, SweepDetail, SweepView
+from ..progress import headline
 
 
 def of_sweep(detail: SweepDetail) -> dict[str, str]:
-    view, board = detail.sweep, detail.leaders
+    view, leaders = detail.sweep, detail.leaders
     lines = [f"{view.name} was {view.state} when this was shown: {headline(view)}."]
     lines += [f"Warning: {note.text}" for note in view.notes if note.level == "warning"]
     lines += [f"{group.count} failed: {group.message}" for group in view.failures]
@@ -21,12 +21,14 @@ def of_sweep(detail: SweepDetail) -> dict[str, str]:
             "" if rank.ci_low is None else f"{rank.ci_low:.4g} to {rank.ci_high:.4g}",
             f"{rank.n} of {rank.seeds}",
         ]
-        for rank in board.ranks
+        for rank in leaders.ranks
         if rank.n
     ]
-    lines += filter(None, [board.verdict])
+    lines += filter(None, [leaders.verdict])
     lines += [f"gf.get({view.name!r}).summary() has the results as they are now."]
-    return _both(lines, ["configuration", f"mean {board.metric}", "95% interval", "seeds"], rows)
+    return _text_and_html(
+        lines, ["configuration", f"mean {leaders.metric}", "95% interval", "seeds"], rows
+    )
 
 
 def of_gpus(overview: Overview) -> dict[str, str]:
@@ -40,16 +42,16 @@ def of_gpus(overview: Overview) -> dict[str, str]:
         for device in overview.devices
     ]
     lines = [f"{len(rows) or 'No'} devices were held when this was shown."]
-    return _both(lines, ["device", "utilization", "trial"], rows)
+    return _text_and_html(lines, ["device", "utilization", "trial"], rows)
 
 
 def of_list(views: Sequence[SweepView]) -> dict[str, str]:
     rows = [[view.name, view.state, headline(view), view.profile] for view in views]
     lines = [] if rows else ["There are no sweeps yet."]
-    return _both(lines, ["sweep", "state", "trials", "profile"], rows)
+    return _text_and_html(lines, ["sweep", "state", "trials", "profile"], rows)
 
 
-def _both(lines: list[str], header: list[str], rows: list[list[str]]) -> dict[str, str]:
+def _text_and_html(lines: list[str], header: list[str], rows: list[list[str]]) -> dict[str, str]:
     table = [header, *rows] if rows else []
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     plain = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]

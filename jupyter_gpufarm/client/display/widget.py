@@ -1,28 +1,38 @@
-"""The live widgets: a sweep, the GPUs, and the launcher form. One bundle draws all three."""
+"""The live widget of a sweep or of the GPUs. src/widget/ draws it, and is built into static/."""
 
 from __future__ import annotations
 
 import threading
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import anywidget
 import traitlets
 
-from ..client.connection import Connection
-from ..client.sweep import Sweep, get
-from ..errors import GpuFarmError, NotFound, Unavailable
-from ..owner import home_path
-from ..spec.api.views import Overview, SweepDetail
-from . import bridge, stills
+from ...errors import GpuFarmError, NotFound, Unavailable
+from ...owner import home_path
+from ...spec.api.views import Overview, SweepDetail
+from ..connection import Connection
+from . import stills
 
 _STATIC = Path(__file__).with_name("static")
 _ACTIONS = ("pause", "resume", "cancel", "retry")
-_LIVE, _AT_REST = 0.7, 3.0
+_LIVE_PERIOD, _IDLE_PERIOD = 0.7, 3.0  # seconds between refreshes
 _shared: dict[object, FarmWidget] = {}
 
 
+class ShownSweep(Protocol):
+    """What a widget reads of a `Sweep`. Its buttons also call the methods named in `_ACTIONS`."""
+
+    path: Path
+    _connection: Connection
+
+    def _detail(self, connection: Connection) -> SweepDetail: ...
+
+
 class FarmWidget(anywidget.AnyWidget):
+    """Keeps the browser's copy of a sweep or of the farm up to date, and acts on its buttons."""
+
     _esm = (_STATIC / "widget.js").read_text(encoding="utf-8")
     _css = (_STATIC / "widget.css").read_text(encoding="utf-8")
 
@@ -31,9 +41,9 @@ class FarmWidget(anywidget.AnyWidget):
     detail = traitlets.Dict(default_value=None, allow_none=True).tag(sync=True)
     error = traitlets.Unicode().tag(sync=True)
 
-    def __init__(self, view: str, sweep: Sweep | None = None) -> None:
+    def __init__(self, view: str, sweep: ShownSweep | None = None) -> None:
         connection = sweep._connection if sweep else Connection(home_path())
-        first = _look(view, sweep, connection)
+        first = _fetch_state(view, sweep, connection)
         super().__init__(view=view, **first)
         self._sweep, self._connection = sweep, connection
         self._changed = threading.Event()
@@ -43,10 +53,10 @@ class FarmWidget(anywidget.AnyWidget):
         threading.Thread(target=self._follow, name="gpufarm-widget", daemon=True).start()
 
     def _repr_mimebundle_(self, **kwargs: Any) -> Any:
-        """With a static form, which is what a saved notebook keeps."""
+        """Add a static table to the live view, since that is all that a saved notebook keeps."""
         shown = super()._repr_mimebundle_(**kwargs)
         data, metadata = shown if isinstance(shown, tuple) else (shown or {}, {})
-        found = _look(self.view, self._sweep, self._connection)
+        found = _fetch_state(self.view, self._sweep, self._connection)
         if self._sweep is not None:
             still = stills.of_sweep(SweepDetail.model_validate(found["detail"]))
             return {**data, **still, "text/plain": repr(self._sweep)}, metadata
@@ -55,35 +65,24 @@ class FarmWidget(anywidget.AnyWidget):
         return {**data, "text/plain": "The GPU Farm launcher. Run this cell to use it."}, metadata
 
     def _on_message(self, widget: Any, content: dict[str, Any], buffers: Any) -> None:
-        if "bridge" in content:
-            reply = bridge.reply(lambda: self._ask_bridge(content["bridge"]))
-            self.send({"id": content["id"], **reply})
-        elif "plan" in content:
-            reply = bridge.reply(lambda: self._connection.send("POST", "plan", content["plan"])[0])
-            self.send({"id": content["id"], **reply})
-        elif content.get("action") in _ACTIONS and self._sweep is not None:
-            act = getattr(self._sweep, content["action"])
+        if content.get("action") in _ACTIONS and self._sweep is not None:
             given = {key: content[key] for key in ("stopped", "max_gpu_hours") if key in content}
-            reply = bridge.reply(lambda: act(**given))
-            self._refusal = reply["refusal"]["message"] if "refusal" in reply else ""
+            try:
+                getattr(self._sweep, content["action"])(**given)
+                self._refusal = ""
+            except GpuFarmError as error:
+                self._refusal = str(error)
             self._changed.set()
-
-    def _ask_bridge(self, request: dict[str, Any]) -> Any:
-        result = bridge.answer(request, bridge.notebook_variables())
-        if request["op"] == "launch":
-            self._sweep = get(result.name)
-            self._changed.set()
-        return result
 
     def _follow(self) -> None:
         # Looking at a sweep is no reason to start a server that has gone.
         connection = Connection(self._connection.home, may_start=False)
         live = True
         while self.comm is not None:
-            self._changed.wait(_LIVE if live else _AT_REST)
+            self._changed.wait(_LIVE_PERIOD if live else _IDLE_PERIOD)
             self._changed.clear()
             try:
-                found = _look(self.view, self._sweep, connection)
+                found = _fetch_state(self.view, self._sweep, connection)
             except NotFound:
                 self.error, self._sweep = "This sweep was deleted.", None
                 if self.view == "sweep":
@@ -97,7 +96,7 @@ class FarmWidget(anywidget.AnyWidget):
                         setattr(self, name, value)
 
 
-def _look(view: str, sweep: Sweep | None, connection: Connection) -> dict[str, Any]:
+def _fetch_state(view: str, sweep: ShownSweep | None, connection: Connection) -> dict[str, Any]:
     found = {} if sweep is None else {"detail": sweep._detail(connection).model_dump(mode="json")}
     if view != "sweep":
         found["overview"] = connection.get("status")
@@ -113,15 +112,15 @@ def _is_live(found: dict[str, Any]) -> bool:
     return sweep["state"] == "running" or bool(sweep["counts"]["running"])
 
 
-def monitor() -> FarmWidget:
+def gpu_monitor() -> FarmWidget:
     key = "gpus", home_path()
     if key not in _shared or _shared[key].comm is None:
         _shared[key] = FarmWidget("gpus")
     return _shared[key]
 
 
-def bundle(sweep: Sweep) -> Any:
-    """How a sweep is displayed. All displays of one sweep share one widget and its thread."""
+def mimebundle(sweep: ShownSweep) -> Any:
+    """Display a sweep. All displays of one sweep share one widget and its thread."""
     widget = _shared.get(sweep.path)
     try:
         if widget is None or widget._sweep is None or widget.comm is None:

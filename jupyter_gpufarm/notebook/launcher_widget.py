@@ -1,0 +1,29 @@
+"""The launcher form as a widget, which a bare `%gpufarm` shows."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..client.display.widget import FarmWidget
+from ..client.sweep import get
+from . import bridge
+
+
+class LauncherWidget(FarmWidget):
+    """Answers the form's requests from this kernel, then shows the sweep that it launched."""
+
+    def _on_message(self, widget: Any, content: dict[str, Any], buffers: Any) -> None:
+        if "bridge" in content:
+            reply = bridge.reply(lambda: self._ask_bridge(content["bridge"]))
+        elif "plan" in content:
+            reply = bridge.reply(lambda: self._connection.send("POST", "plan", content["plan"])[0])
+        else:
+            return super()._on_message(widget, content, buffers)
+        self.send({"id": content["id"], **reply})
+
+    def _ask_bridge(self, request: dict[str, Any]) -> Any:
+        result = bridge.answer(request, bridge.notebook_variables())
+        if request["op"] == "launch":
+            self._sweep = get(result.name)
+            self._changed.set()
+        return result
