@@ -51,6 +51,24 @@ def test_a_long_interrupted_sweep_comes_back_paused_and_goes_on_from_its_checkpo
     assert sweep.trials(lr=2, seed=1)[0].logs().count("epoch 0") == 1
 
 
+def test_a_function_with_a_device_a_tensor_an_array_and_a_module_resumes_and_extends(home):
+    sweep = gf.get("captured")
+    with pytest.warns(UserWarning, match="interrupted over a day ago"):
+        assert sweep.wait(60).state == "paused"
+    assert list(sweep.to_pandas()["state"]) == ["done", "queued"] * 2
+    frozen_by = json.loads((sweep.path / "spec.json").read_text())["code"]["python"]
+    if not sys.version.startswith(f"{frozen_by}."):
+        pytest.skip(f"Its function runs only on Python {frozen_by}.")
+    sweep.resume().wait(120)
+    table = sweep.extend({"lr": [3]}).wait(120).to_pandas()
+    assert list(table["score"]) == [1060, 1061, 1120, 1121, 1180, 1181]
+    assert list(table["attempts"]) == [1, 2, 1, 1, 1, 1]
+    assert list(table["loss"]) == [1, 1, 2, 2, 3, 3]
+    assert list(table["total"]) == [sum(each % 7 for each in range(2**17))] * 6
+    assert list(table["batch"]) == [8] * 6  # it was 24 where the sweep was launched
+    assert sweep.trials(lr=3, seed=1)[0].logs() == "cpu cpu cpu\n"
+
+
 def test_a_sweep_from_a_newer_version_is_refused_and_left_alone(home):
     file = home / "finished" / "spec.json"
     file.write_text(newer := json.dumps({"format": 99, "anything": "else"}))

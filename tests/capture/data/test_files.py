@@ -18,7 +18,7 @@ IMPORTS = """
     import os, warnings, fsspec, h5netcdf, h5py, netCDF4, numpy as np, pandas as pd
     import xarray as xr, zarr, dask, dask.array as da, dask.bag as db, dask.dataframe as dd
     import pyarrow.dataset, pyarrow.fs, pyarrow.parquet
-    from jupyter_gpufarm.capture.data import paths, shipping
+    from jupyter_gpufarm.capture.data import local_paths, shipping
     warnings.simplefilter("ignore")
 """
 SST, WHOLE, COLUMN = "x.sst.values", "x[:]", "x.sst.compute()"
@@ -68,7 +68,7 @@ READERS = {
     'fsspec.filesystem("zip", fo="sst.npz")': 'np.load(x.open("sst.npy"))',
 }
 VALUES = [1.0, 2.0, 3.0, 4.0]
-SMALL_LIMIT = "paths.MOST_BYTES = shipping.MOST_BYTES = 10"
+SMALL_LIMIT = "local_paths.MOST_BYTES = shipping.MOST_BYTES = 10"
 ZARR = 'ds = xr.open_zarr("sst.zarr")\ndef train(): return ds.sst.values.tolist()'
 
 
@@ -210,7 +210,7 @@ def test_a_large_memory_map_is_mapped_again(lab):
     cell = 'x = np.load("wide.npy", mmap_mode="r")[9:0:-3, 1]\ndef train(): return x.tolist()'
     code = lab.freeze(IMPORTS, SMALL_LIMIT, cell, launch="train; include=['wide.npy']")
     assert lab.run(code) == [28, 19, 10]
-    assert lab.run(lab.freeze(IMPORTS, "paths.MOST_BYTES = 10", cell)) == [28, 19, 10]
+    assert lab.run(lab.freeze(IMPORTS, "local_paths.MOST_BYTES = 10", cell)) == [28, 19, 10]
     with pytest.raises(TrialFailed, match=r"Pause: .*wide.npy"):
         lab.run(lab.freeze(IMPORTS, SMALL_LIMIT, cell))
 
