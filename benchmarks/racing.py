@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from jupyter_gpufarm.core import messages as m
 from jupyter_gpufarm.core.engine import Engine
+from jupyter_gpufarm.core.records import Details
 from jupyter_gpufarm.core.scheduling.pool import Pool
 from jupyter_gpufarm.core.statistics.ranking import leaderboard
 from jupyter_gpufarm.core.sweep import Sweep
@@ -67,7 +68,7 @@ def run(sweep: Sweep, results: list[list[float]], seconds: Callable[[], float]) 
                 heapq.heappush(ends, (now + seconds(), action.trial))
         now, ended = heapq.heappop(ends)
         trial = sweep.trials[ended]
-        details = {"metrics": {"score": results[trial.config][trial.turn]}}
+        details: Details = {"metrics": {"score": results[trial.config][trial.turn]}}
         engine.handle(m.AttemptEnded(sweep.name, ended, trial.attempt, "done", now, details), now)
 
 

@@ -1,1 +1,1 @@
-"""Trial states, placement, scaling and statistics. No I/O and no clock."""
+"""Decides what runs where, and what the results say, for `farm/`. It has no I/O and no clock."""

@@ -4,20 +4,25 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
+from ..spec.api.views import TrialState
 from ..spec.profile import Profile
 from . import messages as m
-from .endings import early_failure_pause, end_record, probe_pause
-from .rules import halving, racing, spending, target_value
+from . import records
+from .records import Record
+from .rules.registry import RULES
+from .rules.rule import Rule
 from .scheduling import pool_events
 from .scheduling.placement import Bookings, choose
 from .scheduling.pool import Pool, Worker
 from .sweep import Sweep
-from .trial import Record, Trial
+from .trial import Trial
 
 
 class Engine:
+    """Owns the pools, their open sweeps and the bookings of devices. `OpenSweeps` drives it."""
+
     def __init__(self) -> None:
         self.pools: dict[str, Pool] = {}
         self.homes: dict[str, str] = {}  # the pool of each open sweep
@@ -51,7 +56,7 @@ class Engine:
         return self.pool_of(name).sweeps[name]
 
     def current(self, name: str, trial_id: str, attempt: int) -> Trial | None:
-        """The trial, if this attempt is its newest and still runs."""
+        """Find the trial, if this attempt is its newest and still runs."""
         trial = self.sweep(name).running.get(trial_id) if name in self.homes else None
         return trial if trial is not None and trial.attempt == attempt else None
 
@@ -68,7 +73,7 @@ class Engine:
                 worker.devices = [device for device in worker.devices if device != event.device]
             case m.DevicesTaken() if worker := self.pools[event.pool].workers.get(event.worker):
                 worker.taken = event.devices
-            case m.WorkersGone():
+            case m.WorkerGone():
                 self._gone(self.pools[event.pool], event)
             case m.AttemptEnded():
                 self._ended(event)
@@ -82,30 +87,33 @@ class Engine:
                 self._drawn(self.sweep(event.sweep), event)
             case m.Reported():
                 sweep = self.sweep(event.sweep)
-                self._follow(sweep, halving.on_curves(sweep, event.curves))
+                curves = [curve for curve in event.curves if _is_current(sweep, curve)]
+                self._ask_rules(sweep, lambda rule: rule.after_curves(sweep, curves))
             case m.Idled():
                 self.sweep(event.sweep).budget.unwritten = event.seconds
-                self._afford(self.sweep(event.sweep))
+                self._review(self.sweep(event.sweep))
             case m.Remember():
                 self._write(self.sweep(event.sweep), event.record)
         return self._actions
 
     def _write(self, sweep: Sweep, record: Record) -> None:
-        record = {**record, "t": round(self._now, 4)}
+        record = record.copy()
+        record["t"] = round(self._now, 4)
         sweep.apply(record)
         self._actions.append(m.Write(sweep.name, record))
 
-    def _follow(self, sweep: Sweep, records: Iterable[Record]) -> None:
-        """Write what a rule decides, and kill the trials that are then no longer wanted."""
-        wanted = [trial for trial in sweep.running.values() if not sweep.is_unwanted(trial)]
-        for record in records:
+    def _ask_rules(self, sweep: Sweep, ask: Callable[[Rule], Iterable[Record]]) -> None:
+        """Write what each rule decides, and kill the trials that are then no longer wanted."""
+        wanted: list[Trial] | None = None  # listed only if needed, since most calls yield nothing
+        for record in (r for rule in RULES if rule.is_on(sweep) for r in ask(rule)):
+            if wanted is None:
+                wanted = [t for t in sweep.running.values() if not sweep.is_unwanted(t)]
             if record["type"] != "note" or record["key"] not in sweep.notes:
                 self._write(sweep, record)
-        self._actions += [m.Kill(sweep.name, t.id) for t in wanted if sweep.is_unwanted(t)]
+        self._actions += [m.Kill(sweep.name, t.id) for t in wanted or () if sweep.is_unwanted(t)]
 
-    def _afford(self, sweep: Sweep) -> None:
-        if pause := spending.review(self.pool_of(sweep.name), sweep, self._now):
-            self._follow(sweep, [pause])
+    def _review(self, sweep: Sweep) -> None:
+        self._ask_rules(sweep, lambda rule: rule.review(self.pool_of(sweep.name), sweep, self._now))
 
     def _book(self, sweep: Sweep, trial: Trial, sign: int) -> None:
         assert trial.placement is not None
@@ -133,20 +141,17 @@ class Engine:
             worker.expires, worker.lifetime = event.expires, event.expires - self._now
         pool.workers[event.worker] = worker
 
-    def _gone(self, pool: Pool, event: m.WorkersGone) -> None:
+    def _gone(self, pool: Pool, event: m.WorkerGone) -> None:
         for sweep in pool.sweeps.values():
             for trial in list(sweep.running.values()):
                 place = trial.placement
                 assert place is not None
-                # The loss of one of a trial's other workers is told by its first.
-                if place.cluster == event.cluster and place.worker in (
-                    [place.worker] if event.workers is None else event.workers
-                ):
-                    at = event.last_seen or self._now
+                # If one of a trial's other workers is lost, its first worker reports that.
+                if (place.cluster, place.worker) == (event.cluster, event.worker):
+                    at = event.last_seen
                     self._ended(m.AttemptEnded(sweep.name, trial.id, trial.attempt, "lost", at))
         if event.cluster == pool.cluster:
-            for worker in list(pool.workers) if event.workers is None else event.workers:
-                pool.workers.pop(worker, None)
+            pool.workers.pop(event.worker, None)
 
     def _ended(self, event: m.AttemptEnded) -> None:
         trial = self.current(event.sweep, event.trial, event.attempt)
@@ -155,34 +160,31 @@ class Engine:
         sweep = self.sweep(event.sweep)
         self._book(sweep, trial, -1)
         max_losses = self.pool_of(sweep.name).profile.max_losses
-        self._write(sweep, end_record(sweep, trial, event, max_losses))
-        options = sweep.spec.options
-        if options.early_stop and trial.state == "failed":
-            self._follow(sweep, halving.judge(sweep, [trial.config]))
-        if options.race and trial.has_ended:
-            self._follow(sweep, racing.after(sweep, trial))
-        if options.target is not None:
-            self._follow(sweep, target_value.after(sweep, trial))
-        if pause := probe_pause(sweep, trial) or early_failure_pause(sweep):
-            self._write(sweep, pause)
+        self._write(sweep, _end_record(sweep, trial, event, max_losses))
+        self._ask_rules(sweep, lambda rule: rule.after_attempt(sweep, trial))
 
     def _dispatch(self, pool: Pool) -> None:
         for sweep in pool.sweeps.values():
-            self._afford(sweep)
+            self._review(sweep)
         while choice := choose(pool, self.bookings, self._now):
             sweep, trial = choice.sweep, choice.trial
             first, *others = choice.split
-            devices = [device for part in choice.split.values() for device in part]
-            place: Record = {"cluster": pool.cluster, "worker": first, "devices": devices}
+            assert pool.cluster is not None
+            start: records.Start = {
+                "type": "start",
+                "trial": trial.id,
+                "attempt": trial.attempt + 1,
+                "cluster": pool.cluster,
+                "worker": first,
+                "devices": [device for part in choice.split.values() for device in part],
+            }
             if others:
-                place["others"] = {worker: len(choice.split[worker]) for worker in others}
-            self._write(
-                sweep, {"type": "start", "trial": trial.id, "attempt": trial.attempt + 1, **place}
-            )
+                start["others"] = {worker: len(choice.split[worker]) for worker in others}
+            self._write(sweep, start)
             self._book(sweep, trial, +1)
             pool.served[sweep.name] = next(self._turns)
             self._actions.append(m.Start(sweep.name, trial.id))
-            self._afford(sweep)
+            self._review(sweep)
 
     def _control(self, sweep: Sweep, event: m.Control) -> None:
         if event.verb == "pause" and sweep.state == "running":
@@ -210,25 +212,70 @@ class Engine:
         configs = sweep.unknown(event.configs)
         known = set(sweep.seeds)
         seeds = [seed for seed in event.seeds if seed not in known]
-        samples = {"samples": event.samples} if event.samples > sweep.samples else {}
-        if not configs and not seeds and not samples:
+        added = records.Extend(type="extend", grid=event.grid, configs=configs, seeds=seeds)
+        if event.samples > sweep.samples:
+            added["samples"] = event.samples
+        elif not configs and not seeds:
             return
-        held = sweep.state == "paused"
-        added = {"grid": event.grid, "configs": configs, "seeds": seeds, **samples}
-        self._write(sweep, {"type": "extend", **added})
-        if not held:
+        is_paused = sweep.state == "paused"
+        self._write(sweep, added)
+        if not is_paused:
             self._run(sweep)
 
     def _drawn(self, sweep: Sweep, event: m.Drawn) -> None:
-        """The sweep may have been cancelled, or have met its target, while they were drawn."""
+        """Add a draw, unless the sweep was cancelled or met its target in the meantime."""
         if sweep.undrawn and sweep.intent != "cancelled":
-            configs = sweep.unknown(event.configs)[: sweep.undrawn]
-            last = {"last": True} if event.is_last else {}
-            self._write(sweep, {"type": "draw", "configs": configs, **last})
-            if last:
+            draw = records.Draw(type="draw", configs=sweep.unknown(event.configs)[: sweep.undrawn])
+            self._write(sweep, draw | {"last": True} if event.is_last else draw)
+            if event.is_last:
                 text = f"The search found only {len(sweep.configs):,} different configurations."
                 self._write(sweep, {"type": "note", "key": "draw", "level": "info", "text": text})
 
     def _run(self, sweep: Sweep) -> None:
         if sweep.intent != "running" or sweep.probing:
             self._write(sweep, {"type": "intent", "intent": "running"})
+
+
+def _is_current(sweep: Sweep, curve: m.Curve) -> bool:
+    trial = sweep.trials[curve.trial]
+    return trial.attempt == curve.attempt and trial.state in ("running", "done")
+
+
+def _end_record(sweep: Sweep, trial: Trial, event: m.AttemptEnded, max_losses: int) -> records.End:
+    """Decide whether a trial whose attempt has ended is tried again."""
+    assert trial.placement is not None
+    details = event.details.copy()
+    state: TrialState
+    if event.outcome == "done":
+        state = "done"
+    elif sweep.intent == "cancelled":
+        state = "cancelled"
+    elif event.outcome == "failed":
+        state = "queued" if trial.failures < sweep.spec.options.retries else "failed"
+    elif event.outcome == "lost" and _lost_too_often(trial, max_losses):
+        state = "failed"
+        details["cause"] = details["error"] = (
+            f"Its worker was lost {max_losses} times or more with no progress. The trial may be "
+            "using more memory than a worker has. Lower its memory use, or save to "
+            "gf.trial().checkpoint_dir, then retry."
+        )
+    else:
+        state = "queued"
+    if state == "queued" and trial.config in sweep.stops:
+        state = "stopped"
+        details.setdefault("error", sweep.stops[trial.config]["reason"])
+    return {
+        **details,
+        "type": "end",
+        "trial": trial.id,
+        "attempt": trial.attempt,
+        "outcome": event.outcome,
+        "state": state,
+        "seconds": round(max(0.0, event.at - trial.placement.started), 4),
+    }
+
+
+def _lost_too_often(trial: Trial, max_losses: int) -> bool:
+    # Steps that merely count reports can rise with no progress, so the whole has a limit too.
+    in_all = 1 + sum(past.ending["outcome"] == "lost" for past in trial.past)
+    return trial.lost_attempts + 1 >= max_losses or in_all % (10 * max_losses) == 0

@@ -1,20 +1,21 @@
-"""What the engine is told, and what it asks for."""
+"""The events that the farm sends to the engine, and the actions that it gets back."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
+from ..remote.wire.protocol import Ending
 from ..spec.grid.configurations import Config, Grid
+from . import records
 from .scheduling.pool_events import PoolEvent
 from .scheduling.scaling import Step
-from .trial import Record
-
-Outcome = Literal["done", "failed", "lost", "cancelled"]
 
 
 @dataclass(frozen=True)
 class WorkerJoined:
+    """A worker has come, or a known one is no longer leaving."""
+
     pool: str
     worker: str
     devices: list[str]
@@ -24,24 +25,26 @@ class WorkerJoined:
 
 @dataclass(frozen=True)
 class WorkerLeaving:
-    """It takes no more trials. Those that it has may still end."""
+    """A worker takes no more trials. Those that it has may still end."""
 
     pool: str
     worker: str
 
 
 @dataclass(frozen=True)
-class WorkersGone:
-    """Whatever ran on these workers of `cluster` is lost. None stands for all of them."""
+class WorkerGone:
+    """A worker has left, and the attempts that ran on it are lost."""
 
     pool: str
     cluster: str
-    workers: frozenset[str] | None = None
-    last_seen: float | None = None  # if that was long ago
+    worker: str
+    last_seen: float
 
 
 @dataclass(frozen=True)
 class DeviceLost:
+    """A GPU no longer answers."""
+
     pool: str
     worker: str
     device: str
@@ -58,12 +61,14 @@ class DevicesTaken:
 
 @dataclass(frozen=True)
 class AttemptEnded:
+    """An attempt has ended. This may be told twice, or after a newer attempt has started."""
+
     sweep: str
     trial: str
     attempt: int
-    outcome: Outcome
+    outcome: Ending
     at: float
-    details: dict[str, Any] = field(default_factory=dict)  # metrics, error and so on
+    details: records.Details = field(default_factory=records.Details)
 
 
 @dataclass(frozen=True)
@@ -75,6 +80,8 @@ class Dispatch:
 
 @dataclass(frozen=True)
 class Control:
+    """A command about a sweep, from the user or the farm."""
+
     sweep: str
     verb: Literal["pause", "resume", "cancel", "retry", "probe"]
     reason: str | None = None
@@ -84,6 +91,8 @@ class Control:
 
 @dataclass(frozen=True)
 class Extend:
+    """The user adds to a sweep. What it has already is ignored."""
+
     sweep: str
     grid: Grid
     configs: list[Config]
@@ -93,6 +102,8 @@ class Extend:
 
 @dataclass(frozen=True)
 class Drawn:
+    """A search's sampler has drawn configurations."""
+
     sweep: str
     configs: list[Config]
     is_last: bool = False  # the space has no more
@@ -110,6 +121,8 @@ class Curve:
 
 @dataclass(frozen=True)
 class Reported:
+    """The farm has read the curves that the rules wanted."""
+
     sweep: str
     curves: list[Curve]
 
@@ -124,17 +137,17 @@ class Idled:
 
 @dataclass(frozen=True)
 class Remember:
-    """A record that needs no decision, such as a note."""
+    """Journal a record that needs no decision, such as a note."""
 
     sweep: str
-    record: Record
+    record: records.Observed
 
 
 Steer = Control | Extend | Drawn | Reported | Idled
 Event = (
     WorkerJoined
     | WorkerLeaving
-    | WorkersGone
+    | WorkerGone
     | DeviceLost
     | DevicesTaken
     | AttemptEnded
@@ -150,17 +163,21 @@ class Write:
     """Append to the journal. Writes reach the disk before any other action is carried out."""
 
     sweep: str
-    record: Record
+    record: records.Record
 
 
 @dataclass(frozen=True)
 class Start:
+    """Send the trial's newest attempt to its worker."""
+
     sweep: str
     trial: str
 
 
 @dataclass(frozen=True)
 class Kill:
+    """End the trial's running attempt."""
+
     sweep: str
     trial: str
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import heapq
 from collections import Counter
-from typing import Any
+from typing import assert_never
 
 from ..spec.api.views import SweepState, TrialState
 from ..spec.code import Note
@@ -17,10 +17,10 @@ from ..spec.grid.filtering import configurations
 from ..spec.grid.ranges import MAX_TRIALS
 from ..spec.options.rule_options import FIRST_SEEDS
 from ..spec.sweep_spec import SweepSpec
-from .rules.budget import Budget
-from .rules.rungs import Rungs
+from . import records
+from .rules.rule_state import Budget, Rungs
 from .statistics import inference
-from .trial import Past, Placement, Record, Trial, finite
+from .trial import Past, Placement, Trial, finite
 from .versions import compare
 
 WHOLE = 10_000  # the parts that one device is booked in
@@ -28,6 +28,8 @@ _GOLDEN = (5**0.5 - 1) / 2  # the fractions of its multiples scatter evenly
 
 
 class Sweep:
+    """Owns the trials of one sweep and their queue. The engine and the store call `apply`."""
+
     def __init__(self, spec: SweepSpec) -> None:
         self.spec, options = spec, spec.options
         self.grid = spec.grid
@@ -43,7 +45,7 @@ class Sweep:
         self.probing = False  # whether it runs one trial and then pauses
         self.guarded = True  # whether early failures may still pause it
         self.notes = {note.text: note for note in spec.notes}
-        self.environment: Record | None = None  # the versions on the first worker
+        self.environment: records.Environment | None = None  # the versions on the first worker
         self.used_seconds = 0.0  # device-seconds of the attempts that have ended
         self.idle_seconds = 0.0
         self.done_seconds = 0.0  # the time that the done trials took together
@@ -51,9 +53,9 @@ class Sweep:
         self.saves_checkpoints = False
         self.updated = spec.created
         self.results_version = 0  # rises whenever a ranking could change
-        self.sign = -1 if options.maximize else 1  # what makes a loss of the metric
+        self.sign = -1 if options.maximize else 1  # the metric times this is a loss
         self.broken: set[int] = set()  # the configurations with a seed that ended with no loss
-        self.stops: dict[int, Record] = {}  # why a rule stopped each configuration that it did
+        self.stops: dict[int, records.Stop] = {}  # by configuration
         self.spared: set[int] = set()  # those that the user wants run whatever the rules say
         self.stopped_seconds = 0.0  # the time that the stopped trials took together
         self.target_met = False
@@ -63,13 +65,13 @@ class Sweep:
         # Rules that wait for a configuration's mean need its seeds to run together.
         together = options.early_stop or options.search == "tpe" or options.target is not None
         self._together = 0 if not together else FIRST_SEEDS if options.race else MAX_TRIALS
-        # Where each is better than the last, as along an axis, halving would stop none.
+        # Scatter the order: if each were better than the last, early stopping would stop none.
         self._stride = _GOLDEN if options.early_stop and not options.search else 0
-        self._texts: list[str] = []
+        self._texts: list[str] = []  # the canonical form of each configuration
         self._queue: list[tuple[int, float, int, int]] = []
         self._add([] if self.samples else configurations(spec.grid, options.where), spec.seeds)
         if options.race:
-            inference.special()  # sweeps are read in a thread, and decided on the farm's loop
+            inference.special()  # import SciPy in the loading thread, not on the farm's loop
 
     @property
     def name(self) -> str:
@@ -120,7 +122,7 @@ class Sweep:
         return self.devices_per_trial * self.share
 
     def next_trial(self) -> Trial | None:
-        """The queued trial that is to start next."""
+        """Give the queued trial that is to start next, if one may start."""
         return self.first_in_queue() if self.startable else None
 
     def first_in_queue(self) -> Trial | None:
@@ -132,33 +134,84 @@ class Sweep:
         return None
 
     def by_config(self) -> list[list[Trial]]:
-        """A copy of `rows`, for other threads."""
+        """Copy `rows`, for other threads."""
         return [list(row) for row in list(self.rows)]
 
     def can_stop(self, config: int, states: tuple[TrialState, ...]) -> bool:
-        """Whether a rule may stop it, and it has a trial in one of these states."""
+        """Say whether a rule may stop a configuration that has a trial in one of these states."""
         free = config not in self.stops and config not in self.spared
         return free and any(trial.state in states for trial in self.rows[config])
 
-    def stop_of(self, trials: list[Trial]) -> Record | None:
-        """Why some of these trials of one configuration are stopped, if any is."""
+    def stop_of(self, trials: list[Trial]) -> records.Stop | None:
+        """Give the record that stopped any of these trials of one configuration."""
         return next((self.stops.get(t.config) for t in trials if t.state == "stopped"), None)
 
     def is_unwanted(self, trial: Trial) -> bool:
-        """Whether this running trial is to be killed."""
+        """Say whether this running trial is to be killed."""
         stopped_early = "check" in self.stops.get(trial.config, ())
         return self.intent == "cancelled" or self.budget.halted or stopped_early
 
     def unknown(self, configs: list[Config]) -> list[Config]:
-        """Those of `configs` that the sweep does not have yet."""
+        """Keep those of `configs` that the sweep does not have yet."""
         known = set(self._texts)
         return list({t: c for c in configs if (t := canonical(c)) not in known}.values())
 
-    def apply(self, record: Record) -> None:
+    def apply(self, record: records.Record) -> None:
         self.updated = max(self.updated, record["t"])
-        getattr(self, f"_on_{record['type']}")(record)
+        match record["type"]:
+            case "start":
+                self._on_start(record)
+            case "end":
+                self._on_end(record)
+            case "checkpoint":
+                trial = self.trials[record["trial"]]
+                if record["step"] > (trial.checkpoint["step"] if trial.checkpoint else 0):
+                    trial.lost_attempts = 0
+                trial.checkpoint, self.saves_checkpoints = record, True
+            case "intent":
+                self._on_intent(record)
+            case "requeue":
+                self._on_requeue(record)
+            case "extend":
+                self.grid = record["grid"]
+                self._add(record["configs"], record["seeds"])
+                self.samples = record.get("samples", self.samples)
+            case "draw":
+                self._add(record["configs"], [])
+                self.samples = len(self.configs) if record.get("last") else self.samples
+            case "stop":
+                self.stops[record["config"]] = record
+                self._move_all("queued", "stopped", self.rows[record["config"]])
+                self.results_version += 1
+            case "revive":
+                for config in record["configs"]:
+                    del self.stops[config]
+                    self._move_all("stopped", "queued", self.rows[config])
+                self.spared.update(record["configs"] if record.get("spared") else ())
+                self.results_version += 1
+            case "target":
+                self.target_met, self.samples = True, min(self.samples, len(self.configs))
+            case "checks":
+                self.rungs.after = record["after"]
+            case "curve":
+                self.rungs.on_curve(record)
+            case "judged":
+                self.rungs.on_judged(record)
+            case "budget":
+                self.budget.hours = record["max_gpu_hours"]
+            case "note":
+                self.notes[record["key"]] = Note(level=record["level"], text=record["text"])
+            case "environment":
+                self.environment = record
+                for note in compare(self.spec.code.versions, record["versions"]):
+                    self.notes[note.text] = note
+            case "idle":
+                self.idle_seconds += record["seconds"]
+                self.budget.unwritten = 0.0
+            case _:
+                assert_never(record)
 
-    def _on_start(self, record: Record) -> None:
+    def _on_start(self, record: records.Start) -> None:
         trial = self.trials[record["trial"]]
         trial.attempt, trial.ending = record["attempt"], {}
         others = tuple(record.get("others", {}).items())
@@ -167,13 +220,13 @@ class Sweep:
         )
         self._move(trial, "running")
 
-    def _on_end(self, record: Record) -> None:
+    def _on_end(self, record: records.End) -> None:
         trial = self.trials[record["trial"]]
         assert trial.placement is not None
         trial.ending = record
         trial.past += (Past(trial.placement, record),)
         trial.failures += record["outcome"] == "failed"
-        trial.losses += record["outcome"] == "lost"
+        trial.lost_attempts += record["outcome"] == "lost"
         self.used_seconds += record["seconds"] * self.parts / WHOLE
         self.done_seconds += record["seconds"] * (record["state"] == "done")
         if record["outcome"] in ("done", "lost"):
@@ -188,13 +241,7 @@ class Sweep:
             self.rungs.unread.add(trial.id)
         self.results_version += 1
 
-    def _on_checkpoint(self, record: Record) -> None:
-        trial = self.trials[record["trial"]]
-        if record["step"] > (trial.checkpoint or {"step": 0})["step"]:
-            trial.losses = 0
-        trial.checkpoint, self.saves_checkpoints = record, True
-
-    def _on_intent(self, record: Record) -> None:
+    def _on_intent(self, record: records.Intent) -> None:
         self.intent, self.reason = record["intent"], record.get("reason")
         self.probing = record.get("probing", False)
         self.budget.spent, self.budget.halted = "budget" in record, "kill" in record
@@ -202,63 +249,15 @@ class Sweep:
         if self.intent == "cancelled":
             self._move_all("queued", "cancelled")
 
-    def _on_requeue(self, record: Record) -> None:
+    def _on_requeue(self, record: records.Requeue) -> None:
         for trial in self._move_all(record["state"], "queued"):
-            trial.failures = trial.losses = 0
+            trial.failures = trial.lost_attempts = 0
             if record["state"] == "failed":
                 self.rungs.marks.pop(trial.id, None)
         self.broken = {t.config for t in self.trials.values() if t.has_ended and t.loss is None}
         self.results_version += 1
 
-    def _on_extend(self, record: Record) -> None:
-        self.grid = record["grid"]
-        self._add(record["configs"], record["seeds"])
-        self.samples = record.get("samples", self.samples)
-
-    def _on_draw(self, record: Record) -> None:
-        self._add(record["configs"], [])
-        self.samples = len(self.configs) if record.get("last") else self.samples
-
-    def _on_stop(self, record: Record) -> None:
-        self.stops[record["config"]] = record
-        self._move_all("queued", "stopped", self.rows[record["config"]])
-        self.results_version += 1
-
-    def _on_revive(self, record: Record) -> None:
-        for config in record["configs"]:
-            del self.stops[config]
-            self._move_all("stopped", "queued", self.rows[config])
-        self.spared.update(record["configs"] if record.get("spared") else ())
-        self.results_version += 1
-
-    def _on_target(self, record: Record) -> None:
-        self.target_met, self.samples = True, min(self.samples, len(self.configs))
-
-    def _on_checks(self, record: Record) -> None:
-        self.rungs.after = record["after"]
-
-    def _on_curve(self, record: Record) -> None:
-        self.rungs.on_curve(record)
-
-    def _on_judged(self, record: Record) -> None:
-        self.rungs.on_judged(record)
-
-    def _on_budget(self, record: Record) -> None:
-        self.budget.hours = record["max_gpu_hours"]
-
-    def _on_note(self, record: Record) -> None:
-        self.notes[record["key"]] = Note(level=record["level"], text=record["text"])
-
-    def _on_environment(self, record: Record) -> None:
-        self.environment = record
-        for note in compare(self.spec.code.versions, record["versions"]):
-            self.notes[note.text] = note
-
-    def _on_idle(self, record: Record) -> None:
-        self.idle_seconds += record["seconds"]
-        self.budget.unwritten = 0.0
-
-    def _add(self, configs: list[dict[str, Any]], seeds: list[int]) -> None:
+    def _add(self, configs: list[Config], seeds: list[int]) -> None:
         old_configs, old_seeds = len(self.configs), len(self.seeds)
         self.configs += configs
         self._texts += map(canonical, configs)

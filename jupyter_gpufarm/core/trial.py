@@ -8,11 +8,11 @@ from typing import Any
 
 from ..remote import values
 from ..spec.api.views import TrialState
-
-Record = dict[str, Any]  # a line of the journal; docs/format.md lists the kinds
+from . import records
 
 
 def finite(encoded: Any) -> float | None:
+    """Decode a stored value, if it is a finite number."""
     value = values.decode(encoded)
     if not isinstance(value, int | float) or not abs(value) <= sys.float_info.max:
         return None
@@ -21,14 +21,16 @@ def finite(encoded: Any) -> float | None:
 
 @dataclass(frozen=True, slots=True)
 class Placement:
+    """Where and when an attempt started."""
+
     cluster: str
-    worker: str  # the one that has rank 0, and speaks for the attempt
+    worker: str  # the one that has rank 0, and reports for the attempt
     devices: tuple[str, ...]  # all of them, by rank
     started: float
     others: tuple[tuple[str, int], ...] = ()  # further workers, and how many devices each gives
 
     def split(self) -> dict[str, tuple[str, ...]]:
-        """The devices on each worker."""
+        """Group the devices by worker."""
         start = len(self.devices) - sum(count for _, count in self.others)
         found = {self.worker: self.devices[:start]}
         for worker, count in self.others:
@@ -41,22 +43,24 @@ class Past:
     """An attempt that has ended."""
 
     placement: Placement
-    ending: Record
+    ending: records.End
 
 
 @dataclass(slots=True)
 class Trial:
+    """The state of one trial. Only `Sweep.apply` changes it."""
+
     id: str
     config: int  # its index among the configurations of the sweep
     seed: int
     turn: int  # the index of its seed
     state: TrialState = "queued"
     attempt: int = 0
-    failures: int = 0  # of the code, which `retries` pays for
-    losses: int = 0  # of workers, since a checkpoint last got further
+    failures: int = 0  # attempts whose code failed; they count against `retries`
+    lost_attempts: int = 0  # since a checkpoint last got further
     placement: Placement | None = None  # stays after the attempt has ended
-    ending: Record = field(default_factory=dict)  # the `end` record of the newest attempt
-    checkpoint: Record | None = None
+    ending: records.Details = field(default_factory=records.Details)  # of the newest attempt
+    checkpoint: records.Checkpoint | None = None
     past: tuple[Past, ...] = ()
     loss: float | None = None  # its finite result in the ranking metric, signed so that less wins
 

@@ -6,6 +6,7 @@ import time
 from dataclasses import dataclass
 
 from ..core import messages as m
+from ..core import records
 from ..core.scheduling.metering import LONGEST_START, idle_while_away
 from ..core.scheduling.pool import Pool, Worker
 from ..core.sweep import WHOLE
@@ -66,7 +67,7 @@ class Accounts:
             self.spending.save(self._home.path)
 
     def settle(self, entry: OpenSweep) -> None:
-        record = {"type": "idle", "seconds": round(entry.idle_seconds, 3)}
+        record = records.Idle(type="idle", seconds=round(entry.idle_seconds, 3))
         entry.idle_seconds = 0.0
         self._ledger.handle(m.Remember(entry.sweep.name, record))
 

@@ -9,15 +9,26 @@ from __future__ import annotations
 import json
 import os
 from pathlib import Path
+from typing import Any, Literal, TypedDict
 
-from ..core.trial import Record
+from ..core.records import Record
 from ..errors import Conflict
 from .durable_writes import replace_text
 
 _as_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
+class Seal(TypedDict):
+    """The first line of a segment."""
+
+    type: Literal["seal"]
+    name: str  # of the sweep's folder
+    lengths: dict[str, int]  # by earlier segment
+
+
 class Journal:
+    """Reads and appends the records of one sweep, for `SweepFolder`."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.written_as: str | None = None  # the name of the sweep, by the newest seal
@@ -27,20 +38,20 @@ class Journal:
     def read(self) -> list[Record]:
         segments = self._segments()
         records: list[Record] = []
-        seal = None
+        lengths = None
         # Only the newest seal counts: a segment that it leaves out came from a replaced owner.
         for path in reversed(segments):
-            if seal is not None and path.name not in seal:
+            if lengths is not None and path.name not in lengths:
                 continue
             data = path.read_bytes()
-            data = data[: data.rfind(b"\n") + 1] if seal is None else data[: seal[path.name]]
-            if seal is not None and len(data) < seal[path.name]:
+            data = data[: data.rfind(b"\n") + 1] if lengths is None else data[: lengths[path.name]]
+            if lengths is not None and len(data) < lengths[path.name]:
                 raise Conflict(
                     f"{path} is cut short. Restore it from a backup, or delete the sweep."
                 )
-            head, *rest = _parse(path, data)
-            if seal is None:
-                seal, self.written_as = head["lengths"], head["name"]
+            seal, rest = _parse(path, data)
+            if lengths is None:
+                lengths, self.written_as = seal["lengths"], seal["name"]
             self._lengths[path.name] = len(data)
             records[:0] = rest
         return records
@@ -63,8 +74,8 @@ class Journal:
         return sorted(self._folder.glob("[0-9]*-*[0-9].jsonl"), key=_order)
 
     def _begin(self, epoch: int) -> Path:
-        # After the segments that were read. A replaced owner read no more than we did, so it
-        # comes before us. Epochs alone would not do: a copied sweep brings those of another home.
+        # Number it after the segments that were read: a replaced owner read no more than we did.
+        # Epochs alone would not do, since a copied sweep brings those of another home.
         number = max((_order(Path(name))[0] for name in self._lengths), default=0) + 1
         path = self._folder / f"{number:04d}-{epoch}.jsonl"
         seal = _line({"type": "seal", "name": self._folder.parent.name, "lengths": self._lengths})
@@ -78,12 +89,12 @@ def _order(segment: Path) -> list[int]:
     return [int(part) for part in segment.stem.split("-")]
 
 
-def _line(record: Record) -> str:
+def _line(record: Record | Seal) -> str:
     return _as_json(record) + "\n"
 
 
-def _parse(path: Path, data: bytes) -> list[Record]:
-    records = []
+def _parse(path: Path, data: bytes) -> tuple[Seal, list[Record]]:
+    records: list[Any] = []
     for number, line in enumerate(data.splitlines() or [b""], 1):
         try:
             records.append(json.loads(line))
@@ -92,4 +103,4 @@ def _parse(path: Path, data: bytes) -> list[Record]:
                 f"Line {number} of {path} is damaged, so the sweep cannot be read whole. "
                 "Restore the file from a backup, or delete the sweep."
             ) from None
-    return records
+    return records[0], records[1:]

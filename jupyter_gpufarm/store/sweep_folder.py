@@ -8,8 +8,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from ..core.records import Record
 from ..core.sweep import Sweep
-from ..core.trial import Record
 from ..errors import Conflict
 from ..spec.api.views import SweepView
 from ..spec.sweep_spec import FORMAT, SweepSpec

@@ -28,7 +28,7 @@ class Bench:
         self.send(m.WorkerJoined("p", worker, list(devices), problem))
 
     def lose(self, worker):
-        self.send(m.WorkersGone("p", "c", frozenset([worker])))
+        self.send(m.WorkerGone("p", self.pool.cluster, worker, self.now))
 
     def dispatch(self):
         """The trials that start."""

@@ -54,10 +54,6 @@ class Farm(RuleBasedStateMachine):
     def lose_worker(self, data):
         self.bench.lose(data.draw(st.sampled_from(sorted(self.bench.pool.workers))))
 
-    @rule()
-    def lose_cluster(self):
-        self.bench.send(m.WorkersGone("p", "c"))
-
     @precondition(lambda self: self.attempts)
     @rule(data=st.data(), outcome=OUTCOMES)
     def hear_of_an_attempt(self, data, outcome):

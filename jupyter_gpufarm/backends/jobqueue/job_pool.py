@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...remote.wire.protocol import JobQueue
 from ..base import BackendError
 from .batch_commands import Commands, Listed, Refused
 from .cluster_folder import ClusterFolder
@@ -84,7 +85,7 @@ class JobPool:
         if (job := self._jobs.pop(name, None)) and job.id:
             self._to_cancel[job.id] = name
 
-    def report(self) -> dict[str, Any]:
+    def report(self) -> JobQueue:
         """Say what we wait for, and which failure keeps us from asking for more."""
         awaited = [job.listed for job in self._jobs.values() if job.id and not job.ready]
         states = Counter(map(_state, awaited))

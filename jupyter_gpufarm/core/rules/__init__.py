@@ -1,1 +1,1 @@
-"""The ways of spending less. Each rule yields records, and sees each applied before the next."""
+"""The rules that stop trials or pause a sweep, for the engine. `rule.py` is their protocol."""

@@ -10,47 +10,64 @@ import math
 from collections.abc import Iterator, Sequence
 
 from ...spec.options.rule_options import FIRST_SEEDS
+from .. import records
 from ..messages import Curve
+from ..records import Record
 from ..sweep import Sweep
-from ..trial import Record, Trial
+from ..trial import Trial
+from .rule import Reading, Rule
 
 _SHORTEST = 3  # reports; a shorter curve has no early part
 
 
-def on_curves(sweep: Sweep, curves: Sequence[Curve]) -> Iterator[Record]:
-    rungs = sweep.rungs
-    curves = [curve for curve in curves if _is_current(sweep, curve)]
-    whole = [c for c in curves if c.is_whole and sweep.trials[c.trial].loss is not None]
-    if rungs.after is None and any(len(curve.values) >= _SHORTEST for curve in whole):
-        length = max(len(curve.values) for curve in curves)
-        checks = {max(1, int(length / rungs.factor**power)) for power in (1, 2)}
-        yield {"type": "checks", "after": sorted(checks)}
-    for curve in curves:
-        if record := _marks(sweep, curve):
-            yield record
-    if not rungs.longest and whole:
-        yield _warning(sweep, "reported no")
-    elif rungs.after is None and whole:
-        yield _warning(sweep, f"reported fewer than {_SHORTEST} values of")
-    yield from judge(sweep, sorted({sweep.trials[curve.trial].config for curve in curves}))
+class EarlyStop(Rule):
+    """Stops the configurations whose curves are behind, with their running trials."""
+
+    reads_curves = True
+
+    def is_on(self, sweep: Sweep) -> bool:
+        return bool(sweep.spec.options.early_stop)
+
+    def after_attempt(self, sweep: Sweep, trial: Trial) -> Iterator[Record]:
+        if trial.state == "failed":  # its other seeds need no longer wait for its curve
+            yield from _judge(sweep, [trial.config])
+
+    def curves_wanted(self, sweep: Sweep) -> list[Reading]:
+        # The first whole curve sets the checks. Until then no other is of use, and then all are.
+        is_first = sweep.rungs.after is None
+        if is_first and not sweep.rungs.unread:
+            return []
+        trials = [*sweep.running.values(), *(sweep.trials[id_] for id_ in sweep.rungs.unread)]
+        return [Reading(t.id, t.attempt, t.state == "done", is_first) for t in trials]
+
+    def after_curves(self, sweep: Sweep, curves: Sequence[Curve]) -> Iterator[Record]:
+        rungs = sweep.rungs
+        whole = [c for c in curves if c.is_whole and sweep.trials[c.trial].loss is not None]
+        if rungs.after is None and any(len(curve.values) >= _SHORTEST for curve in whole):
+            length = max(len(curve.values) for curve in curves)
+            checks = {max(1, int(length / rungs.factor**power)) for power in (1, 2)}
+            yield {"type": "checks", "after": sorted(checks)}
+        for curve in curves:
+            yield from _new_marks(sweep, curve)
+        if not rungs.longest and whole:
+            yield _warning(sweep, "reported no")
+        elif rungs.after is None and whole:
+            yield _warning(sweep, f"reported fewer than {_SHORTEST} values of")
+        yield from _judge(sweep, sorted({sweep.trials[curve.trial].config for curve in curves}))
 
 
-def _is_current(sweep: Sweep, curve: Curve) -> bool:
-    trial = sweep.trials[curve.trial]
-    return trial.attempt == curve.attempt and trial.state in ("running", "done")
-
-
-def _marks(sweep: Sweep, curve: Curve) -> Record | None:
+def _new_marks(sweep: Sweep, curve: Curve) -> Iterator[Record]:
     def loss(reports: int) -> float | None:
         value = curve.values[reports - 1] if reports else None
         return None if value is None else value * sweep.sign
 
     known, length = sweep.rungs.marks.get(curve.trial, {}), len(curve.values)
-    marks = [[check, loss(check)] for check in sweep.rungs.checks(length) if check not in known]
-    record = {"type": "curve", "trial": curve.trial, "marks": marks}
+    marks = [(check, loss(check)) for check in sweep.rungs.checks(length) if check not in known]
+    record: records.Curve = {"type": "curve", "trial": curve.trial, "marks": marks}
     if curve.is_whole:
-        return {**record, "length": length, "last": loss(length)}
-    return record if marks else None
+        record |= {"length": length, "last": loss(length)}
+    if marks or curve.is_whole:
+        yield record
 
 
 def _warning(sweep: Sweep, how: str) -> Record:
@@ -62,8 +79,8 @@ def _warning(sweep: Sweep, how: str) -> Record:
     return {"type": "note", "key": "early_stop", "level": "warning", "text": text}
 
 
-def judge(sweep: Sweep, configs: Sequence[int]) -> Iterator[Record]:
-    """Rank these at each check that all their started seeds have come to."""
+def _judge(sweep: Sweep, configs: Sequence[int]) -> Iterator[Record]:
+    """Rank these configurations at each check that all their started seeds have reached."""
     rungs = sweep.rungs
     seeds = {index: _started(sweep, index) for index in configs}
     reached = {
@@ -79,10 +96,11 @@ def judge(sweep: Sweep, configs: Sequence[int]) -> Iterator[Record]:
                 losses = [None if loss == math.inf else loss for loss in found]
                 yield {"type": "judged", "config": index, "check": check, "losses": losses}
                 ready.append(index)
-        for index in ready:  # only now, so that those that came together meet each other
+        for index in ready:  # only now, so that those that arrived together are compared
             if _is_worth_stopping(sweep, index, check) and (reason := _behind(sweep, index, check)):
-                stop = {"type": "stop", "rule": "early_stop", "config": index, "check": check}
-                yield {**stop, "reason": reason}
+                yield records.Stop(
+                    type="stop", rule="early_stop", config=index, check=check, reason=reason
+                )
 
 
 def _started(sweep: Sweep, config: int) -> list[Trial]:
@@ -93,13 +111,14 @@ def _started(sweep: Sweep, config: int) -> list[Trial]:
 def _is_worth_stopping(sweep: Sweep, config: int, check: int) -> bool:
     rungs = sweep.rungs
     if isinstance(rungs.after, int) and rungs.after < check and 0 < rungs.longest < 2 * check:
-        return False  # most of it is paid for
-    # Others may have lost the race to it by now.
+        return False  # more than half of it has run
+    # Leave it to the race, in which others may have lost to it by now.
     raced = sweep.spec.options.race and all(t.has_ended for t in _started(sweep, config))
     return not raced and sweep.can_stop(config, ("queued", "running"))
 
 
 def _behind(sweep: Sweep, config: int, check: int) -> str | None:
+    """Give the reason to stop a configuration, or None if it is among the best at this check."""
     judged = sweep.rungs.judged[check]
     own, ahead = judged[config], 0
     for index, sums in judged.items():

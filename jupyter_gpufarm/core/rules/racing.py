@@ -10,27 +10,36 @@ import math
 from collections.abc import Iterator
 
 from ...spec.options.rule_options import FIRST_SEEDS
+from ..records import Record, Stop
 from ..statistics import inference
 from ..statistics.ranking import short_label
 from ..sweep import Sweep
-from ..trial import Record, Trial
+from ..trial import Trial
+from .rule import Rule
 
 Field = dict[int, list[float]]  # the losses of configurations, on the same seeds
 
 
-def after(sweep: Sweep, trial: Trial) -> Iterator[Record]:
-    """What follows from a trial that has ended for good."""
-    looks = set(range(trial.turn + 1, _ended_seeds(sweep, trial.config) + 1))
-    if trial.loss is None:
-        # It now ranks below every whole one, so that it was ahead of others says nothing.
-        beaten = [index for index, stop in sweep.stops.items() if stop.get("by") == trial.config]
-        if beaten:
+class Race(Rule):
+    """Stops the queued seeds of configurations that are clearly worse than the leader."""
+
+    def is_on(self, sweep: Sweep) -> bool:
+        return sweep.spec.options.race
+
+    def after_attempt(self, sweep: Sweep, trial: Trial) -> Iterator[Record]:
+        if not trial.has_ended:
+            return
+        looks = set(range(trial.turn + 1, _ended_seeds(sweep, trial.config) + 1))
+        if trial.loss is None and (
+            beaten := [i for i, stop in sweep.stops.items() if stop.get("by") == trial.config]
+        ):
+            # With a failed seed it cannot win, so those that lost to it get another chance.
             yield {"type": "revive", "configs": beaten}
             looks.update(_ended_seeds(sweep, index) for index in beaten)
-    for seeds in sorted(looks):
-        # Until a further seed is next in the queue, a look could save nothing.
-        if seeds >= FIRST_SEEDS and (first := sweep.first_in_queue()) and first.turn >= seeds:
-            yield from _look(sweep, seeds)
+        for seeds in sorted(looks):
+            # Until a further seed is next in the queue, a look could save nothing.
+            if seeds >= FIRST_SEEDS and (first := sweep.first_in_queue()) and first.turn >= seeds:
+                yield from _look(sweep, seeds)
 
 
 def _ended_seeds(sweep: Sweep, config: int) -> int:
@@ -45,7 +54,6 @@ def _look(sweep: Sweep, seeds: int) -> Iterator[Record]:
     if not field:
         return
     leader, p_values = against_the_leader(field)
-    stop = {"type": "stop", "rule": "race", "by": leader}
     level = inference.LEVEL / _cost_of_looking(len(sweep.seeds))
     family = len(alive) + sweep.undrawn - 1
     for index, p_value in inference.holm(p_values, family).items():
@@ -55,24 +63,24 @@ def _look(sweep: Sweep, seeds: int) -> Iterator[Record]:
                 f"It lost the race: over {seeds} seeds its {sweep.spec.options.metric} was "
                 f"{gap:.3g} behind {short_label(sweep, leader)}, the leader at the time."
             )
-            yield {**stop, "config": index, "reason": reason}
+            yield Stop(type="stop", rule="race", by=leader, config=index, reason=reason)
     for index in sorted(sweep.broken):
         if sweep.can_stop(index, ("queued",)):
             reason = "It left the race: a seed failed or gave no finite value, so it cannot win."
-            yield {**stop, "config": index, "reason": reason}
+            yield Stop(type="stop", rule="race", by=leader, config=index, reason=reason)
 
 
 def _cost_of_looking(seeds: int) -> float:
-    """How many times more often a test errs if it is made again after each seed.
+    """Estimate how many times more often a test errs if it is made again after each seed.
 
-    Looks share most of their data, so it grows as the logarithm. tests/core/rules/test_racing.py holds
-    the constant to the level.
+    Looks share most of their data, so it grows as the logarithm. A simulation in the tests checks
+    the constant.
     """
     return 1 + 2 * math.log((seeds - 1) / FIRST_SEEDS)
 
 
 def against_the_leader(field: Field) -> tuple[int, dict[int, float]]:
-    """The leader, and for each other the one-sided p-value of its being as good.
+    """Find the leader, and for each other the one-sided p-value of its being as good.
 
     The noise is the residual of a two-way analysis of variance over those that do at least as
     well, so that hopeless ones, wild or stuck at chance, change no test of the good ones. For a

@@ -1,4 +1,4 @@
-"""When a search draws, and what its sampler is told."""
+"""Says when a search draws and what its sampler is told. `RuleInputs` runs the sampler."""
 
 from __future__ import annotations
 
@@ -13,12 +13,12 @@ from ..trial import Trial
 
 
 def wanted(pool: Pool, sweep: Sweep) -> int:
-    """How many configurations to draw now: as late as keeps every GPU busy, to know the most."""
+    """Count the configurations to draw now. Draw only as GPUs need them: later draws know more."""
     if not sweep.undrawn or sweep.intent == "cancelled":
         return 0
     if (blind := unguided(sweep.spec.options, sweep.samples) - len(sweep.configs)) > 0:
         return blind
-    rows = [_telling(sweep, row) for row in sweep.rows]
+    rows = [_counted(sweep, row) for row in sweep.rows]
     open_ = sum(trial.state in ("queued", "running") for row in rows for trial in row)
     short = pool.limit(sweep) // sweep.parts + 1 - open_
     return min(max(0, math.ceil(short / len(rows[0]))), sweep.undrawn)
@@ -28,19 +28,19 @@ def told(sweep: Sweep) -> list[Told]:
     return [_told(sweep, index) for index in range(len(sweep.rows))]
 
 
-def _telling(sweep: Sweep, row: list[Trial]) -> list[Trial]:
-    """In a race only the first seeds, which all get: means over the same seeds can be compared."""
+def _counted(sweep: Sweep, row: list[Trial]) -> list[Trial]:
+    """Give the trials that the sampler hears of. In a race, only the seeds that all get."""
     return row[:FIRST_SEEDS] if sweep.spec.options.race else row
 
 
 def _told(sweep: Sweep, index: int) -> Told:
-    config, row = sweep.configs[index], _telling(sweep, sweep.rows[index])
+    config, row = sweep.configs[index], _counted(sweep, sweep.rows[index])
     losses = [trial.loss for trial in row if trial.loss is not None]
     if index in sweep.broken:
         return Told(config, ended=True)
     if len(losses) == len(row):
         return Told(config, True, inference.mean(losses))
-    if check := sweep.stops.get(index, {}).get("check"):
-        sums = sweep.rungs.judged[check][index][:FIRST_SEEDS]
+    if index in sweep.stops and (check := sweep.stops[index].get("check")):
+        sums = sweep.rungs.judged[check].get(index, [math.inf])[:FIRST_SEEDS]
         return Told(config, True, sums[-1] / len(sums) if sums[-1] < math.inf else None, check)
     return Told(config)

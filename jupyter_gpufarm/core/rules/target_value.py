@@ -1,28 +1,32 @@
-"""Ending a sweep once a configuration is good enough."""
+"""Ends a sweep once a configuration is good enough."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ..records import Record
 from ..statistics import inference
 from ..statistics.ranking import short_label
 from ..sweep import Sweep
-from ..trial import Record, Trial
+from ..trial import Trial
+from .rule import Rule
 
 
-def after(sweep: Sweep, trial: Trial) -> Iterator[Record]:
-    """It takes the mean of all seeds to reach the target, and running trials may finish."""
-    options, row = sweep.spec.options, sweep.rows[trial.config]
-    losses = [each.loss for each in row if each.loss is not None]
-    if options.target is None or sweep.target_met or len(losses) < len(row):
-        return
-    if inference.mean(losses) <= options.target * sweep.sign:
-        reason = (
-            f"{short_label(sweep, trial.config)} reached the target of {options.target:g} for "
-            f"{options.metric}."
-        )
-        yield {"type": "target", "config": trial.config}
-        yield {"type": "note", "key": "target", "level": "info", "text": reason}
-        for index in range(len(sweep.rows)):
-            if sweep.can_stop(index, ("queued",)):
-                yield {"type": "stop", "rule": "target", "config": index, "reason": reason}
+class Target(Rule):
+    """Stops all queued trials once the mean of all seeds of a configuration reaches `target`."""
+
+    def is_on(self, sweep: Sweep) -> bool:
+        return sweep.spec.options.target is not None and not sweep.target_met
+
+    def after_attempt(self, sweep: Sweep, trial: Trial) -> Iterator[Record]:
+        options, row = sweep.spec.options, sweep.rows[trial.config]
+        assert options.target is not None
+        losses = [each.loss for each in row if each.loss is not None]
+        if len(losses) == len(row) and inference.mean(losses) <= options.target * sweep.sign:
+            label = short_label(sweep, trial.config)
+            reason = f"{label} reached the target of {options.target:g} for {options.metric}."
+            yield {"type": "target", "config": trial.config}
+            yield {"type": "note", "key": "target", "level": "info", "text": reason}
+            for index in range(len(sweep.rows)):
+                if sweep.can_stop(index, ("queued",)):
+                    yield {"type": "stop", "rule": "target", "config": index, "reason": reason}

@@ -1,4 +1,4 @@
-"""Which configurations can be told from the best, and what a leaderboard may say of them."""
+"""Tests which configurations differ from the best, and words the verdict of a leaderboard."""
 
 from __future__ import annotations
 
@@ -6,17 +6,20 @@ from dataclasses import dataclass
 
 from ...spec.api.views import Share
 from ...spec.options.rule_options import FIRST_SEEDS
+from ..records import Stop
 from ..sweep import Sweep
-from ..trial import Record, Trial, finite
+from ..trial import Trial, finite
 from . import effects, inference, spread
 
 
 @dataclass
 class Line:
+    """The results of one configuration, from which a row of the leaderboard is made."""
+
     config: int
     results: dict[int, float]  # the finite ones, by the position of the seed
-    whole: bool
-    stop: Record
+    whole: bool  # whether every seed that has ended gave a finite result
+    stop: Stop | None
     tied: bool | None = None
     p_value: float | None = None
 
@@ -29,9 +32,10 @@ class Line:
 def line_of(sweep: Sweep, index: int, row: list[Trial], metric: str | None) -> Line:
     found = {t.turn: finite(t.metrics.get(metric or "")) for t in row if t.has_ended}
     results = {turn: value for turn, value in found.items() if value is not None}
-    stop = sweep.stop_of(row) or {}
+    stop = sweep.stop_of(row)
     # The seeds that ended before the rest were killed are the fast ones, and no fair sample.
-    return Line(index, {} if "check" in stop else results, len(results) == len(found), stop)
+    fair = {} if stop and "check" in stop else results
+    return Line(index, fair, len(results) == len(found), stop)
 
 
 def twins_of(sweep: Sweep, lines: list[Line], unused: list[str]) -> dict[int, Line]:
@@ -46,7 +50,7 @@ def twins_of(sweep: Sweep, lines: list[Line], unused: list[str]) -> dict[int, Li
 
 
 def compare(lines: list[Line], is_own_goal: bool = True) -> None:
-    """By paired t-tests with Holm's correction.
+    """Set which lines are tied with the first, by paired t-tests with Holm's correction.
 
     The race has judged those that it dropped, but only by the sweep's own goal.
     """
@@ -59,7 +63,7 @@ def compare(lines: list[Line], is_own_goal: bool = True) -> None:
     for line in others:
         pairs = [best.results[turn] - v for turn, v in line.results.items() if turn in best.results]
         varies = not (best.is_constant and line.is_constant)
-        if is_own_goal and line.whole and line.stop.get("rule") == "race":
+        if is_own_goal and line.whole and line.stop and line.stop["rule"] == "race":
             line.tied = False
         elif line.whole and not line.stop and len(pairs) > 1 and varies:
             p_values[line.config] = inference.paired_p(pairs)
@@ -71,7 +75,7 @@ def compare(lines: list[Line], is_own_goal: bool = True) -> None:
 
 
 def verdict(sweep: Sweep, lines: list[Line], unused: list[str]) -> str | None:
-    """`lines` has one for each set of configurations that differ only in `unused` parameters."""
+    """Word the verdict. Configurations that differ only in `unused` parameters share a line."""
     if not unused:
         return _verdict(sweep, lines, "all others")
     names = " and ".join(f"'{name}'" for name in unused)
@@ -113,9 +117,10 @@ def _verdict(sweep: Sweep, lines: list[Line], everyone: str) -> str | None:
 
 
 def spread_of(sweep: Sweep, lines: list[Line]) -> tuple[list[Share], str | None]:
-    if any("check" in line.stop for line in lines):
+    stops = [line.stop for line in lines if line.stop]
+    if any("check" in stop for stop in stops):
         return [], "Only the survivors of early stopping have results, so the spread is not known."
-    raced = any(line.stop.get("rule") == "race" for line in lines)
+    raced = any(stop["rule"] == "race" for stop in stops)
     seeds = FIRST_SEEDS if raced else len(sweep.seeds)
     found = {
         line.config: results

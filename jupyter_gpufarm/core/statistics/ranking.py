@@ -78,8 +78,8 @@ def merit(sweep: Sweep, trials: list[Trial]) -> tuple[int, float]:
     """A key that sorts the best first: whole, stopped, with a bad seed, and with no result."""
     if sweep.spec.options.metric is None:
         return 0, 0.0
-    stop = sweep.stop_of(trials) or {}
-    if check := stop.get("check"):
+    stop = sweep.stop_of(trials)
+    if stop and (check := stop.get("check")):
         return 3, -check  # it has no mean
     losses = [trial.loss for trial in trials if trial.loss is not None]
     if not losses:
@@ -161,5 +161,5 @@ def _rank(sweep: Sweep, line: Line) -> Rank:
         whole=line.whole,
         tied=line.tied,
         p_value=line.p_value,
-        stopped=line.stop.get("reason"),
+        stopped=line.stop["reason"] if line.stop else None,
     )

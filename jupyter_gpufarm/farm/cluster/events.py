@@ -6,9 +6,9 @@ import contextlib
 import json
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from ...core import evidence_notes
+from ...core import evidence_notes, records
 from ...core import messages as m
 from ...core.trial import Trial
 from ...remote import values
@@ -51,8 +51,10 @@ class EventStore:
             case "checkpoint" if _is_newer(trial, event):
                 self._checkpoint(entry, trial, folder, event)
             case "environment" if entry.sweep.environment is None:
-                seen = {name: event[name] for name in ("python", "versions")}
-                self._sweeps.handle(m.Remember(entry.sweep.name, {"type": "environment", **seen}))
+                seen = records.Environment(
+                    type="environment", python=event["python"], versions=event["versions"]
+                )
+                self._sweeps.handle(m.Remember(entry.sweep.name, seen))
             case "ended":
                 self._ended(entry, trial, folder, event)
 
@@ -81,15 +83,23 @@ class EventStore:
         self._publish(folder, path)
         if not event["stored"] and not (path.exists() and path.stat().st_size == event["bytes"]):
             return
-        about = {name: event[name] for name in ("attempt", "number", "step", "sha256", "stored")}
-        record = {"type": "checkpoint", "trial": trial.id, **about}
+        record = records.Checkpoint(
+            type="checkpoint",
+            trial=trial.id,
+            attempt=event["attempt"],
+            number=event["number"],
+            step=event["step"],
+            sha256=event["sha256"],
+            stored=event["stored"],
+        )
         self._sweeps.handle(m.Remember(entry.sweep.name, record))
         self._sweeps.commit()
         folder.drop_checkpoints(keep=path)
 
     def _ended(self, entry: OpenSweep, trial: Trial, folder: TrialFolder, event: Body) -> None:
         name, outcome = entry.sweep.name, event["outcome"]
-        details = {key: event[key] for key in _KEPT if event.get(key) not in (None, {}, False)}
+        kept = {key: value for key in _KEPT if (value := event.get(key)) not in (None, {}, False)}
+        details = cast(records.Details, kept)
         reported: dict[str, Any] = {}
         arrived = 0
         if folder.path.exists():  # a silent trial has none
@@ -122,7 +132,7 @@ class EventStore:
             folder.drop_checkpoints()
 
     def _take_evidence(
-        self, entry: OpenSweep, found: Body, outcome: str, details: dict[str, Any]
+        self, entry: OpenSweep, found: Body, outcome: str, details: records.Details
     ) -> None:
         """Add it to the `details` of an attempt's end, and put its notes on the sweep."""
         sweep = entry.sweep

@@ -119,9 +119,8 @@ class Orders:
     def _fail(self, entry: OpenSweep, trial: Trial, error: str) -> None:
         assert trial.placement is not None
         name, started = entry.sweep.name, trial.placement.started
-        details = {"error": error}
         self._sweeps.handle(
-            m.AttemptEnded(name, trial.id, trial.attempt, "failed", started, details)
+            m.AttemptEnded(name, trial.id, trial.attempt, "failed", started, {"error": error})
         )
 
     async def _send_blobs(self, worker: str, key: str, blobs: dict[str, Path]) -> None:

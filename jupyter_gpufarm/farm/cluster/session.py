@@ -127,7 +127,7 @@ class Session:
             case "left":
                 self._devices.leave(worker)
                 at = time.time() - event["age"]
-                handle(m.WorkersGone(self._key, self._cluster, frozenset([worker]), at))
+                handle(m.WorkerGone(self._key, self._cluster, worker, at))
             case "roster":
                 present = {joined["worker"] for joined in event["workers"]}
                 known = {*self._pool.workers, *(worker for worker, _, _ in self._running())}

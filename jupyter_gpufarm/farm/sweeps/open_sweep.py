@@ -5,8 +5,9 @@ from __future__ import annotations
 import asyncio
 from dataclasses import dataclass, field
 
+from ...core.records import Record
 from ...core.sweep import Sweep
-from ...core.trial import Record, Trial
+from ...core.trial import Trial
 from ...spec.api.views import Failure
 from ...spec.code import Note
 from ...store.sweep_folder import SweepFolder

@@ -8,6 +8,7 @@ import time
 from typing import NamedTuple
 
 from ...core import messages as m
+from ...core import records
 from ...core.engine import Engine
 from ...core.scheduling.scaling import Step
 from ...core.trial import Trial
@@ -57,11 +58,11 @@ class OpenSweeps:
                 step = action
         return step
 
-    def note(self, name: str, key: str, text: str, level: str = "warning") -> None:
+    def note(self, name: str, key: str, text: str, level: records.Level = "warning") -> None:
         """Put a note on a sweep, once."""
         notes = self.entries[name].sweep.notes
         if key not in notes and len(notes) < 100:
-            record = {"type": "note", "key": key, "level": level, "text": text}
+            record = records.Note(type="note", key=key, level=level, text=text)
             self.handle(m.Remember(name, record))
 
     def commit(self) -> None:

@@ -1,4 +1,4 @@
-"""Feeding the core's rules what they cannot get themselves: curves, draws and the time."""
+"""Gives the engine what it cannot get without I/O: curves, a search's draws and the time."""
 
 from __future__ import annotations
 
@@ -6,10 +6,11 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import Awaitable, Callable
-from typing import NamedTuple
 
 from ...core import messages as m
 from ...core.rules import searching
+from ...core.rules.registry import rules_of
+from ...core.rules.rule import Reading
 from ...core.statistics import ranking
 from ...core.trial import finite
 from ...errors import GpuFarmError
@@ -23,27 +24,21 @@ _TICK = 0.1
 _GROWTH = 1.05  # a file of reports is read again once it has grown so much
 
 
-class _Reading(NamedTuple):
-    trial: str
-    attempt: int
-    is_whole: bool
-
-
 class RuleInputs:
-    """For one open sweep."""
+    """Runs the background tasks of one open sweep. The runner starts and closes it."""
 
     def __init__(self, controller: Controller, entry: OpenSweep) -> None:
         self._controller, self._entry, self._sweep = controller, entry, entry.sweep
-        self._sizes: dict[_Reading, int] = {}
+        self._sizes: dict[Reading, int] = {}
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self.start()
 
     def start(self) -> None:
-        """Each has a task of its own, so that a slow draw cannot let a budget be passed."""
-        sweep = self._sweep
+        """Start a task for each input that is needed, so that a slow draw delays no budget."""
+        sweep, rules = self._sweep, rules_of(self._sweep)
         for step, needed in (
-            (self._account, sweep.budget.hours),
-            (self._read_curves, sweep.spec.options.early_stop),
+            (self._account, any(rule.reads_clock for rule in rules)),
+            (self._read_curves, any(rule.reads_curves for rule in rules)),
             (self._draw, sweep.samples),
         ):
             if needed and step.__name__ not in self._tasks:
@@ -63,10 +58,10 @@ class RuleInputs:
             except LeaseLost:
                 return
             except OSError:
-                await asyncio.sleep(1)  # the ledger keeps what it could not write
+                await asyncio.sleep(1)  # what could not be written is tried again
             except Exception as error:
                 if not isinstance(error, GpuFarmError):
-                    log.exception("RuleInputs sweep %s", self._sweep.name)
+                    log.exception("Feeding the rules of sweep %s", self._sweep.name)
                 with contextlib.suppress(LeaseLost, OSError):
                     self._controller.tell(
                         m.Control(self._sweep.name, "pause", f"It cannot go on: {error}")
@@ -74,7 +69,7 @@ class RuleInputs:
                 await asyncio.sleep(2)
 
     async def _preload(self) -> None:
-        """Spare the first ranking its imports. Not at once: a starting cluster needs the CPU."""
+        """Import SciPy before the first ranking, but not while a starting cluster needs the CPU."""
         while not self._sweep.counts["done"]:
             await asyncio.sleep(_TICK)
         await asyncio.to_thread(ranking.preload)
@@ -92,26 +87,22 @@ class RuleInputs:
             self._controller.tell(m.Drawn(sweep.name, configs, is_last=len(configs) < count))
 
     async def _read_curves(self) -> None:
-        sweep, rungs = self._sweep, self._sweep.rungs
-        if rungs.after is None and not rungs.unread:
-            return  # the checks come from the first whole curve
-        trials = [*sweep.running.values(), *(sweep.trials[trial] for trial in rungs.unread)]
-        wanted = [_Reading(t.id, t.attempt, t.state == "done") for t in trials]
-        sizes = {} if rungs.after is None else self._sizes
-        if wanted and (curves := await asyncio.to_thread(self._curves, wanted, sizes)):
+        sweep = self._sweep
+        rules = [rule for rule in rules_of(sweep) if rule.reads_curves]
+        wanted = dict.fromkeys(each for rule in rules for each in rule.curves_wanted(sweep))
+        self._sizes = {each: size for each, size in self._sizes.items() if each in wanted}
+        if wanted and (curves := await asyncio.to_thread(self._curves, list(wanted))):
             self._controller.tell(m.Reported(sweep.name, curves))
 
-    def _curves(self, wanted: list[_Reading], sizes: dict[_Reading, int]) -> list[m.Curve]:
+    def _curves(self, wanted: list[Reading]) -> list[m.Curve]:
         metric, curves = self._sweep.spec.options.metric, []
-        for gone in sizes.keys() - wanted:
-            del sizes[gone]
-        for reading in wanted:
-            folder = self._entry.folder.trial(reading.trial)
-            path = folder.stream(reading.attempt, "reports")
+        for each in wanted:
+            folder = self._entry.folder.trial(each.trial)
+            path = folder.stream(each.attempt, "reports")
             size = path.stat().st_size if path.exists() else 0
-            if reading.is_whole or size > sizes.get(reading, 0) * _GROWTH:
-                sizes[reading] = size
-                reports = folder.reports(reading.attempt)
+            if each.is_whole or each.even_if_unchanged or size > self._sizes.get(each, 0) * _GROWTH:
+                self._sizes[each] = size
+                reports = folder.reports(each.attempt)
                 values = [finite(found[metric]) for _, _, found in reports if metric in found]
-                curves.append(m.Curve(*reading, values))
+                curves.append(m.Curve(each.trial, each.attempt, each.is_whole, values))
         return curves

@@ -6,9 +6,10 @@ import functools
 import time
 from pathlib import Path
 
+from ...core.records import End
 from ...core.statistics import curves as drawing
 from ...core.statistics.ranking import short_label
-from ...core.trial import Past, Trial
+from ...core.trial import Placement, Trial
 from ...spec.api.chart_models import DeviceHistory, Output, Span, Timeline, TrialDetail
 from ...spec.grid.configurations import show
 from ...store.sweep_folder import SweepFolder
@@ -22,12 +23,12 @@ _FIGURES = ("utilization", "memory_used", "power", "temperature")
 
 def timeline(entry: OpenSweep) -> Timeline:
     begun = [trial for trial in list(entry.sweep.trials.values()) if trial.attempt]
-    attempts = [(trial, past) for trial in begun for past in _attempts(trial)]
-    attempts.sort(key=lambda attempt: attempt[1].placement.started)
-    spans = [_span(entry, trial, past) for trial, past in attempts[-_SPANS:]]
+    attempts = [(trial, *attempt) for trial in begun for attempt in _attempts(trial)]
+    attempts.sort(key=lambda attempt: attempt[1].started)
+    spans = [_span(entry, *attempt) for attempt in attempts[-_SPANS:]]
     # In the order of all attempts, or the lanes would change places as the first spans drop out.
     used = {device for span in spans for device in span.devices}
-    order = dict.fromkeys(device for _, past in attempts for device in past.placement.devices)
+    order = dict.fromkeys(device for _, place, _ in attempts for device in place.devices)
     devices = [device for device in order if device in used]
     return Timeline(devices=devices, spans=spans, left_out=len(attempts) - len(spans))
 
@@ -47,40 +48,34 @@ def trial_detail(entry: OpenSweep, trial: Trial) -> TrialDetail:
     return TrialDetail(
         trial=trial_view(entry.sweep, trial),
         params={name: show(value) for name, value in entry.sweep.configs[trial.config].items()},
-        attempts=[_span(entry, trial, past) for past in _attempts(trial)],
+        attempts=[_span(entry, trial, *attempt) for attempt in _attempts(trial)],
         devices=devices,
         outputs=[Output(name=name, size=Path(path).stat().st_size) for name, path in files],
         storage=outputs["url"],
     )
 
 
-def _attempts(trial: Trial) -> list[Past]:
-    """With the one that runs now, as if it ended this moment."""
-    place, past = trial.placement, list(trial.past)
-    if trial.state != "running" or place is None:
-        return past
-    so_far = {
-        "attempt": trial.attempt,
-        "outcome": "running",
-        "seconds": time.time() - place.started,
-    }
-    return [*past, Past(place, so_far)]
+def _attempts(trial: Trial) -> list[tuple[Placement, End | None]]:
+    """List where each attempt ran and how it ended, with None for one that still runs."""
+    ended = [(past.placement, past.ending) for past in trial.past]
+    place = trial.placement if trial.state == "running" else None
+    return [*ended, (place, None)] if place else [*ended]
 
 
-def _span(entry: OpenSweep, trial: Trial, past: Past) -> Span:
-    place, ending = past.placement, past.ending
-    shades = _shades.__wrapped__ if ending["outcome"] == "running" else _shades
+def _span(entry: OpenSweep, trial: Trial, place: Placement, ending: End | None) -> Span:
+    attempt = ending["attempt"] if ending else trial.attempt
+    shades = _shades if ending else _shades.__wrapped__
     return Span(
         trial=trial.id,
-        attempt=ending["attempt"],
+        attempt=attempt,
         label=short_label(entry.sweep, trial.config),
         seed=trial.seed,
         devices=list(place.devices),
         start=place.started,
-        end=place.started + ending["seconds"],
-        outcome=ending["outcome"],
-        error=ending.get("error"),
-        utilization=shades(entry.folder, trial.id, ending["attempt"], place.started),
+        end=place.started + ending["seconds"] if ending else time.time(),
+        outcome=ending["outcome"] if ending else "running",
+        error=ending.get("error") if ending else None,
+        utilization=shades(entry.folder, trial.id, attempt, place.started),
     )
 
 

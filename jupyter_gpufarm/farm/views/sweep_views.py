@@ -64,7 +64,7 @@ def trial_view(sweep: Sweep, trial: Trial) -> TrialView:
         traceback=trial.ending.get("traceback") if trial.error else None,
         duration=trial.ending.get("duration"),
         devices=list(trial.placement.devices) if trial.placement else [],
-        reason=(sweep.stop_of([trial]) or {}).get("reason"),
+        reason=stop["reason"] if (stop := sweep.stop_of([trial])) else None,
     )
 
 

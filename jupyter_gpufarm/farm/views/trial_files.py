@@ -43,11 +43,13 @@ def telemetry(entry: OpenSweep) -> Iterator[bytes]:
 
 def environment(entry: OpenSweep) -> dict[str, Any]:
     """What the trials ran on."""
-    found = entry.sweep.environment or {}
+    found = entry.sweep.environment
     models = {trial.ending.get("gpu_model") for trial in entry.sweep.trials.values()}
     return {
-        "python": found.get("python"),
-        "versions": {name: v for name, v in found.get("versions", {}).items() if v is not None},
+        "python": found["python"] if found else None,
+        "versions": {name: v for name, v in found["versions"].items() if v is not None}
+        if found
+        else {},
         "gpu_models": sorted(filter(None, models)),
     }
 

@@ -113,7 +113,7 @@ def test_all_rules_together_replay_from_the_journal_and_leave_a_winner(history):
 
 def test_a_stored_search_with_every_rule_opens_without_optuna_and_goes_on(monkeypatch):
     monkeypatch.setitem(sys.modules, "optuna", None)
-    sweep = SweepFolder(Path(__file__).parents[1] / "fixtures/sweeps/format-1/ruled").load()
+    sweep = SweepFolder(Path(__file__).parents[2] / "fixtures/sweeps/format-1/ruled").load()
     ranks = leaderboard(sweep, "loss").ranks
     assert [(r.params["x"], r.n) for r in ranks] == [(0.05, 4), (0.417, 4), (0.851, 4), (0.749, 0)]
     assert (sweep.state, sweep.budget.hours, sweep.spared) == ("finished", 2, {2})

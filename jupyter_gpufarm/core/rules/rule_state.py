@@ -1,18 +1,34 @@
-"""What early stopping knows of the curves: their values at each check, and who was judged."""
+"""What a sweep remembers for its budget and for early stopping. `Sweep.apply` updates it."""
 
 from __future__ import annotations
 
 import itertools
 import math
 from collections import defaultdict
+from dataclasses import dataclass
 from typing import Any
 
 from ...spec.options.early_stop import FACTOR
-from ..trial import Record, Trial
+from .. import records
+from ..trial import Trial
+
+
+@dataclass
+class Budget:
+    """What a sweep may spend."""
+
+    hours: float | None
+    spent: bool = False  # whether the sweep is paused for it
+    halted: bool = False  # and its running trials are to be killed
+    longest: float = 0.0  # the seconds of the longest attempt, however it ended
+    # These depend on the clock, so they are worked out again and not read from the journal.
+    unwritten: float = 0.0  # idle seconds
+    affordable: float = math.inf  # how many more trials may start
+    is_tight: bool = False  # whether idle workers must go at once
 
 
 class Rungs:
-    """A check is a count of reports. Values are losses, and infinite where they are no number."""
+    """The losses of trials at each check (a count of reports). One that is no number is `inf`."""
 
     def __init__(self, option: bool | dict[str, Any]) -> None:
         given = option if isinstance(option, dict) else {}
@@ -26,7 +42,7 @@ class Rungs:
         self.judged: defaultdict[int, dict[int, list[float]]] = defaultdict(dict)
 
     def checks(self, reports: int) -> list[int]:
-        """Those that a curve of this length has come to."""
+        """List the checks that a curve of this length has reached."""
         if not isinstance(self.after, int):
             return [check for check in self.after or () if check <= reports]
         found, check = [], self.after
@@ -36,12 +52,12 @@ class Rungs:
         return found
 
     def value(self, trial: Trial, check: int) -> float | None:
-        """None if it has not come so far. A curve that ended sooner stays where it ended."""
+        """Give the loss at a check, None if not yet reached, or the last if the curve ended."""
         if trial.has_ended and trial.loss is None:
             return math.inf
         return self.marks.get(trial.id, {}).get(check, self.last.get(trial.id))
 
-    def on_curve(self, record: Record) -> None:
+    def on_curve(self, record: records.Curve) -> None:
         trial = record["trial"]
         self.marks[trial].update((check, _loss(value)) for check, value in record["marks"])
         if "length" in record:
@@ -50,7 +66,7 @@ class Rungs:
             if record["length"]:
                 self.last[trial] = _loss(record["last"])
 
-    def on_judged(self, record: Record) -> None:
+    def on_judged(self, record: records.Judged) -> None:
         sums = list(itertools.accumulate(map(_loss, record["losses"])))
         self.judged[record["check"]][record["config"]] = sums
 

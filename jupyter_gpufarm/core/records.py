@@ -1,0 +1,186 @@
+"""The type of each line of a sweep's journal. docs/format.md says what the fields mean.
+
+The engine writes them, `store/journal.py` keeps them as JSON, and `Sweep.apply` reads them.
+"""
+
+from __future__ import annotations
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+from ..remote.wire import protocol
+from ..spec.api.views import SweepState, TrialState
+from ..spec.grid.configurations import Config, Grid
+
+Level = Literal["info", "warning"]
+
+
+class _Timed(TypedDict, total=False):
+    t: float  # the engine adds it to every record
+
+
+class Start(_Timed):
+    """An attempt was placed on these devices."""
+
+    type: Literal["start"]
+    trial: str
+    attempt: int
+    cluster: str
+    worker: str
+    devices: list[str]
+    others: NotRequired[dict[str, int]]
+
+
+class Details(_Timed, total=False):
+    """What the farm tells the engine about an attempt's end."""
+
+    metrics: dict[str, Any]
+    arrays: dict[str, str]
+    duration: float
+    error: str
+    cause: str
+    traceback: str
+    stored: bool
+    outputs_of: int
+    gpu_model: str
+    evidence: dict[str, Any]
+
+
+class End(Details):
+    """An attempt ended, and left its trial in `state`."""
+
+    type: Literal["end"]
+    trial: str
+    attempt: int
+    outcome: protocol.Ending
+    state: TrialState
+    seconds: float
+
+
+class Checkpoint(_Timed, protocol.Checkpoint):
+    """A whole checkpoint has arrived, here or in `storage`."""
+
+    type: Literal["checkpoint"]
+    trial: str
+
+
+class Intent(_Timed):
+    """The sweep is to run, pause or be cancelled."""
+
+    type: Literal["intent"]
+    intent: SweepState
+    reason: NotRequired[str | None]
+    probing: NotRequired[bool]
+    early_failures: NotRequired[bool]
+    budget: NotRequired[bool]
+    kill: NotRequired[bool]
+
+
+class Requeue(_Timed):
+    """The trials in `state` are queued again."""
+
+    type: Literal["requeue"]
+    state: TrialState
+
+
+class Extend(_Timed):
+    """The user added configurations, seeds or samples."""
+
+    type: Literal["extend"]
+    grid: Grid
+    configs: list[Config]
+    seeds: list[int]
+    samples: NotRequired[int]
+
+
+class Draw(_Timed):
+    """A search drew configurations."""
+
+    type: Literal["draw"]
+    configs: list[Config]
+    last: NotRequired[bool]
+
+
+class Stop(_Timed):
+    """A rule stopped a configuration. Screens show the `reason`, whatever the rule."""
+
+    type: Literal["stop"]
+    config: int
+    rule: str  # the name of its option
+    reason: str
+    by: NotRequired[int]
+    check: NotRequired[int]  # a count of reports; with it, running trials are killed too
+
+
+class Revive(_Timed):
+    """These configurations are no longer stopped."""
+
+    type: Literal["revive"]
+    configs: list[int]
+    spared: NotRequired[bool]
+
+
+class Checks(_Timed):
+    """Early stopping chose the counts of reports at which it judges."""
+
+    type: Literal["checks"]
+    after: list[int]
+
+
+class Curve(_Timed):
+    """A trial's losses at the checks that it has newly reached."""
+
+    type: Literal["curve"]
+    trial: str
+    marks: list[tuple[int, float | None]]
+    length: NotRequired[int]
+    last: NotRequired[float | None]
+
+
+class Judged(_Timed):
+    """Early stopping ranked a configuration at a check."""
+
+    type: Literal["judged"]
+    config: int
+    check: int
+    losses: list[float | None]
+
+
+class Target(_Timed):
+    """A configuration reached the target."""
+
+    type: Literal["target"]
+    config: int
+
+
+class Budget(_Timed):
+    """The user gave a new budget."""
+
+    type: Literal["budget"]
+    max_gpu_hours: float
+
+
+class Note(_Timed):
+    """Something that the user should know, once for each `key`."""
+
+    type: Literal["note"]
+    key: str
+    level: Level
+    text: str
+
+
+class Environment(_Timed, protocol.Versions):
+    """The versions that the first worker had."""
+
+    type: Literal["environment"]
+
+
+class Idle(_Timed):
+    """Devices were held for the sweep with no trial on them."""
+
+    type: Literal["idle"]
+    seconds: float
+
+
+Observed = Checkpoint | Note | Environment | Idle  # the farm writes these, with `Remember`
+OfRules = Stop | Revive | Checks | Curve | Judged | Target | Budget
+Record = Start | End | Intent | Requeue | Extend | Draw | Observed | OfRules
