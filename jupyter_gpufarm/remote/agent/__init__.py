@@ -1,1 +1,1 @@
-"""The agent: our part of a Dask worker. It runs attempts and watches devices."""
+"""The agent: our part of a Dask worker. It runs attempts and watches devices, for the relay."""

@@ -1,4 +1,4 @@
-"""Signs of life of one attempt: whether it uses its GPU, and whether it has stalled."""
+"""Judges from telemetry whether an attempt uses its GPU, and whether it has stalled."""
 
 from __future__ import annotations
 
@@ -14,29 +14,31 @@ _BUSY_CPU = 0.02  # of a core
 
 
 class Activity:
+    """One attempt's signs of life. `telemetry` updates it every second."""
+
     def __init__(self, stall_after: float) -> None:
         self.gpu_seen_busy = False
         self.cpu: float | None = None  # cores in use
         self.memory: int | None = None
         self._stall_after = stall_after
-        self._began = self._looked = self._active = self._spoke = time.monotonic()
+        self._began = self._observed = self._active = self._wrote = time.monotonic()
         self._cpu_seconds: dict[int, float] = {}
-        self._said = 0
-        self._times_spoken = 0
+        self._written = 0
+        self._writes = 0
         self._longest_pause = 0.0
 
     @property
     def stalled_for(self) -> float | None:
-        """How long it has been silent, if it is also idle, or silent far beyond its habit."""
+        """Seconds without output, if it is idle too or that is ten times its longest pause."""
         now = time.monotonic()
-        silent = now - self._spoke
+        silent = now - self._wrote
         # A deadlock can spin at 100%, so being busy alone does not show progress.
-        unusual = self._times_spoken >= 3 and silent > 10 * self._longest_pause
+        unusual = self._writes >= 3 and silent > 10 * self._longest_pause
         idle = now - self._active > self._stall_after
         return silent if silent > self._stall_after and (idle or unusual) else None
 
-    def observe(self, pids: list[int], readings: list[Reading], said: int) -> None:
-        """`said` is the size of its log and reports so far."""
+    def observe(self, pids: list[int], readings: list[Reading], written: int) -> None:
+        """Take in one sample. `written` is the size of its log and reports so far."""
         now = time.monotonic()
         seconds, memory = {}, 0
         for pid in pids:
@@ -45,13 +47,13 @@ class Activity:
                 seconds[pid] = sum(process.cpu_times()[:2])
                 memory += process.memory_info().rss
         spent = sum(total - self._cpu_seconds.get(pid, 0) for pid, total in seconds.items())
-        self.cpu, self.memory = spent / max(now - self._looked, 0.1), memory
-        self._cpu_seconds, self._looked = seconds, now
+        self.cpu, self.memory = spent / max(now - self._observed, 0.1), memory
+        self._cpu_seconds, self._observed = seconds, now
         computing = now - self._began > _UTILIZATION_LAG and any(r.utilization for r in readings)
         self.gpu_seen_busy |= computing or any(reading.processes for reading in readings)
         if computing or self.cpu > _BUSY_CPU:
             self._active = now
-        if said != self._said:
-            self._longest_pause = max(self._longest_pause, now - self._spoke)
-            self._said, self._spoke = said, now
-            self._times_spoken += 1
+        if written != self._written:
+            self._longest_pause = max(self._longest_pause, now - self._wrote)
+            self._written, self._wrote = written, now
+            self._writes += 1

@@ -1,35 +1,33 @@
-"""The worker plugin: it takes orders from the relay, and has events for it to collect."""
+"""Answers the calls that reach a worker, and owns the attempts that they start."""
 
 from __future__ import annotations
 
 import asyncio
 import itertools
-import os
 import platform
 import shutil
-import socket
-import sys
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from ..gpu import devices
-from ..job import AttemptFolder, Runtime
+from ..job import AttemptFolder
 from ..ranks.follower import Follower
 from ..ranks.leader import Leader
 from ..spawn.launcher import Launcher
-from ..wire import protocol, transport
+from ..wire import protocol, rpc, transport
 from ..wire.outbox import Outbox
-from ..wire.protocol import Body, Message, RemoteError
+from ..wire.protocol import AgentCalls, Batch, Ended, Ending, Message, Order, Receipt, RemoteError
 from . import allocation, telemetry
 from .attempt import GRACE, Attempt
 from .blobs import Blobs
 from .packages import Packages
-from .shared_gpus import Neighbours
+from .resources import Resources
+from .shared_gpus import SharedGpus
 from .uploader import WINDOW
 from .workspace import Workspace
 
-_DISCOVERY = 60.0
+_DISCOVERY_TIMEOUT = 60.0
 
 
 def install(worker: Any, root: Path) -> None:
@@ -38,17 +36,23 @@ def install(worker: Any, root: Path) -> None:
     worker.plugins[protocol.HANDLER] = agent  # only so that Dask calls `teardown`
 
 
-class Agent:
+class Agent(AgentCalls):
+    """The worker plugin. Its events wait in an outbox until the relay takes them."""
+
     def __init__(self, root: Path, worker: Any) -> None:
-        self._root, self._worker, self._cores = root, worker, allocation.cores(worker)
-        self._outbox = Outbox(2 * WINDOW)
-        self._blobs = Blobs(root / "blobs")
-        self._launcher = Launcher(root / "bundle")
-        self._packages = Packages(root / "packages")
-        self._neighbours = Neighbours(self._outbox)
-        self._gpus: dict[str, devices.Device] = {}
-        self._attempts: dict[str, tuple[Attempt, asyncio.Task[None]]] = {}
-        self._seen: set[str] = set()  # so that an order which comes again is not carried out again
+        self._root, self._outbox = root, Outbox(2 * WINDOW)
+        self._resources = Resources(
+            worker=worker,
+            cores=allocation.cores(worker),
+            outbox=self._outbox,
+            blobs=Blobs(root / "blobs"),
+            launcher=Launcher(root / "bundle"),
+            packages=Packages(root / "packages"),
+            shared_gpus=SharedGpus(self._outbox),
+        )
+        self._attempts: dict[str, Attempt] = {}
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._seen: set[str] = set()  # the keys of all orders so far, since any may come again
         self._spare: list[Workspace] = []
         self._numbers = itertools.count()
         self._closing = False
@@ -56,109 +60,96 @@ class Agent:
         allocation.close_at_sigterm(worker, self._give_up_trials)
 
     async def answer(self, message: Message) -> Message:
-        body = message.body
-        match body["call"]:
-            case "take":
-                self._start_all(body["starts"])
-                for attempt, _ in self._attempts.values():
-                    attempt.attended = body["attended"]
-                reply = await self._outbox.take(body["after"], body["after"])
-                return Message({**reply.body, "busy": bool(self._attempts)}, reply.data)
-            case "missing":
-                missing = [blob for blob in body["blobs"] if not self._blobs.path(blob).exists()]
-                return Message({"blobs": [] if body["key"] in self._seen else missing})
-            case "put":
-                piece = body["sha256"], body["offset"], message.data, body["last"]
-                try:
-                    await asyncio.to_thread(self._blobs.put, *piece)
-                except (OSError, RemoteError) as error:
-                    return Message({"failed": str(error)})
-            case "start":
-                try:
-                    self._start(body)
-                except Exception as error:  # the same order would fail the same way for ever
-                    return Message({"failed": repr(error)})
-            case "starts":
-                self._start_all(body["starts"])
-            case "kill":
-                self._kill(body["key"])
-            case "withdraw":
-                self._refuse(body["key"], "cancelled")
-            case "keep_only":
-                await self._abandon([key for key in self._attempts if key not in body["keys"]])
-            case "part":
-                part = self._attempts.get(body["key"], [None])[0]
-                if not isinstance(part, Follower):
-                    raise RemoteError("This worker has no part in that attempt.")
-                return await part.answer(body)
-            case "status":
-                processes = (attempt.process for attempt, _ in self._attempts.values())
-                return Message({"computing": any(p and not p.ended.done() for p in processes)})
-        return Message({})
+        return await rpc.dispatch(AgentCalls, self, message)
+
+    async def take(self, *, after: int, attended: bool, starts: list[Order]) -> Batch:
+        await self.starts(starts=starts)
+        for attempt in self._attempts.values():
+            attempt.attended = attended
+        return {**await self._outbox.take(after, after), "busy": bool(self._attempts)}
+
+    async def missing(self, *, key: str, blobs: list[str]) -> protocol.Missing:
+        absent = [blob for blob in blobs if not self._resources.blobs.path(blob).exists()]
+        return {"blobs": [] if key in self._seen else absent}
+
+    async def put(self, *, sha256: str, offset: int, last: bool, data: bytes = b"") -> Receipt:
+        try:
+            await asyncio.to_thread(self._resources.blobs.put, sha256, offset, data, last)
+        except (OSError, RemoteError) as error:
+            return {"failed": str(error)}
+        return {}
+
+    async def start(self, **order: Unpack[Order]) -> Receipt:
+        try:
+            self._start(order)
+        except Exception as error:  # the same order would fail the same way for ever
+            return {"failed": repr(error)}
+        return {}
+
+    async def starts(self, *, starts: list[Order]) -> None:
+        for order in starts:
+            try:
+                self._start(order)
+            except Exception as error:
+                text = f"It could not be handed to the worker: {error!r}."
+                self._end_unstarted(order["key"], "failed", text)
+
+    async def kill(self, *, key: str) -> None:
+        if key in self._attempts:
+            self._attempts[key].stop("cancelled")
+        self._end_unstarted(key, "cancelled")
+
+    async def withdraw(self, *, key: str) -> None:
+        self._end_unstarted(key, "cancelled")
+
+    async def keep_only(self, *, keys: list[str]) -> None:
+        await self._abandon([key for key in self._attempts if key not in keys])
+
+    async def status(self) -> protocol.AgentStatus:
+        return {"computing": any(attempt.is_computing for attempt in self._attempts.values())}
+
+    async def part(self, *, key: str, told: protocol.Directions, after: int) -> Batch:
+        if not isinstance(follower := self._attempts.get(key), Follower):
+            raise RemoteError("This worker has no part in that attempt.")
+        return await follower.answer(told, after)
 
     async def teardown(self, worker: Any) -> None:
-        """The worker is closing, perhaps because its node is. Save what can be saved."""
-        self._closing = True
+        """Stop the trials and send their checkpoints. Dask calls this as the worker closes."""
         self._sampler.cancel()
-        self._outbox.put({"type": "leaving"})
         deadline = time.monotonic() + GRACE + 2.5
-        if self._attempts:
-            for attempt, _ in self._attempts.values():
-                attempt.stop("lost")
-            tasks = [task for _, task in self._attempts.values()]
-            await asyncio.wait(tasks, timeout=deadline - time.monotonic())
+        self._give_up_trials()
+        if self._tasks:
+            await asyncio.wait(self._tasks.values(), timeout=deadline - time.monotonic())
             await self._outbox.until(lambda: not self._outbox.size, deadline - time.monotonic())
-        self._packages.close()
-        await self._launcher.close()
+        self._resources.packages.close()
+        await self._resources.launcher.close()
         shutil.rmtree(self._root, ignore_errors=True)
 
     def _give_up_trials(self) -> None:
         self._closing = True
         self._outbox.put({"type": "leaving"})
-        for attempt, _ in self._attempts.values():
+        for attempt in self._attempts.values():
             attempt.stop("lost")
 
-    def _start_all(self, orders: list[Body]) -> None:
-        """Nobody waits for an answer to these, so a failure is the end of the attempt."""
-        for order in orders:
-            try:
-                self._start(order)
-            except Exception as error:
-                text = f"It could not be handed to the worker: {error!r}."
-                self._refuse(order["key"], "failed", error=text)
-
-    def _start(self, order: Body) -> None:
+    def _start(self, order: Order) -> None:
         key = order["key"]
         if self._closing:
-            self._refuse(key, "lost")
+            self._end_unstarted(key, "lost")
         if key in self._seen:
             return
-        python = order["python"]
-        runtime = Runtime(
-            python=python if python and os.access(python, os.X_OK) else sys.executable,
-            imports=tuple(order["imports"]),
-            env=tuple(sorted(order["env"].items())),
-            threads=max(1, int(self._cores * order["cpu_share"] + 1e-6)),
-            start_method=order["start_method"],
-        )
-        gpus = [self._gpus[name] for name in order["devices"] if order["use_gpus"]]
-        place = self._workspace()
-        if not order["launcher"]:
-            attempt = Attempt(order, place, runtime, gpus, self._outbox)
-        elif order["node"]:
-            attempt = Follower(order, place, runtime, gpus, self._worker.ip)
-        else:
-            attempt = Leader(order, place, runtime, gpus, self._outbox, self._worker)
-        # A trial that has lost its first worker is over for the server before its other parts know.
+        kind = Attempt if not order["launcher"] else Follower if order["node"] else Leader
+        workspace = self._workspace()
+        attempt = kind(order, workspace, self._resources)
+        # When a trial loses its first worker, the server books its devices again before the other
+        # workers notice. Those parts must end first.
         stale = [
-            key
-            for key, (other, _) in self._attempts.items()
+            other.order["key"]
+            for other in self._attempts.values()
             if other.order["launcher"] and set(other.order["devices"]) & set(order["devices"])
         ]
-        task = asyncio.create_task(self._run(attempt, place, stale))
         self._seen.add(key)
-        self._attempts[key] = attempt, task
-        task.add_done_callback(lambda _: self._attempts.pop(key))
+        self._attempts[key] = attempt
+        self._tasks[key] = asyncio.create_task(self._run(attempt, workspace, stale))
 
     def _workspace(self) -> Workspace:
         while True:
@@ -169,47 +160,44 @@ class Agent:
                 return spare
             spare.remove()
 
-    async def _run(self, attempt: Attempt, place: Workspace, stale: list[str]) -> None:
-        await self._abandon(stale)
-        attempt.hold = self._neighbours.hold
-        await attempt.run(self._launcher, self._blobs, self._packages)
-        if attempt.left_no_trace:
-            self._spare.append(place)
+    async def _run(self, attempt: Attempt, workspace: Workspace, stale: list[str]) -> None:
+        try:
+            await self._abandon(stale)
+            await attempt.run()
+            if attempt.left_no_trace:
+                self._spare.append(workspace)
+        finally:
+            del self._attempts[attempt.order["key"]], self._tasks[attempt.order["key"]]
 
-    def _kill(self, key: str) -> None:
-        if key in self._attempts:
-            self._attempts[key][0].stop("cancelled")
-        self._refuse(key, "cancelled")
-
-    def _refuse(self, key: str, outcome: str, **why: str) -> None:
+    def _end_unstarted(self, key: str, outcome: Ending, error: str = "") -> None:
+        """End an attempt whose order has not come, and ignore that order if it comes later."""
         if key not in self._seen:
             self._seen.add(key)
-            ended = {"type": "ended", "key": key, "outcome": outcome, "warnings": []}
-            self._outbox.put({**ended, **why})
+            ended: Ended = {"type": "ended", "key": key, "outcome": outcome, "warnings": []}
+            self._outbox.put({**ended, "error": error} if error else ended)
 
     async def _abandon(self, keys: list[str]) -> None:
-        found = [self._attempts[key] for key in keys if key in self._attempts]
-        for attempt, _ in found:
-            attempt.abandon()
-        if found:
-            await asyncio.wait([task for _, task in found], timeout=GRACE + 5)
+        if keys := [key for key in keys if key in self._attempts]:
+            for key in keys:
+                self._attempts[key].abandon()
+            await asyncio.wait([self._tasks[key] for key in keys], timeout=GRACE + 5)
 
     async def _announce_and_sample(self) -> None:
-        joined = {"type": "joined", "host": socket.gethostname()}
-        joined |= await asyncio.to_thread(allocation.about, self._worker)
+        resources = self._resources
+        joined = await asyncio.to_thread(allocation.about, resources.worker)
         try:
-            found = await asyncio.wait_for(asyncio.to_thread(devices.discover), _DISCOVERY)
+            found = await asyncio.wait_for(asyncio.to_thread(devices.discover), _DISCOVERY_TIMEOUT)
         except TimeoutError:
             self._outbox.put({**joined, "problem": "The GPU driver of a worker does not answer."})
             return
-        self._gpus = {gpu.id: gpu for gpu in found}
-        gpus = [{"id": gpu.id, "model": gpu.model, "number": gpu.number} for gpu in found]
-        joined |= await self._neighbours.look(found)
-        self._outbox.put({**joined, "python": platform.python_version(), "gpus": gpus})
+        resources.gpus.update({gpu.id: gpu for gpu in found})
+        joined["python"] = platform.python_version()
+        joined["gpus"] = [{"id": gpu.id, "model": gpu.model, "number": gpu.number} for gpu in found]
+        self._outbox.put({**joined, **await resources.shared_gpus.look(found)})
         while True:
-            attempts = [attempt for attempt, _ in self._attempts.values()]
-            sample = await asyncio.to_thread(telemetry.look, self._gpus, attempts)
-            sample |= await self._neighbours.look(found)
+            attempts = list(self._attempts.values())
+            sample = await asyncio.to_thread(telemetry.sample, resources.gpus, attempts)
+            sample = {**sample, **await resources.shared_gpus.look(found)}
             if self._outbox.size < 2 * WINDOW:  # old samples are worth nothing
                 self._outbox.put(sample)
             await asyncio.sleep(telemetry.PERIOD)

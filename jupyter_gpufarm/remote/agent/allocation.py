@@ -1,4 +1,4 @@
-"""What a worker was granted by whatever started it."""
+"""Finds out which cores, GPUs and time a worker was granted, and when its batch job ends."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 import os
 import signal
+import socket
 import subprocess
 import time
 from collections.abc import Callable
@@ -15,10 +16,10 @@ from dask.system import CPU_COUNT
 
 from .. import walltime
 from ..gpu import devices
-from ..wire.protocol import Body
+from ..wire.protocol import Joined
 
-_AFTER_A_WARNING = 5.0  # within which Slurm's SIGTERM follows its SIGCONT
-_UNWARNED = 1.0
+_AFTER_A_WARNING = 5.0  # Slurm's SIGTERM follows its SIGCONT within this time
+_UNWARNED = 1.0  # how long to wait for a SIGTERM where no SIGCONT announces it
 _warned_until = 0.0
 
 
@@ -29,25 +30,26 @@ def _is_job() -> bool:
 
 
 def cores(worker: Any) -> int:
-    """All that it may use if something fences it in. If not, others may be on the same cores."""
+    """Count the worker's cores. Without a container's limit, other workers may share the host."""
     if _is_job():
         return int(worker.state.nthreads)  # as many as the job asked for
-    fenced = "KUBERNETES_SERVICE_HOST" in os.environ or (os.cpu_count() or 1) > CPU_COUNT
-    return int(CPU_COUNT if fenced else min(CPU_COUNT, worker.state.nthreads))
+    limited = "KUBERNETES_SERVICE_HOST" in os.environ or (os.cpu_count() or 1) > CPU_COUNT
+    return int(CPU_COUNT if limited else min(CPU_COUNT, worker.state.nthreads))
 
 
-def about(worker: Any) -> Body:
-    """For the `joined` event. It blocks, and comes before the search for devices."""
-    facts: Body = {"name": str(worker.name), "address": worker.address}
+def about(worker: Any) -> Joined:
+    """Begin the `joined` event. Call it before looking for GPUs, as it may hide some. Blocks."""
+    joined: Joined = {"type": "joined", "host": socket.gethostname()}
+    joined["name"], joined["address"] = str(worker.name), worker.address
     if _is_job():
-        facts["expires"] = _end_of_job()
+        joined["expires"] = _end_of_job()
         if problem := _hide_gpus_of_others():
-            facts["problem"] = problem
-    return facts
+            joined["problem"] = problem
+    return joined
 
 
 def close_at_sigterm(worker: Any, stop_trials: Callable[[], None]) -> None:
-    """A batch system signals every process of a job, and Dask's worker would just die of it."""
+    """Close the worker in order when its batch job ends. Dask's own would just die."""
 
     def close() -> None:
         stop_trials()  # at once: what a trial returns because of that signal is not a result
@@ -63,8 +65,8 @@ def close_at_sigterm(worker: Any, stop_trials: Callable[[], None]) -> None:
             asyncio.get_running_loop().add_signal_handler(signal.SIGCONT, warn)
 
 
-def doubt() -> float:
-    """For how many seconds a trial that has just ended may turn out to have been cut short.
+def sigterm_lag() -> float:
+    """Return how long to hold a result, in case the end of the batch job cut the trial short.
 
     A trial can get its SIGTERM, and return, before the worker gets its own. Slurm first sends
     SIGCONT to every process, so only other batch systems delay each result.
@@ -75,7 +77,7 @@ def doubt() -> float:
 
 
 def _end_of_job() -> float | None:
-    """Slurm knows best, since a directive or the site may have changed the walltime."""
+    """Return when the job ends. Ask Slurm first, since the site may change the walltime."""
     if job := os.environ.get("SLURM_JOB_ID"):
         with contextlib.suppress(OSError, subprocess.SubprocessError):
             command = ["squeue", "--noheader", "--format=%L", f"--jobs={job}"]
@@ -87,7 +89,7 @@ def _end_of_job() -> float | None:
 
 
 def _hide_gpus_of_others() -> str | None:
-    """Unless the job was told which GPUs are its own, or sees no others, it may use none."""
+    """Hide all GPUs from a job that cannot tell which are its own, and return the reason."""
     if "CUDA_VISIBLE_DEVICES" in os.environ:
         return None
     asked = int(os.environ.get("GPUFARM_JOB_GPUS", 1 if "SLURM_JOB_GPUS" in os.environ else 0))

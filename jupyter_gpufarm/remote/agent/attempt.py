@@ -1,30 +1,28 @@
-"""One attempt on a worker, from its empty folder to the news that it has ended."""
+"""Runs one attempt on a worker, from its empty folder to its `ended` event."""
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
 import json
+import os
 import signal
+import sys
 import time
 import traceback
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
-from ..gpu.devices import Device
 from ..job import Job, Outcome, Runtime
-from ..spawn.launcher import Launcher
 from ..spawn.process_tree import Process
 from ..storage import StorageError
 from ..trial import thinning
-from ..wire.outbox import Outbox
-from ..wire.protocol import Body
+from ..wire.protocol import Checkpoint, Ended, Ending, Order
 from . import allocation
 from .activity import Activity
-from .blobs import Blobs
 from .checkpoints import Checkpoints
-from .packages import InstallError, Packages
-from .shared_gpus import Hold
+from .packages import InstallError
+from .resources import Resources
 from .uploader import Uploader
 from .workspace import Workspace
 
@@ -35,7 +33,7 @@ _CHECKPOINT_SHARE = 0.2  # of the time, at most, goes into saving checkpoints
 
 
 class Running(Protocol):
-    """A `TrialProcess`, or the several of a trial with a launcher."""
+    """A `TrialProcess`, or the `RankGroup` of a trial with a launcher."""
 
     ended: asyncio.Task[Outcome]
 
@@ -47,29 +45,40 @@ class Running(Protocol):
 
 
 class Attempt:
-    def __init__(
-        self, order: Body, place: Workspace, runtime: Runtime, gpus: list[Device], outbox: Outbox
-    ) -> None:
-        self.order = order
+    """Prepares, starts and watches a trial's process. `ranks` extends it for several."""
+
+    def __init__(self, order: Order, workspace: Workspace, resources: Resources) -> None:
+        self.order, self._resources = order, resources
         self.attended = True  # whether the server is reading
-        self.hold: Hold = lambda _: contextlib.nullcontext(True)  # keeps others off its GPUs
         self.process: Running | None = None
         self.activity = Activity(order["stall_after"])
-        self.runtime, self._gpus = runtime, gpus
+        python = order["python"]
+        self.runtime = Runtime(
+            python=python if python and os.access(python, os.X_OK) else sys.executable,
+            imports=tuple(order["imports"]),
+            env=tuple(sorted(order["env"].items())),
+            threads=max(1, int(resources.cores * order["cpu_share"] + 1e-6)),
+            start_method=order["start_method"],
+        )
+        self._gpus = [resources.gpus[name] for name in order["devices"] if order["use_gpus"]]
         self.is_sampled = False  # whether another thread may write its telemetry
         self.left_no_trace = False  # then its workspace is not removed, and may serve the next
-        self._workspace, self._folder = place, place.folder
+        self._workspace, self._folder = workspace, workspace.folder
         self._checkpoints = Checkpoints(self._folder)
-        self.uploader = Uploader(order, self._folder, runtime, outbox)
+        self.uploader = Uploader(order, self._folder, self.runtime, resources.outbox)
         self._first_step = 0
-        self._verdict: str | None = None  # "cancelled", "lost" or "timeout"
+        self._stop_reason: Ending | Literal["timeout"] | None = None
         self._stopped: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._telling_versions: asyncio.Task[None] | None = None
 
-    def stop(self, verdict: str) -> None:
-        """End it. Whatever it returns after this is not a result: it was cut short."""
-        if self._verdict is None and not (self.process and self.process.ended.done()):
-            self._verdict = verdict
+    @property
+    def is_computing(self) -> bool:
+        return self.process is not None and not self.process.ended.done()
+
+    def stop(self, reason: Ending | Literal["timeout"]) -> None:
+        """End the attempt. Whatever it returns after this was cut short, and is not a result."""
+        if self._stop_reason is None and not (self.process and self.process.ended.done()):
+            self._stop_reason = reason
             if self.process is not None:
                 # SIGTERM kills most trials outright, so look now at whether the folder is whole.
                 self._checkpoints.is_ready(self.process.pids, hurry=True)
@@ -78,22 +87,23 @@ class Attempt:
             self._stopped.set_result(None)
 
     def abandon(self) -> None:
-        """End it, since the server has given it up."""
+        """End the attempt, since the server has given it up."""
         self.stop("lost")
 
-    async def run(self, launcher: Launcher, blobs: Blobs, packages: Packages) -> None:
+    async def run(self) -> None:
         try:
             self._workspace.make()
             if not await self._was_done_before():
-                outcome = await self._install(packages)
-                await self._report(outcome or await self._compute_if_free(launcher, blobs))
+                outcome = await self._install()
+                await self._report(outcome or await self._compute_if_free())
         except Exception as error:
             if self.process is not None:
                 self.process.terminate(0)
                 await self.process.wait()
             text = f"The worker could not run this trial or send its files: {error}."
-            ended = {"type": "ended", "outcome": "failed", "error": text, "warnings": []}
-            await self.uploader.send({**ended, "traceback": traceback.format_exc()})
+            await self.uploader.send(
+                {**self._ended("failed"), "error": text, "traceback": traceback.format_exc()}
+            )
         finally:
             if self._telling_versions is not None:
                 self._telling_versions.cancel()
@@ -110,8 +120,9 @@ class Attempt:
                     return True
         return False
 
-    async def _install(self, packages: Packages) -> Outcome | None:
-        """Provide the packages of `pip`. Gives an outcome if the attempt ends here."""
+    async def _install(self) -> Outcome | None:
+        """Install the packages of `pip`. Return an outcome if the attempt ends here."""
+        packages = self._resources.packages
         if self.order["pip"]:
             installing = asyncio.create_task(packages.provide(self.runtime, self.order["pip"]))
             if not await self._unless_stopped(installing):
@@ -124,31 +135,36 @@ class Attempt:
                 text = f"pip could not install {names} on the worker. {last}"
                 return Outcome(error=text, cause="pip")
         if self.order["versions_of"] is not None:  # beside the trial, whose GPU need not wait
-            self._telling_versions = asyncio.create_task(self._tell_versions(packages))
+            self._telling_versions = asyncio.create_task(
+                self._tell_versions(self.order["versions_of"])
+            )
         return None
 
-    async def _tell_versions(self, packages: Packages) -> None:
-        if (found := await packages.versions(self.runtime, self.order["versions_of"])) is not None:
-            await self.uploader.send({"type": "environment", **found})
+    async def _tell_versions(self, names: list[str]) -> None:
+        if found := await self._resources.packages.versions(self.runtime, names):
+            key, python, versions = self.order["key"], found["python"], found["versions"]
+            await self.uploader.send(
+                {"type": "environment", "key": key, "python": python, "versions": versions}
+            )
 
     async def _unless_stopped(self, work: asyncio.Task[Any]) -> bool:
         """Wait for `work`, and say whether it got done."""
         await asyncio.wait([work, self._stopped], return_when=asyncio.FIRST_COMPLETED)
         return not work.cancel()
 
-    async def _compute_if_free(self, launcher: Launcher, blobs: Blobs) -> Outcome:
-        async with self.hold(self._gpus) as free:
+    async def _compute_if_free(self) -> Outcome:
+        async with self._resources.shared_gpus.hold(self._gpus) as free:
             if free:
-                return await self._compute(launcher, blobs)
+                return await self._compute()
         self.stop("cancelled")  # which queues it again at no cost
         return Outcome()
 
-    async def _compute(self, launcher: Launcher, blobs: Blobs) -> Outcome:
-        order = self.order
+    async def _compute(self) -> Outcome:
+        order, blobs = self.order, self._resources.blobs
         files = {name: blobs.path(sha256) for name, sha256 in order["files"].items()}
         if files:
             await asyncio.to_thread(self._workspace.fill, files)
-        await self._restore(blobs)
+        await self._restore()
         job = Job(
             folder=str(self._folder.root),
             trial=order["trial"],
@@ -161,18 +177,18 @@ class Attempt:
             program=order["program"],
             secrets=order["secrets"],
             first_step=self._first_step,
-            gpu_share=order.get("gpu_share", 1),
-            metric=order.get("metric"),
+            gpu_share=order["gpu_share"],
+            metric=order["metric"],
             timeout=order["timeout"],
         )
-        if launcher.is_warm(self.runtime):
-            self.process = await self._launch(launcher, job)
+        if self._resources.launcher.is_warm(self.runtime):
+            self.process = await self._launch(job)
         else:
-            starting = asyncio.create_task(self._launch(launcher, job))
+            starting = asyncio.create_task(self._launch(job))
             if not await self._unless_stopped(starting):
                 return Outcome()
             self.process = starting.result()
-        if self._verdict is not None:
+        if self._stop_reason is not None:
             self.process.terminate(0)
         limit, loop = order["timeout"], asyncio.get_running_loop()
         clock = loop.call_later(limit, self.stop, "timeout") if limit else None
@@ -182,19 +198,20 @@ class Attempt:
             if clock is not None:
                 clock.cancel()
         outcome = await self.process.wait()
-        if self._verdict is None and self._folder.terminated.exists():
-            self._verdict = "lost"  # the code stopped at a SIGTERM that was not ours
+        if self._stop_reason is None and self._folder.terminated.exists():
+            self._stop_reason = "lost"  # the code stopped at a SIGTERM that was not ours
         # A batch system signals all processes at once. This worker may be about to hear too.
-        doubt = max(allocation.doubt(), 2 if outcome.signal == signal.SIGTERM else 0)
-        if doubt and self._verdict is None:
-            spared = await self._unless_stopped(asyncio.create_task(asyncio.sleep(doubt)))
-            self._verdict = None if spared else "lost"
+        lag = max(allocation.sigterm_lag(), 2 if outcome.signal == signal.SIGTERM else 0)
+        if lag and self._stop_reason is None:
+            spared = await self._unless_stopped(asyncio.create_task(asyncio.sleep(lag)))
+            self._stop_reason = None if spared else "lost"
         return outcome
 
-    async def _launch(self, launcher: Launcher, job: Job) -> Running:
-        return await launcher.start(self.runtime, job)
+    async def _launch(self, job: Job) -> Running:
+        return await self._resources.launcher.start(self.runtime, job)
 
-    async def _restore(self, blobs: Blobs) -> None:
+    async def _restore(self) -> None:
+        """Unpack the newest checkpoint, from `storage` or from the server."""
         known, found = self.order["checkpoint"], None
         if not known and self.order["attempt"] == 1:
             return
@@ -205,15 +222,15 @@ class Attempt:
             except StorageError as error:
                 if known and known["stored"]:
                     raise StorageError(f"its checkpoint is out of reach ({error})") from None
-        if known and not known["stored"] and (found is None or _age(known) > _age(found)):
+        if known and not known["stored"] and (found is None or _recency(known) > _recency(found)):
             found = known
-            blobs.path(known["sha256"]).replace(archive)
+            self._resources.blobs.path(known["sha256"]).replace(archive)
         if found is None:
             return
         await asyncio.to_thread(self._checkpoints.restore, archive)
         archive.unlink()
         self._first_step = found["step"]
-        origin = {name: found[name] for name in ("attempt", "number", "step")}
+        origin = {"attempt": found["attempt"], "number": found["number"], "step": found["step"]}
         self.uploader.tails["resumed"].path.write_text(json.dumps(origin))
 
     async def _watch(self, process: Running) -> None:
@@ -224,7 +241,7 @@ class Attempt:
                 await self.uploader.flush()
                 flush_at = now + _UNATTENDED_FLUSH
             # With nobody to take them, checkpoints would only crowd results out of the relay.
-            wanted = (self.attended or self.uploader.url) and self._verdict is None
+            wanted = (self.attended or self.uploader.url) and self._stop_reason is None
             if wanted and now >= save_at and not self._checkpoints.is_unused():
                 if await asyncio.to_thread(self._checkpoints.is_ready, process.pids):
                     await self._save_checkpoint()
@@ -272,29 +289,33 @@ class Attempt:
     def _outputs(self) -> tuple[dict[str, Path], list[str]]:
         return self._workspace.outputs()
 
-    def _describe(self, outcome: Outcome) -> Body:
-        ended: Body = {"duration": round(outcome.duration, 4), "warnings": list(outcome.warnings)}
+    def _ended(self, outcome: Ending) -> Ended:
+        return {"type": "ended", "key": self.order["key"], "outcome": outcome, "warnings": []}
+
+    def _describe(self, outcome: Outcome) -> Ended:
+        ended = self._ended("done")
+        ended["duration"], ended["warnings"] = round(outcome.duration, 4), list(outcome.warnings)
         ended["gpu_model"] = self._gpus[0].model if self._gpus else None
         if name := self._checkpoints.held_open:
             ended["warnings"] += [f"Checkpoints were not saved while {name} was held open."]
-        if self._verdict == "timeout":
+        if self._stop_reason == "timeout":
             error = (
                 f"It ran longer than its timeout of {self.order['timeout']:g} s. Raise `timeout`."
             )
             return {**ended, "outcome": "failed", "error": error, "cause": "timeout"}
-        if self._verdict is not None:
-            return {**ended, "outcome": self._verdict}
+        if self._stop_reason is not None:
+            return {**ended, "outcome": self._stop_reason}
         if outcome.evidence:
             ended["evidence"] = outcome.evidence
         if outcome.pauses:  # "cancelled" queues it again at no cost
             return {**ended, "outcome": "cancelled", "pause": outcome.error}
         if outcome.error is not None:
-            why = {"error": outcome.error, "cause": outcome.cause, "traceback": outcome.traceback}
-            return {**ended, "outcome": "failed", **why}
+            ended["cause"], ended["traceback"] = outcome.cause, outcome.traceback
+            return {**ended, "outcome": "failed", "error": outcome.error}
         if self._gpus and not outcome.used_cuda and not self.activity.gpu_seen_busy:
             ended["untouched_gpu"] = {"cpu_build": outcome.cpu_build}
-        return {**ended, "outcome": "done", "metrics": outcome.metrics, "arrays": outcome.arrays}
+        return {**ended, "metrics": outcome.metrics, "arrays": outcome.arrays}
 
 
-def _age(checkpoint: Body) -> tuple[int, int]:
+def _recency(checkpoint: Checkpoint) -> tuple[int, int]:
     return checkpoint["attempt"], checkpoint["number"]

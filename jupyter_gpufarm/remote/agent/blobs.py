@@ -1,4 +1,4 @@
-"""The files that the server has sent to this worker, by the hash of their content."""
+"""Keeps the files that the server has sent to this worker."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ def sha256_of(path: Path) -> str:
 
 
 class Blobs:
+    """A folder of read-only files, each named by the hash of its content."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         folder.mkdir()
@@ -23,7 +25,7 @@ class Blobs:
         return self._folder / sha256
 
     def put(self, sha256: str, offset: int, data: bytes, last: bool) -> None:
-        """Store a piece. The blob gets its name with the last one, if it is what was meant."""
+        """Store a piece. After the last one, check the hash and give the blob its name."""
         if self.path(sha256).exists():
             return
         draft = self.path(sha256).with_suffix(".part")

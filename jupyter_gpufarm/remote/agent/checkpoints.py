@@ -1,4 +1,4 @@
-"""Catching `checkpoint_dir` at a moment when it is whole.
+"""Packs a trial's `checkpoint_dir` at a moment when it is whole.
 
 The trial does not say when that is. So it is taken only while no process has a file in it open
 for writing and it has been quiet for a moment, and it is thrown away if it changed meanwhile.
@@ -24,6 +24,8 @@ _STUCK = 300.0
 
 
 class Checkpoints:
+    """Watches the checkpoint folder of one attempt."""
+
     def __init__(self, folder: AttemptFolder) -> None:
         self.held_open: str | None = None  # a file that has long kept it from being saved
         self._folder = folder
@@ -68,7 +70,7 @@ class Checkpoints:
         return self._whole == current
 
     def is_ready_at_end(self, orderly: bool) -> bool:
-        """The same once its processes are gone. A killed one may have been in mid-write."""
+        """Whether the ended trial left a new, whole checkpoint. A kill may cut a write short."""
         current = marks(self._folder.checkpoint)
         # An exception, too, can cut a write short, and that leaves a file smaller than it was.
         shrunk = any(
@@ -81,8 +83,8 @@ class Checkpoints:
         return bool(current) and current != self._saved and current == self._whole
 
     def pack(self, archive: Path) -> bool:
-        """Pack what was found ready. False if it changed meanwhile."""
-        whole = self._whole  # a SIGTERM may have it looked at again while this thread packs
+        """Pack what was found ready. Return False if it changed meanwhile."""
+        whole = self._whole  # `is_ready` may replace it while this thread packs
         try:
             with tarfile.open(archive, "w") as packed:
                 packed.add(self._folder.checkpoint, ".")

@@ -1,4 +1,4 @@
-"""The packages that trials see: installing those of `pip`, and telling which versions there are."""
+"""Installs a sweep's `pip` packages, and reads the versions that its trials will find."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ..job import Runtime
-from ..wire.protocol import Body
+from ..wire.protocol import Versions
 
 _INSTALL_LIMIT = 30 * 60.0
 # A venv that sees the worker's own packages after its own. pip then fetches only what is
@@ -44,18 +44,20 @@ _Times = dict[str, int | None]  # when each folder of packages last gained or lo
 
 
 class InstallError(Exception):
-    pass
+    """A command failed. The message is the end of its output."""
 
 
 class Packages:
+    """One worker's virtual environments: one for each list of requirements."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._numbers = itertools.count()
         self._installs: dict[tuple[str, ...], asyncio.Task[Path]] = {}
-        self._versions: dict[tuple[Runtime, tuple[str, ...]], tuple[Body, _Times]] = {}
+        self._versions: dict[tuple[Runtime, tuple[str, ...]], tuple[Versions, _Times]] = {}
 
     async def provide(self, runtime: Runtime, requirements: list[str]) -> Runtime:
-        """`runtime` with `requirements` added. Equal lists are installed once."""
+        """Return `runtime` with `requirements` added. Equal lists are installed once."""
         if not requirements:
             return runtime
         key, env = (runtime.python, *sorted(requirements)), dict(runtime.env)
@@ -68,8 +70,8 @@ class Packages:
         python = str(programs / "python")
         return dataclasses.replace(runtime, python=python, env=tuple(sorted(env.items())))
 
-    async def versions(self, runtime: Runtime, names: list[str]) -> Body | None:
-        """The versions of Python and of the named distributions, as a trial would find them."""
+    async def versions(self, runtime: Runtime, names: list[str]) -> Versions | None:
+        """Read the versions of Python and the named distributions, or None if that fails."""
         key = runtime, tuple(names)
         known = self._versions.get(key)
         if known is not None and await asyncio.to_thread(_are_current, known[1]):

@@ -1,4 +1,4 @@
-"""Reading what an attempt has added to its log, reports and telemetry."""
+"""Reads what an attempt has added to its log, reports and telemetry, and masks secrets."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _fallocate = ctypes.CDLL(None).fallocate
 
 
 class Tail:
-    """With a `limit`, only that much is passed on, and the last megabyte once the file is whole."""
+    """Follows a growing file. Beyond `limit` bytes it gives only the last megabyte, at the end."""
 
     def __init__(self, path: Path, limit: int | None = None, secrets: Sequence[str] = ()) -> None:
         self.path = path
@@ -43,7 +43,7 @@ class Tail:
                 )
 
     def pieces(self, final: bool) -> Iterator[tuple[int, bytes]]:
-        """The new pieces with their offsets."""
+        """Yield the new pieces with their offsets."""
         size = self.size()
         end = min(size, self._limit or size)
         while self._sent < end and (data := self._read(self._sent, min(CHUNK, end - self._sent))):
@@ -65,7 +65,7 @@ class Tail:
 
 
 def masked(data: bytes, secrets: Sequence[str]) -> bytes:
-    """With stars of the same length in place of each secret, so that offsets stay."""
+    """Replace each secret with as many stars, so that offsets stay the same."""
     for secret in (text.encode() for text in secrets if len(text) >= SHORTEST_SECRET):
         data = data.replace(secret, b"*" * len(secret))
     return data

@@ -1,4 +1,4 @@
-"""One look at every device of a worker, and at the attempts on them."""
+"""Samples every device of a worker and the attempts on them. The agent calls it each second."""
 
 from __future__ import annotations
 
@@ -10,14 +10,14 @@ import time
 from ..gpu import devices
 from ..gpu.devices import Device, Reading
 from ..spawn import process_tree
-from ..wire.protocol import Body
+from ..wire.protocol import Sample
 from .attempt import Attempt
 
 PERIOD = 1.0
 
 
-def look(gpus: dict[str, Device], attempts: list[Attempt]) -> Body:
-    """The `sample` event. It also adds a row to the telemetry of each attempt. Blocks."""
+def sample(gpus: dict[str, Device], attempts: list[Attempt]) -> Sample:
+    """Build the `sample` event, and add a row to the telemetry of each attempt. Blocks."""
     readings = {name: devices.sample(gpu) for name, gpu in gpus.items()}
     stalled, everyone = {}, list(process_tree.everyone()) if attempts else []
     for attempt in attempts:
@@ -28,9 +28,9 @@ def look(gpus: dict[str, Device], attempts: list[Attempt]) -> Body:
             continue
         own, tails, activity = attempt.order["devices"], attempt.uploader.tails, attempt.activity
         tails["log"].free_the_middle()
-        said = tails["log"].size() + tails["reports"].size()
+        written = tails["log"].size() + tails["reports"].size()
         pids = attempt.process.pids(everyone)
-        activity.observe(pids, [readings[n] for n in own if n in gpus], said)
+        activity.observe(pids, [readings[n] for n in own if n in gpus], written)
         for name in set(own) - set(gpus):  # CPU slots
             busy = min(100, round(100 * (activity.cpu or 0) / attempt.runtime.threads))
             readings[name] = Reading(utilization=busy, memory_used=activity.memory)

@@ -1,4 +1,4 @@
-"""The scratch folder of an attempt: filling it, and finding what the trial left in it."""
+"""Fills the scratch folder of an attempt, and finds the outputs that the trial left in it."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _PARENT = "from-parent-folder"
 
 
 def walk(root: Path, without: Path | None = None) -> Iterator[tuple[str, os.stat_result]]:
-    """Everything under `root` but folders, by relative name. Links are not followed."""
+    """Yield everything under `root` but folders, by relative name. Links are not followed."""
     for folder, subfolders, names in os.walk(root):
         subfolders[:] = [
             name for name in subfolders if name != "__pycache__" and Path(folder, name) != without
@@ -34,6 +34,8 @@ def marks(root: Path) -> dict[str, Mark]:
 
 
 class Workspace:
+    """An attempt's folder. A shipped file counts as an output only if the trial changed it."""
+
     def __init__(self, folder: AttemptFolder) -> None:
         self.folder = folder
         self._shipped: dict[str, Mark] = {}
@@ -58,7 +60,7 @@ class Workspace:
         }
 
     def outputs(self) -> tuple[dict[str, Path], list[str]]:
-        """The output files by name, and the names of what cannot be one."""
+        """Return the output files by name, and the names of what cannot be one."""
         found: dict[str, Path] = {}
         skipped = []
         for root in (self.folder.outputs, self.folder.work, self.folder.above):
@@ -75,7 +77,7 @@ class Workspace:
         return found, skipped
 
     def _new_files(self, root: Path) -> Iterator[tuple[str, Path, os.stat_result]]:
-        """Each with its name as an output: `../m.pt` is `from-parent-folder/m.pt`."""
+        """Yield new files with their names as outputs: `../m.pt` is `from-parent-folder/m.pt`."""
         work = self.folder.work
         for name, status in walk(root, without=work):
             path = root / name
@@ -87,7 +89,7 @@ class Workspace:
             yield name, path, status
 
     def _is_harmless(self, path: Path, status: os.stat_result) -> bool:
-        """A socket, or a link such as `latest-run` to what is kept anyway or is a library's own."""
+        """Whether to skip it without a warning: a socket, or a link to a kept or cached file."""
         if not stat.S_ISLNK(status.st_mode):
             return stat.S_ISSOCK(status.st_mode)
         target = path.resolve()

@@ -1,1 +1,1 @@
-"""A trial with a `launcher`: one process for each device, on as many workers as it takes."""
+"""Runs a trial that has a `launcher`, with one process for each device. The agent calls it."""

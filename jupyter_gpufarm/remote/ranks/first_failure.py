@@ -1,4 +1,4 @@
-"""Which of the failures of a trial's ranks caused the others."""
+"""Finds which rank's failure caused the others to fail."""
 
 from __future__ import annotations
 
@@ -17,13 +17,15 @@ _PEER_GONE = re.compile(
 
 
 class Failure(NamedTuple):
+    """How and when one rank failed."""
+
     rank: int | None  # None if it came before the ranks started
     at: float  # by this worker's monotonic clock
     outcome: Outcome
 
 
 def first_cause(failures: list[Failure]) -> Outcome:
-    """A rank can take longer to die than the others take to miss it, so time comes second."""
+    """Pick the earliest failure that is not just a lost connection. The culprit may die last."""
     first = min(failures, key=lambda f: (bool(_PEER_GONE.search(f.outcome.error or "")), f.at))
     outcome = first.outcome
     where = "" if first.rank is None else f"Rank {first.rank}: "

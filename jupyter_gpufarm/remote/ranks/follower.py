@@ -1,4 +1,4 @@
-"""The part of an attempt on a worker other than its first. It answers to that one alone."""
+"""Runs the part of an attempt that is on a worker other than its first."""
 
 from __future__ import annotations
 
@@ -9,15 +9,12 @@ import time
 from pathlib import Path
 
 from ..agent.attempt import GRACE
-from ..agent.blobs import Blobs
-from ..agent.packages import Packages
+from ..agent.resources import Resources
 from ..agent.uploader import WINDOW
 from ..agent.workspace import Workspace
-from ..gpu.devices import Device
-from ..job import Job, Outcome, Runtime
-from ..spawn.launcher import Launcher
+from ..job import Job, Outcome
 from ..wire.outbox import Outbox
-from ..wire.protocol import Body, Message, RemoteError
+from ..wire.protocol import Batch, Directions, Order, RemoteError
 from .first_failure import Failure
 from .part import Part
 from .wiring import Plan
@@ -27,34 +24,35 @@ _POLL = 0.2
 
 
 class Follower(Part):
-    def __init__(
-        self, order: Body, place: Workspace, runtime: Runtime, gpus: list[Device], ip: str
-    ):
+    """A part with its own outbox, which the `Leader` reads. The server never hears from it."""
+
+    def __init__(self, order: Order, workspace: Workspace, resources: Resources) -> None:
         self._outbox = Outbox(2 * WINDOW)
-        super().__init__({**order, "timeout": None}, place, runtime, gpus, self._outbox, ip)
-        self._told: Body = {}
+        own = dataclasses.replace(resources, outbox=self._outbox)
+        super().__init__({**order, "timeout": None}, workspace, own)
+        self._told: Directions = {}
         self._heard = time.monotonic()
         self._abandoned = False
 
-    async def answer(self, body: Body) -> Message:
-        """Each call repeats all that the first worker has to say, and collects events."""
+    async def answer(self, told: Directions, after: int) -> Batch:
+        """Follow the leader's directions, which each call repeats, and return new events."""
         if self._abandoned:
             raise RemoteError("This worker has given up its part, and dropped its events.")
-        self._told, self._heard = body["told"], time.monotonic()
+        self._told, self._heard = told, time.monotonic()
         if self._told.get("stop") and self.process is None:
             self.stop("cancelled")
         elif self._told.get("stop"):
             self.rank_group.terminate(GRACE)
         with contextlib.suppress(TimeoutError):
-            return await asyncio.wait_for(self._outbox.take(body["after"], body["after"]), _POLL)
-        return Message({"events": []})
+            return await asyncio.wait_for(self._outbox.take(after, after), _POLL)
+        return {"events": [], "more": False}
 
     def abandon(self) -> None:
         self._abandoned = True
         super().abandon()
 
-    async def run(self, launcher: Launcher, blobs: Blobs, packages: Packages) -> None:
-        working = asyncio.create_task(super().run(launcher, blobs, packages))
+    async def run(self) -> None:
+        working = asyncio.create_task(super().run())
         while not (working.done() and (self._told.get("bye") or self._abandoned)):
             await asyncio.sleep(0.05)
             if time.monotonic() - self._heard > SILENCE:
@@ -65,11 +63,11 @@ class Follower(Part):
     async def _was_done_before(self) -> bool:
         return False
 
-    async def _start(self, launcher: Launcher, job: Job) -> None:
-        await self.uploader.send({"type": "ready", **self._introduction()})
+    async def _start(self, job: Job) -> None:
+        await self.uploader.send(self._ready())
         while "plan" not in self._told:
             await asyncio.sleep(0.02)
-        await self._start_ranks(launcher, job, Plan(**self._told["plan"]))
+        await self._start_ranks(job, Plan(**self._told["plan"]))
 
     def _failed(self, failure: Failure) -> None:
         outcome = dataclasses.asdict(failure.outcome)

@@ -1,4 +1,4 @@
-"""The one log of a trial whose ranks each write their own."""
+"""Merges the logs of a trial's ranks into one."""
 
 from __future__ import annotations
 
@@ -12,10 +12,12 @@ _LINE_START = re.compile(rb"(\n|\r(?!\n))(?=.)", re.DOTALL)
 
 
 class JointLog:
+    """A log in which each line begins with the rank that wrote it."""
+
     def __init__(self, path: Path, secrets: list[str]) -> None:
         self._path, self._secrets = path, secrets
         self._tails: dict[int, Tail] = {}
-        self._speaker: Hashable = None  # whose line is not finished
+        self._writer: Hashable = None  # whose line is not finished
 
     def follow(self, rank: int, path: Path, world_size: int) -> None:
         # An equal share each, so that one talkative rank does not cut off the others.
@@ -27,8 +29,8 @@ class JointLog:
                 self.add(rank, data, b"[rank %d] " % rank)
             tail.free_the_middle()
 
-    def add(self, speaker: Hashable, data: bytes, prefix: bytes = b"") -> None:
-        start = b"" if speaker == self._speaker else b"\n" * (self._speaker is not None) + prefix
-        self._speaker = None if data.endswith(b"\n") else speaker
+    def add(self, writer: Hashable, data: bytes, prefix: bytes = b"") -> None:
+        start = b"" if writer == self._writer else b"\n" * (self._writer is not None) + prefix
+        self._writer = None if data.endswith(b"\n") else writer
         with open(self._path, "ab") as file:
             file.write(start + _LINE_START.sub(rb"\1" + prefix, data))

@@ -1,4 +1,4 @@
-"""The part of an attempt on its first worker, which drives the others and speaks for all.
+"""Runs the part of an attempt that is on its first worker, and directs the other workers.
 
 They talk directly, so one rank's death stops the rest even while the server is away.
 """
@@ -10,19 +10,14 @@ import dataclasses
 import time
 import uuid
 from pathlib import Path
-from typing import Any
 
-from ..agent.blobs import Blobs
-from ..agent.packages import Packages
+from ..agent.resources import Resources
 from ..agent.workspace import Workspace
-from ..gpu.devices import Device
-from ..job import Job, Outcome, Refusal, Runtime
-from ..spawn.launcher import Launcher
-from ..wire.outbox import Outbox
-from ..wire.protocol import Body
+from ..job import Job, Outcome, Refusal
+from ..wire.protocol import Directions, Ended, Event, Order
 from .first_failure import Failure
+from .follower_link import FollowerLink, Gone, Unreachable
 from .part import Part
-from .partner import Gone, Partner, Unreachable
 from .wiring import Plan
 
 _UNREACHABLE = (
@@ -32,61 +27,57 @@ _UNREACHABLE = (
 
 
 class Leader(Part):
-    def __init__(
-        self,
-        order: Body,
-        place: Workspace,
-        runtime: Runtime,
-        gpus: list[Device],
-        outbox: Outbox,
-        worker: Any,
-    ) -> None:
-        super().__init__(order, place, runtime, gpus, outbox, worker.ip)
-        self._partners = [Partner(worker, address, order["key"]) for address in order["others"]]
+    """The part that the server hears from. It gathers the logs and outputs of the followers."""
+
+    def __init__(self, order: Order, workspace: Workspace, resources: Resources) -> None:
+        super().__init__(order, workspace, resources)
+        self._links = [FollowerLink(resources.worker, at, order["key"]) for at in order["others"]]
         self._following: list[asyncio.Task[None]] = []
         self._plan: Plan | None = None
         self._received: dict[str, Path] = {}
         self._warnings: list[str] = []
         self._over = False
 
-    async def run(self, launcher: Launcher, blobs: Blobs, packages: Packages) -> None:
-        self._following = [asyncio.create_task(self._follow(each)) for each in self._partners]
+    async def run(self) -> None:
+        self._following = [asyncio.create_task(self._follow(each)) for each in self._links]
         try:
-            await super().run(launcher, blobs, packages)
+            await super().run()
         finally:
             self._over = True
             await asyncio.gather(*self._following)
 
-    async def _start(self, launcher: Launcher, job: Job) -> None:
-        while not all(partner.introduction for partner in self._partners):
+    async def _start(self, job: Job) -> None:
+        while not all(link.ready for link in self._links):
             await asyncio.sleep(0.02)
-        nodes = [self._introduction(), *(partner.introduction or {} for partner in self._partners)]
+        nodes = [self._ready(), *(link.ready for link in self._links if link.ready)]
         if len({node["resumed"] for node in nodes}) > 1:
             raise Refusal("Its workers found different checkpoints in `storage`. Retry it.")
-        hosts, ports = ([node[name] for node in nodes] for name in ("host", "ports"))
-        kind, daemons = self.order["launcher"], []
+        hosts, ports = [node["host"] for node in nodes], [node["ports"] for node in nodes]
+        kind, daemons = self.order["launcher"] or "", []
         if kind == "mpi":
-            daemons = await self._mpi(launcher, job).daemons(list(map(len, ports)))
+            daemons = await self._mpi(job).start_mpirun(list(map(len, ports)))
         self._plan = Plan(kind, uuid.uuid4().hex, hosts, ports, daemons)
-        await self._start_ranks(launcher, job, self._plan)
+        await self._start_ranks(job, self._plan)
 
     def _others_done(self) -> bool:
         return all(task.done() for task in self._following)
 
-    def _told(self) -> Body:
-        plan = {"plan": dataclasses.asdict(self._plan)} if self._plan else {}
-        return {**plan, "stop": self._over or self.rank_group.stopping}
+    def _directions(self) -> Directions:
+        told: Directions = {"stop": self._over or self.rank_group.stopping}
+        return {**told, "plan": dataclasses.asdict(self._plan)} if self._plan else told
 
-    async def _follow(self, partner: Partner) -> None:
+    async def _follow(self, link: FollowerLink) -> None:
         try:
-            ended = await partner.follow(self._told, lambda *event: self._hear(partner, *event))
+            ended = await link.follow(
+                self._directions, lambda *event: self._take_event(link, *event)
+            )
         except Gone:
-            ended = {"outcome": "lost", "warnings": []}
+            ended = self._ended("lost")
         except Unreachable:
-            ended = {"outcome": "failed", "error": _UNREACHABLE, "warnings": []}
+            ended = {**self._ended("failed"), "error": _UNREACHABLE}
         except Exception as error:
             text = f"What another worker of the trial sent could not be kept: {error}."
-            ended = {"outcome": "failed", "error": text, "warnings": []}
+            ended = {**self._ended("failed"), "error": text}
         self._warnings += ended["warnings"]
         if ended["outcome"] == "failed" and not self.rank_group.stopping:
             # Its ranks' own failures came earlier, and so go before this.
@@ -97,19 +88,19 @@ class Leader(Part):
         ):
             self.stop(ended["outcome"])
 
-    def _hear(self, partner: Partner, event: Body, data: bytes) -> None:
+    def _take_event(self, link: FollowerLink, event: Event, data: bytes) -> None:
         if self._over:
             return
-        match event["type"], event.get("stream"):
-            case "failure", _:
+        match event["type"]:
+            case "failure":
                 at = time.monotonic() - event["age"]
                 self.rank_group.fail(Failure(event["rank"], at, Outcome(**event["outcome"])))
-            case "stream", "log":
-                self.log.add(partner, data)
-            case "stream", "gpu":
+            case "stream" if event["stream"] == "log":
+                self.log.add(link, data)
+            case "stream" if event["stream"] == "gpu":
                 with open(self.uploader.tails["gpu"].path, "ab") as file:
                     file.write(data)
-            case "output_piece", _:
+            case "output_piece":
                 spare = self._folder.root / f"received-{len(self._received)}"
                 with open(self._received.setdefault(event["name"], spare), "ab") as file:
                     file.write(data)
@@ -122,6 +113,6 @@ class Leader(Part):
         prefix = "from-other-ranks/" * bool(clash)
         return found | {prefix + name: path for name, path in others.items()}, skipped
 
-    def _describe(self, outcome: Outcome) -> Body:
+    def _describe(self, outcome: Outcome) -> Ended:
         ended = super()._describe(outcome)
         return {**ended, "warnings": list(dict.fromkeys(ended["warnings"] + self._warnings))}

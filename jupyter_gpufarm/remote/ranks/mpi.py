@@ -1,4 +1,4 @@
-"""Real MPI ranks with no ssh, in processes that we start.
+"""Starts real MPI ranks without ssh, in processes that we start ourselves.
 
 Open MPI's mpirun is given a stand-in for ssh, which writes down the command for each host. Every
 worker runs its own. The daemons that these start each launch a placeholder for every rank, which
@@ -19,7 +19,7 @@ from ..spawn.launcher import Launcher
 from .rank_group import RankGroup
 
 _TIMEOUT = 120.0
-_THEIRS = ("OMPI_", "OPAL_", "ORTE_", "PMIX_", "PRTE_", "HWLOC_")
+_MPI_PREFIXES = ("OMPI_", "OPAL_", "ORTE_", "PMIX_", "PRTE_", "HWLOC_")
 _SSH = """#!/bin/sh
 while [ "${1#-}" != "$1" ]; do shift; done
 host=$1; shift
@@ -51,22 +51,18 @@ _LOOPBACK = (
 )
 
 
-class Site:
-    """MPI's own processes on one worker."""
+class MpiDaemons:
+    """Runs MPI's own processes on one worker, as helpers of its `RankGroup`."""
 
     def __init__(
         self, launcher: Launcher, runtime: Runtime, job: Job, rank_group: RankGroup, loopback: bool
     ) -> None:
-        self._launcher, self._runtime, self._job, self._rank_group = (
-            launcher,
-            runtime,
-            job,
-            rank_group,
-        )
+        self._launcher, self._runtime, self._job = launcher, runtime, job
+        self._rank_group = rank_group
         self._settings = _SETTINGS | dict.fromkeys(_LOOPBACK if loopback else (), "lo")
 
-    async def daemons(self, sizes: list[int]) -> list[str]:
-        """Start mpirun for workers with so many ranks, and give the command that each must run."""
+    async def start_mpirun(self, sizes: list[int]) -> list[str]:
+        """Start mpirun for workers with so many ranks, and get the command that each must run."""
         folder = self._folder("mpirun")
         ssh = folder / "not-ssh"
         ssh.write_text(_SSH)
@@ -80,8 +76,8 @@ class Site:
         await self._run(folder, _CHECK + shlex.join(words), agent, files)
         return [file.read_text() for file in files]
 
-    async def seats(self, daemon: str, ranks: range) -> dict[int, dict[str, str]]:
-        """Run this worker's daemon, and give the variables of each of its ranks."""
+    async def start_daemon(self, daemon: str, ranks: range) -> dict[int, dict[str, str]]:
+        """Run this worker's daemon, and get the variables of each of its ranks."""
         folder = self._folder("mpi-daemon")
         files = {rank: folder / f"rank-{rank}" for rank in ranks}
         await self._run(folder, daemon, {}, list(files.values()))
@@ -107,16 +103,16 @@ class Site:
         deadline = time.monotonic() + _TIMEOUT
         while not all(file.exists() for file in files):
             if process.ended.done() or time.monotonic() > deadline:
-                raise Refusal(f"MPI could not start: {_said(folder)}")
+                raise Refusal(f"MPI could not start: {_error_in(folder)}")
             await asyncio.sleep(0.02)
 
 
 def _variables(file: Path) -> dict[str, str]:
     pairs = (os.fsdecode(entry).partition("=") for entry in file.read_bytes().split(b"\0"))
-    return {name: value for name, _, value in pairs if name.startswith(_THEIRS)}
+    return {name: value for name, _, value in pairs if name.startswith(_MPI_PREFIXES)}
 
 
-def _said(folder: Path) -> str:
+def _error_in(folder: Path) -> str:
     log = AttemptFolder(folder).log
     words = log.read_text(errors="replace").split() if log.exists() else []
     text = " ".join(word for word in words if word.strip("-"))[:600]

@@ -1,20 +1,16 @@
-"""One worker's part of an attempt, as far as it is the same on the first worker and the others."""
+"""Runs one worker's ranks. It is what `Leader` and `Follower` have in common."""
 
 from __future__ import annotations
 
 import dataclasses
 import os
-from collections.abc import Coroutine
 from pathlib import Path
-from typing import Any
 
 from ..agent.attempt import Attempt
+from ..agent.resources import Resources
 from ..agent.workspace import Workspace, walk
-from ..gpu.devices import Device
-from ..job import AttemptFolder, Job, Runtime
-from ..spawn.launcher import Launcher
-from ..wire.outbox import Outbox
-from ..wire.protocol import Body
+from ..job import AttemptFolder, Job
+from ..wire.protocol import Order, Ready
 from . import mpi, wiring
 from .first_failure import Failure
 from .joint_log import JointLog
@@ -23,51 +19,45 @@ from .wiring import Plan
 
 
 class Part(Attempt):
-    """Its first rank has the attempt's folder. The others share `work` and `checkpoint` with it."""
+    """An attempt whose first rank has the folder. The others share `work` and `checkpoint`."""
 
-    def __init__(
-        self,
-        order: Body,
-        place: Workspace,
-        runtime: Runtime,
-        gpus: list[Device],
-        outbox: Outbox,
-        ip: str,
-    ) -> None:
-        super().__init__(order, place, runtime, gpus, outbox)
-        self.uploader.tails["log"].path = log = place.folder.root / "ranks.log"
-        secrets = [order["env"][name] for name in order["secrets"]]
-        self.log = JointLog(log, secrets)
+    def __init__(self, order: Order, workspace: Workspace, resources: Resources) -> None:
+        super().__init__(order, workspace, resources)
+        self.uploader.tails["log"].path = log = workspace.folder.root / "ranks.log"
+        self.log = JointLog(log, self.uploader.secrets)
         self.rank_group = RankGroup(self.log, self._failed)
-        self._ip = ip
+        self._ip: str = resources.worker.ip
 
     def _failed(self, failure: Failure) -> None:
-        pass
+        """Pass on the failure of a rank, if another worker has to know."""
 
-    def _start(self, launcher: Launcher, job: Job) -> Coroutine[Any, Any, None]:
+    async def _start(self, job: Job) -> None:
+        """Agree on a `Plan` with the other workers, then call `_start_ranks`."""
         raise NotImplementedError
 
     def _others_done(self) -> bool:
         return True
 
-    async def _launch(self, launcher: Launcher, job: Job) -> RankGroup:
-        self.rank_group.begin(self._start(launcher, job), self._others_done)
+    async def _launch(self, job: Job) -> RankGroup:
+        self.rank_group.begin(self._start(job), self._others_done)
         return self.rank_group
 
-    def _introduction(self) -> Body:
+    def _ready(self) -> Ready:
         resumed = self.uploader.tails["resumed"].path
         return {
+            "type": "ready",
+            "key": self.order["key"],
             "host": self._ip,
             "ports": wiring.free_ports(self._ip, len(self.order["devices"])),
             "resumed": resumed.read_text() if resumed.exists() else None,
         }
 
-    async def _start_ranks(self, launcher: Launcher, job: Job, plan: Plan) -> None:
+    async def _start_ranks(self, job: Job, plan: Plan) -> None:
         node = self.order["node"]
         ranks = plan.ranks(node)
         granted = {}
         if plan.launcher == "mpi":
-            granted = await self._mpi(launcher, job).seats(plan.daemons[node], ranks)
+            granted = await self._mpi(job).start_daemon(plan.daemons[node], ranks)
         taken = {*os.environ, *self.order["env"]}
         unset = {k: v for k, v in wiring.defaults(self._ip).items() if k not in taken}
         for local, rank in enumerate(ranks):
@@ -82,10 +72,11 @@ class Part(Attempt):
                 devices=job.devices[local:][:1] if plan.launcher == "tensorflow" else job.devices,
             )
             self.log.follow(rank, folder.log, plan.world_size)
-            self.rank_group.add(rank, await launcher.start(self.runtime, own))
+            self.rank_group.add(rank, await self._resources.launcher.start(self.runtime, own))
 
-    def _mpi(self, launcher: Launcher, job: Job) -> mpi.Site:
-        return mpi.Site(launcher, self.runtime, job, self.rank_group, wiring.is_loopback(self._ip))
+    def _mpi(self, job: Job) -> mpi.MpiDaemons:
+        launcher, loopback = self._resources.launcher, wiring.is_loopback(self._ip)
+        return mpi.MpiDaemons(launcher, self.runtime, job, self.rank_group, loopback)
 
     def _folder_for(self, rank: int) -> AttemptFolder:
         folder = AttemptFolder(self._folder.root / f"rank-{rank}")

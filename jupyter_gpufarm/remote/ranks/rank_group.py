@@ -1,4 +1,4 @@
-"""The ranks of a trial on one worker, which start and end as one process does."""
+"""Makes the ranks of a trial on one worker start and end as one process does."""
 
 from __future__ import annotations
 
@@ -22,34 +22,35 @@ _SETTLE = 1.0  # after one failure, for the rank that caused it to finish saying
 
 
 class RankGroup:
-    def __init__(self, log: JointLog, tell: Callable[[Failure], None]) -> None:
-        """`tell` hears of each failure as it happens."""
+    """Ends all ranks when one fails, and calls `on_failure` for each failure as it happens."""
+
+    def __init__(self, log: JointLog, on_failure: Callable[[Failure], None]) -> None:
         self.helpers: list[TrialProcess] = []  # they serve the ranks, and are killed after them
         self.ended: asyncio.Task[Outcome]
         self.stopping = False
-        self._log, self._tell = log, tell
+        self._log, self._on_failure = log, on_failure
         self._ranks: dict[int, TrialProcess] = {}
         self._failures: list[Failure] = []
         self._stop_at = math.inf
 
     def begin(self, start: Coroutine[Any, Any, None], others_done: Callable[[], bool]) -> None:
-        """`start` adds the ranks. It may wait for other workers, and may raise a Refusal."""
+        """Run `start`, which adds the ranks. It may wait for other workers, or raise a Refusal."""
         self.ended = asyncio.create_task(self._run(asyncio.create_task(start), others_done))
 
     def add(self, rank: int, process: TrialProcess) -> None:
-        def judge(ended: asyncio.Task[Outcome]) -> None:
+        def check(ended: asyncio.Task[Outcome]) -> None:
             if ended.result().error is not None and not self.stopping:
                 self.fail(Failure(rank, time.monotonic(), ended.result()))
 
         self._ranks[rank] = process
-        process.ended.add_done_callback(judge)
+        process.ended.add_done_callback(check)
         if self.stopping:  # it was starting just then
             process.terminate(0)
 
     def fail(self, failure: Failure) -> None:
         self._failures.append(failure)
         self._stop_at = min(self._stop_at, time.monotonic() + _SETTLE)
-        self._tell(failure)
+        self._on_failure(failure)
 
     def terminate(self, grace: float) -> None:
         self.stopping = True

@@ -1,4 +1,4 @@
-"""The variables by which the ranks of a trial find each other."""
+"""Works out the variables by which the ranks of a trial find each other."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ def variables(plan: Plan, node: int, rank: int) -> dict[str, str]:
 
 
 def defaults(host: str) -> dict[str, str]:
-    """For what the sweep and the worker leave unset. A host's name may lead to its loopback."""
+    """Return defaults for torch. Gloo needs the interface: a host's name may be its loopback."""
     import psutil  # only here: the pod of an exported sweep uses the rest, and may lack it
 
     found = {"TORCH_NCCL_ASYNC_ERROR_HANDLING": "1"}

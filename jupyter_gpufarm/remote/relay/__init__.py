@@ -1,1 +1,1 @@
-"""The relay: our part of the Dask scheduler. It forwards calls and keeps events."""
+"""The relay: our part of the Dask scheduler. The server calls it, and it calls the agents."""

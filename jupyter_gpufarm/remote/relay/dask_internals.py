@@ -1,4 +1,4 @@
-"""All that the relay needs from the insides of the scheduler, Dask Gateway and our jobs."""
+"""Confines the relay's use of the private parts of Dask and Dask Gateway to one file."""
 
 from __future__ import annotations
 
@@ -8,10 +8,14 @@ from typing import Any
 
 from distributed.scheduler import Transition
 
+from ..wire.protocol import JobQueue
+
 _CLOSE_AFTER = 5.0
 
 
 class DaskInternals:
+    """Resizes and stops the cluster from inside its scheduler."""
+
     def __init__(self, scheduler: Any) -> None:
         self._scheduler = scheduler
         self._transitions = self._reported = 0
@@ -22,22 +26,22 @@ class DaskInternals:
 
     @property
     def _job_pool(self) -> Any:
-        """On a cluster whose scheduler submits batch jobs."""
+        """The `JobPool`, if this scheduler submits batch jobs."""
         return getattr(self._scheduler.plugins.get("gpufarm-jobs"), "job_pool", None)
 
     @property
     def requested(self) -> int | None:
-        """The workers that have been agreed to; None on a cluster of a fixed size."""
+        """How many workers are asked for, or None on a cluster of a fixed size."""
         source = self._gateway or self._job_pool
         return None if source is None else int(source.count)
 
     @property
-    def queue(self) -> dict[str, Any] | None:
+    def queue(self) -> JobQueue | None:
         """How the batch jobs are doing."""
-        return None if self._job_pool is None else dict(self._job_pool.report())
+        return None if self._job_pool is None else self._job_pool.report()
 
     def keep_jobs(self, count: int, dismissed: list[str]) -> None:
-        """In one step, or the jobs that are let go would be replaced, or others cancelled."""
+        """Lower the count and release jobs at once, or the pool would replace or cancel some."""
         if self._job_pool is not None:
             self._job_pool.count = count
             for address in dismissed:
@@ -69,7 +73,7 @@ class DaskInternals:
                 self._reported = service.count
                 await service.waiter.interrupt()
 
-    async def let_go(self, addresses: list[str], count: int | None = None) -> None:
+    async def close_workers(self, addresses: list[str], count: int | None = None) -> None:
         """Close these workers, after lowering the gateway's count to `count` if it is given."""
         if self._gateway is not None:
             if count is not None:

@@ -1,18 +1,18 @@
-"""The scheduler plugin: the server's one door to the workers, and their guard when it is away."""
+"""Connects the server to the workers, and winds the cluster down while the server is away."""
 
 from __future__ import annotations
 
 import asyncio
 import time
 import traceback
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Mapping
 from typing import Any
 
 from distributed.diagnostics.plugin import SchedulerPlugin
 
-from ..wire import protocol, transport
+from ..wire import protocol, rpc, transport
 from ..wire.outbox import Outbox
-from ..wire.protocol import Body, Message, RemoteError
+from ..wire.protocol import Attached, Batch, Message, Order, RelayCalls, RelayStatus, RemoteError
 from .dask_internals import DaskInternals
 from .worker_proxy import WorkerProxy, calm_nanny
 
@@ -30,7 +30,9 @@ def install(scheduler: Any, archive: bytes) -> None:
         relay.add_worker(scheduler, address)
 
 
-class Relay(SchedulerPlugin):
+class Relay(SchedulerPlugin, RelayCalls):
+    """The scheduler plugin. It collects the events of all workers for the server to take."""
+
     def __init__(self, scheduler: Any, archive: bytes) -> None:
         self._archive = archive
         self._dask = DaskInternals(scheduler)
@@ -42,12 +44,14 @@ class Relay(SchedulerPlugin):
         self._heard = self._worked = time.monotonic()
         self._stored = self._read = 0  # the newest events that the server has kept, and seen
         self._orphan_after, self._keep_results = 60.0, 0.0
-        self._spawn(self._guard())
+        self._spawn(self._watch())
 
     def add_worker(self, scheduler: Any, worker: str) -> None:
         if worker not in self._workers:
             proxy = self._workers[worker] = WorkerProxy(scheduler, worker)
-            following = proxy.follow(self._archive, self._room, self._outbox.put, self._answered)
+            following = proxy.follow(
+                self._archive, self._wait_for_room, self._outbox.put, self._answered
+            )
             self._followers[worker] = self._spawn(following)
             self._spawn(calm_nanny(scheduler, worker, self._archive))
 
@@ -58,46 +62,70 @@ class Relay(SchedulerPlugin):
             self._outbox.put({"type": "left", "worker": proxy.id})
 
     def valid_workers_downscaling(self, scheduler: Any, workers: list[Any]) -> list[Any]:
-        """Dask sees no task on any worker, and would close a busy one as soon as an idle one."""
+        """Let Dask close only dismissed workers. It sees no tasks, so it thinks all are idle."""
         leaving = {proxy.address for proxy in self._workers.values() if proxy.dismissed}
         return [worker for worker in workers if worker.address in leaving]
 
     async def answer(self, message: Message) -> Message:
-        body = message.body
-        if body["epoch"] < self._epoch:
+        """Carry out a call from the server, unless a newer server has attached."""
+        body = dict(message.body)
+        if (epoch := body.pop("epoch")) < self._epoch:
             raise RemoteError("Another server has taken over this cluster.")
         if body["call"] == "attach":
-            return Message(self._attach(body))
-        # Only a server that gets things stored counts as there, not one that merely asks.
-        if body.get("stored", 0) > self._stored or not self._outbox.size:
-            self._heard, self._stored = time.monotonic(), max(self._stored, body.get("stored", 0))
-        if body["call"] == "take":
-            self._start(body.get("starts", {}))
-            self._read = body["after"]
-            gathering = _GATHERING if len(self._workers) > 2 else 0
-            return await self._outbox.take(body["after"], body["stored"], gathering)
-        if body["call"] == "status":
-            return Message({"requested": self._dask.requested, "queue": self._dask.queue})
-        proxies = {proxy.id: proxy for proxy in self._workers.values()}
-        if body["call"] == "release":
-            going = [proxies[worker] for worker in body["workers"] if worker in proxies]
-            self._dask.keep_jobs(body["count"], [proxy.address for proxy in going])
-            self._dismiss(going)
-            return Message({})
-        if body["worker"] not in proxies:
-            raise RemoteError("The worker has left.")
-        return await proxies[body["worker"]].call(Message(body["forward"], message.data))
+            self._epoch = epoch
+        elif not self._outbox.size:
+            self._heard = time.monotonic()
+        return await rpc.dispatch(RelayCalls, self, Message(body, message.data))
 
-    def _start(self, starts: dict[str, list[Body]]) -> None:
+    async def attach(self, *, orphan_after: float, keep_results: float) -> Attached:
+        self._orphan_after, self._keep_results = orphan_after, keep_results
+        # The roster is an event, so that the results of workers that have left come before it.
+        proxies = self._workers.values()
+        roster: list[protocol.Joined] = [
+            {**proxy.joined, "leaving": proxy.dismissed} for proxy in proxies if proxy.joined
+        ]
+        self._outbox.put({"type": "roster", "workers": roster})
+        return {"version": protocol.VERSION, "roster": self._outbox.newest}
+
+    async def take(self, *, after: int, stored: int, starts: dict[str, list[Order]]) -> Batch:
+        self._note_stored(stored)
+        self._start(starts)
+        self._read = after
+        gathering = _GATHERING if len(self._workers) > 2 else 0
+        return await self._outbox.take(after, stored, gathering)
+
+    async def status(self, *, stored: int = 0) -> RelayStatus:
+        self._note_stored(stored)
+        return {"requested": self._dask.requested, "queue": self._dask.queue}
+
+    async def release(self, *, workers: list[str], count: int) -> None:
+        going = [proxy for proxy in self._workers.values() if proxy.id in workers]
+        self._dask.keep_jobs(count, [proxy.address for proxy in going])
+        self._dismiss(going)
+
+    async def forward(
+        self, *, worker: str, forward: Mapping[str, object], data: bytes = b""
+    ) -> Mapping[str, object]:
+        for proxy in self._workers.values():
+            if proxy.id == worker:
+                return rpc.as_fields(await proxy.send(Message(dict(forward), data)))
+        raise RemoteError("The worker has left.")
+
+    def _note_stored(self, stored: int) -> None:
+        """Count the server as present. While events wait, only storing them shows that it is."""
+        if stored > self._stored:
+            self._heard, self._stored = time.monotonic(), stored
+
+    def _start(self, starts: dict[str, list[Order]]) -> None:
         """Get orders to their workers. Of one that leaves first, the server hears that it left."""
         for proxy in self._workers.values() if starts else ():
             if proxy.id in starts and not proxy.start_with_next_take(starts[proxy.id]):
                 self._spawn(self._insist(proxy, starts[proxy.id]))
 
-    async def _insist(self, proxy: WorkerProxy, orders: list[Body]) -> None:
+    async def _insist(self, proxy: WorkerProxy, orders: list[Order]) -> None:
         while self._workers.get(proxy.address) is proxy:
             try:
-                await proxy.call(Message({"call": "starts", "starts": orders}))
+                await proxy.agent.starts(starts=orders)
                 return
             except RemoteError:
                 await asyncio.sleep(0.5)
@@ -106,14 +134,6 @@ class Relay(SchedulerPlugin):
         newest = self._outbox.newest
         await self._outbox.until(lambda: self._read >= newest, _REACTION)
 
-    def _attach(self, body: Body) -> Body:
-        self._epoch = body["epoch"]
-        self._orphan_after, self._keep_results = body["orphan_after"], body["keep_results"]
-        # In line with the events, so that results from workers that have left come before it.
-        roster = [{**m.joined, "leaving": m.dismissed} for m in self._workers.values() if m.joined]
-        self._outbox.put({"type": "roster", "workers": roster})
-        return {"version": protocol.VERSION, "roster": self._outbox.newest}
-
     @property
     def _silence(self) -> float:
         return time.monotonic() - self._heard
@@ -121,7 +141,8 @@ class Relay(SchedulerPlugin):
     def _has_room(self) -> bool:
         return self._outbox.size < (MEMORY if self._silence < self._orphan_after else SPOOL)
 
-    async def _room(self) -> bool:
+    async def _wait_for_room(self) -> bool:
+        """Wait until more events fit, and return whether the server is reading."""
         while not await self._outbox.until(self._has_room, 1):
             pass
         return self._silence < self._orphan_after
@@ -131,9 +152,9 @@ class Relay(SchedulerPlugin):
             proxy.dismissed = True
             self._outbox.put({"type": "leaving", "worker": proxy.id})
         if proxies or count is not None:
-            self._spawn(self._dask.let_go([proxy.address for proxy in proxies], count))
+            self._spawn(self._dask.close_workers([proxy.address for proxy in proxies], count))
 
-    async def _guard(self) -> None:
+    async def _watch(self) -> None:
         while True:
             await asyncio.sleep(0.5)
             self._dask.show_activity()
@@ -148,7 +169,7 @@ class Relay(SchedulerPlugin):
                     await asyncio.sleep(5)
 
     async def _wind_down(self) -> None:
-        """With the server away, no trial will start. Give back each worker as it falls idle."""
+        """Give back each worker as it falls idle, since no trial starts without the server."""
         staying = [proxy for proxy in self._workers.values() if not proxy.dismissed]
         idle = [proxy for proxy in staying if not await self._is_working(proxy)]
         if self._silence <= self._orphan_after:
@@ -169,7 +190,7 @@ class Relay(SchedulerPlugin):
     async def _is_working(self, proxy: WorkerProxy) -> bool:
         if proxy.busy and not self._has_room():
             # Outputs that fit nowhere must not hold a GPU all night. That trial will run again.
-            return bool((await proxy.call(Message({"call": "status"}))).body["computing"])
+            return (await proxy.agent.status())["computing"]
         return proxy.busy
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:

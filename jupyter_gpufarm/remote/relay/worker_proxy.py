@@ -1,4 +1,4 @@
-"""The relay's side of one worker."""
+"""Starts the agent on one worker, and carries its calls and events for the relay."""
 
 from __future__ import annotations
 
@@ -12,7 +12,8 @@ from distributed.core import rpc
 from distributed.protocol.serialize import deserialize
 
 from ..wire.bundle import boot_call
-from ..wire.protocol import Body, Message, RemoteError, events_of
+from ..wire.protocol import AgentCalls, Event, Joined, Message, Order, RemoteError, unpack
+from ..wire.rpc import Stub
 from ..wire.transport import Peer
 
 _TIMEOUT = 30.0
@@ -28,17 +29,20 @@ async def calm_nanny(scheduler: Any, worker: str, archive: bytes) -> None:
 
 
 class WorkerProxy:
+    """What the relay knows of one worker, and its connection to that worker's agent."""
+
     def __init__(self, scheduler: Any, address: str) -> None:
         self.id = uuid.uuid4().hex[:12]  # a restarted worker may come back at the same address
         self.address = address
-        self.joined: Body | None = None
+        self.agent: AgentCalls = Stub(self.send)
+        self.joined: Joined | None = None
         self.busy = False
         self.dismissed = False
         self._rpc = scheduler.rpc(address)
         self._peer = Peer(address, scheduler.connection_args)
-        self._starts: list[Body] | None = None  # a list while the next `take` is held back
+        self._starts: list[Order] | None = None  # a list while the next `take` is held back
 
-    async def call(self, message: Message) -> Message:
+    async def send(self, message: Message) -> Message:
         try:
             return await self._peer.call(message, _TIMEOUT)
         except OSError as error:
@@ -47,7 +51,7 @@ class WorkerProxy:
     def close(self) -> None:
         self._peer.close()
 
-    def start_with_next_take(self, orders: list[Body]) -> bool:
+    def start_with_next_take(self, orders: list[Order]) -> bool:
         """Have them go along, which saves a call. False if a `take` is under way."""
         self.busy = True
         if self._starts is not None:
@@ -58,7 +62,7 @@ class WorkerProxy:
         self,
         archive: bytes,
         room: Callable[[], Awaitable[bool]],
-        emit: Callable[[Body, bytes], None],
+        emit: Callable[[Event, bytes], None],
         answered: Callable[[], Awaitable[object]],
     ) -> None:
         """Start the agent, then pass its events on.
@@ -75,30 +79,30 @@ class WorkerProxy:
             emit(self.joined, b"")
             return
         after = 0
-        starts: list[Body] = []
+        starts: list[Order] = []
         while True:
             attended = await room()
-            take = {"call": "take", "after": after, "attended": attended, "starts": starts}
             try:
-                reply = await self.call(Message(take))
+                batch = await self.agent.take(after=after, attended=attended, starts=starts)
             except RemoteError:
                 await asyncio.sleep(0.5)  # until it answers, or the scheduler drops it
                 continue
-            for body, data in events_of(reply):
-                after = body["n"]
-                body["worker"] = self.id
-                if body["type"] == "joined":
-                    self.joined = body
-                self.dismissed |= body["type"] == "leaving"
-                if attended or body["type"] != "sample":
-                    emit(body, data)
-            self.busy, starts = reply.body["busy"] or reply.body["more"], []
-            if attended and any(body["type"] == "ended" for body in reply.body["events"]):
+            for event, data in unpack(batch):
+                after = event["n"]
+                event["worker"] = self.id
+                if event["type"] == "joined":
+                    self.joined = event
+                self.dismissed |= event["type"] == "leaving"
+                if attended or event["type"] != "sample":
+                    emit(event, data)
+            self.busy, starts = batch["busy"] or batch["more"], []
+            if attended and any(event["type"] == "ended" for event in batch["events"]):
                 self._starts = starts  # a device is free, so an order is likely to come
                 await answered()
                 self._starts = None
 
     async def _boot(self, archive: bytes) -> str:
+        """Start the agent, and return why that failed, or ""."""
         while True:
             try:
                 call = self._rpc.run(**boot_call(archive, "agent"))

@@ -1,4 +1,4 @@
-"""The first of our code to run in a Dask scheduler or worker. It is sent as source text.
+"""Installs the relay in a Dask scheduler, or the agent in a worker. `bundle` sends it as text.
 
 It reports and never raises: an error in a Dask process that we do not own must not hurt it.
 It keeps to old syntax, so that a Python too old for the rest can still say so.

@@ -1,4 +1,4 @@
-"""Packing this package's source, and the Dask call that starts it elsewhere."""
+"""Packs the source of `remote/`, and builds the Dask call that starts it on the cluster."""
 
 from __future__ import annotations
 

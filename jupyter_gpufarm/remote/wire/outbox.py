@@ -1,4 +1,4 @@
-"""Numbered events, kept until their reader says that it has them."""
+"""Numbers the events of an agent or the relay, and keeps them until their reader has them."""
 
 from __future__ import annotations
 
@@ -12,20 +12,20 @@ from collections import deque
 from collections.abc import Callable
 from typing import IO, NamedTuple
 
-from .protocol import CHUNK, POLL, Body, Message
+from .protocol import CHUNK, POLL, Batch, Event
 
 _BATCH = 4 * CHUNK
 _OVERHEAD = 500  # about what an event weighs without its data
 
 
 class _Held(NamedTuple):
-    body: Body
+    event: Event
     born: float
     data: bytes | int  # or its offset in the spool
 
 
 class Outbox:
-    """Data beyond `memory` bytes waits in a temporary file. Writers bound it by `size`."""
+    """A queue that spools data beyond `memory` bytes to disk. Writers must watch its `size`."""
 
     def __init__(self, memory: int) -> None:
         self.size = 0
@@ -33,68 +33,59 @@ class Outbox:
         self._memory = memory
         self._held: deque[_Held] = deque()
         self._spool: IO[bytes] | None = None
-        self._waiting: dict[asyncio.Future[None], Callable[[], bool]] = {}
+        self._changed = asyncio.Event()
 
-    def put(self, body: Body, data: bytes = b"") -> None:
+    def put(self, event: Event, data: bytes = b"") -> None:
         kept: bytes | int = data
         if data and self.size > self._memory:
             with contextlib.suppress(OSError):  # with a full disk, memory is all there is
                 kept = self._to_spool(data)
         self.newest += 1
         self.size += len(data) + _OVERHEAD
-        # Ages, not times, cross between hosts: their clocks need not agree.
-        born = time.monotonic() - body.get("age", 0)
-        self._held.append(_Held({**body, "n": self.newest, "size": len(data)}, born, kept))
+        event = event.copy()
+        event["n"], event["size"] = self.newest, len(data)
+        self._held.append(_Held(event, time.monotonic() - event.get("age", 0), kept))
         self._wake()
 
     def holds(self, kind: str) -> bool:
-        return any(held.body["type"] == kind for held in self._held)
+        return any(held.event["type"] == kind for held in self._held)
 
     def drop(self, stored: int) -> None:
-        while self._held and self._held[0].body["n"] <= stored:
-            self.size -= self._held.popleft().body["size"] + _OVERHEAD
+        while self._held and self._held[0].event["n"] <= stored:
+            self.size -= self._held.popleft().event["size"] + _OVERHEAD
         if not self._held and self._spool is not None:
             self._spool.close()
             self._spool = None
         self._wake()
 
-    async def take(self, after: int, stored: int, gathering: float = 0) -> Message:
+    async def take(self, after: int, stored: int, gathering: float = 0) -> Batch:
         """Drop the events up to `stored`, and answer with those that follow `after`."""
         self.drop(stored)
         await self.until(lambda: bool(self._held) and self.newest > after, POLL)
         if gathering:
             await self.until(lambda: self.newest > after + 1, gathering)
         unread = min(len(self._held), max(0, self.newest - after))
-        bodies, chunks, weight, now = [], [], 0, time.monotonic()
+        events, chunks, weight, now = [], [], 0, time.monotonic()
         for held in itertools.islice(self._held, len(self._held) - unread, None):
             if weight >= _BATCH:
                 break
-            bodies.append({**held.body, "age": now - held.born})
+            events.append(held.event.copy())
+            events[-1]["age"] = now - held.born
             chunks.append(self._data(held))
-            weight += held.body["size"] + _OVERHEAD
-        more = len(bodies) < unread
-        return Message({"events": bodies, "more": more}, b"".join(chunks))
+            weight += held.event["size"] + _OVERHEAD
+        return {"events": events, "more": len(events) < unread, "data": b"".join(chunks)}
 
     async def until(self, condition: Callable[[], bool], timeout: float) -> bool:
-        """Wait until `condition` holds, looking whenever events come or go."""
-        loop = asyncio.get_running_loop()
-        deadline = loop.time() + timeout
-        # With bare futures: the task that `wait_for` makes would be much of a short trial's cost.
-        while not condition() and loop.time() < deadline:
-            woken = loop.create_future()
-            timer = loop.call_at(deadline, _resolve, woken)
-            self._waiting[woken] = condition
-            try:
-                await woken
-            finally:
-                timer.cancel()
-                del self._waiting[woken]
+        """Wait until `condition` holds, checking whenever events come or go."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                while not condition():
+                    await self._changed.wait()
         return condition()
 
     def _wake(self) -> None:
-        for woken, condition in self._waiting.items():
-            if condition():
-                _resolve(woken)
+        self._changed.set()
+        self._changed.clear()
 
     def _to_spool(self, data: bytes) -> int:
         self._spool = self._spool or tempfile.TemporaryFile()  # noqa: SIM115
@@ -107,9 +98,4 @@ class Outbox:
         if isinstance(held.data, bytes):
             return held.data
         assert self._spool is not None
-        return os.pread(self._spool.fileno(), held.body["size"], held.data)
-
-
-def _resolve(future: asyncio.Future[None]) -> None:
-    if not future.done():
-        future.set_result(None)
+        return os.pread(self._spool.fileno(), held.event["size"], held.data)

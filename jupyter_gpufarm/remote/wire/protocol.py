@@ -136,18 +136,8 @@ class Checkpoint(TypedDict):
     stored: bool  # whether it is in `storage`, and so not with the server
 
 
-class Plan(TypedDict):
-    """What all the workers of a trial agree on. The lists have an item for each worker."""
-
-    launcher: str
-    run: str  # the same on every rank, and on no other attempt
-    hosts: list[str]
-    ports: list[list[int]]  # one for each rank
-    daemons: list[str]  # for MPI, the shell commands that mpirun would have given to ssh
-
-
 class Directions(TypedDict, total=False):
-    plan: Plan
+    plan: dict[str, Any]  # the fields of a `wiring.Plan`
     stop: bool
     bye: bool  # the first worker has read this one's `ended`
 
@@ -202,13 +192,17 @@ class _Stamped(TypedDict, total=False):
     worker: str
 
 
+class Occupancy(TypedDict, total=False):
+    taken: dict[str, str]  # by device, who else computes on it; only from the local backend
+
+
 class Gpu(TypedDict):
     id: str
     model: str | None
     number: str | None
 
 
-class Joined(_Stamped):
+class Joined(_Stamped, Occupancy):
     type: Literal["joined"]
     host: str
     name: NotRequired[str]
@@ -217,7 +211,6 @@ class Joined(_Stamped):
     problem: NotRequired[str]
     python: NotRequired[str]  # absent, as is `gpus`, if the worker cannot run trials
     gpus: NotRequired[list[Gpu]]
-    taken: NotRequired[dict[str, str]]
     leaving: NotRequired[bool]  # in a roster
 
 
@@ -235,16 +228,14 @@ class Shrunk(_Stamped):
     requested: int
 
 
-class Sample(_Stamped):
+class Sample(_Stamped, Occupancy):
     type: Literal["sample"]
     readings: dict[str, dict[str, Any]]  # by device, the fields of a `devices.Reading`
     stalled: dict[str, float]  # by attempt, the seconds of silence
-    taken: NotRequired[dict[str, str]]
 
 
-class Taken(_Stamped):
+class Taken(_Stamped, Occupancy):
     type: Literal["taken"]
-    taken: dict[str, str]  # by device, who else computes on it
 
 
 # Events about one attempt

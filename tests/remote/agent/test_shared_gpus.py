@@ -6,7 +6,7 @@ import uuid
 import pytest
 
 from jupyter_gpufarm.remote.agent import shared_gpus
-from jupyter_gpufarm.remote.agent.shared_gpus import Neighbours
+from jupyter_gpufarm.remote.agent.shared_gpus import SharedGpus
 from jupyter_gpufarm.remote.gpu.devices import Device
 from jupyter_gpufarm.remote.gpu.gpu_lock import GpuLock
 from jupyter_gpufarm.remote.gpu.occupants import TENANT, Occupant
@@ -18,7 +18,7 @@ class Machine:
     def __init__(self):
         self.gpus = [Device(name, name, None) for name in sorted(str(uuid.uuid4()) for _ in "ab")]
         self.processes, self.events = [], []
-        self.worker = Neighbours(self)
+        self.worker = SharedGpus(self)
 
     def put(self, event):
         self.events.append(event)
@@ -60,7 +60,7 @@ def test_a_host_pid_is_ours_only_while_a_trial_runs_or_has_just_ended(machine, m
         async with machine.worker.hold(machine.gpus[:1]):
             machine.processes.append(HOST_PID)
             assert await machine.users() == []
-            assert await Neighbours(machine).look(machine.gpus[:1]) == {"taken": {}}
+            assert await SharedGpus(machine).look(machine.gpus[:1]) == {"taken": {}}
         following = asyncio.create_task(machine.run_a_trial())
         assert await machine.users() == []
         assert not (await asyncio.wait([following], timeout=0.2))[0]
@@ -86,7 +86,7 @@ def test_a_trial_that_loses_the_race_for_one_gpu_keeps_none(machine, monkeypatch
 
 def test_a_worker_that_was_granted_its_gpus_does_not_look(machine, monkeypatch):
     monkeypatch.delenv(TENANT)
-    machine.worker = Neighbours(machine)
+    machine.worker = SharedGpus(machine)
     machine.processes.append(HOST_PID)
     assert asyncio.run(machine.run_a_trial())
     assert asyncio.run(machine.worker.look(machine.gpus)) == {}

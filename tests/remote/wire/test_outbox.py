@@ -1,7 +1,7 @@
 import asyncio
 
 from jupyter_gpufarm.remote.wire.outbox import Outbox
-from jupyter_gpufarm.remote.wire.protocol import CHUNK, events_of
+from jupyter_gpufarm.remote.wire.protocol import CHUNK, unpack
 
 
 def test_events_stay_until_they_are_stored_and_those_beyond_memory_come_back_from_disk():
@@ -10,9 +10,9 @@ def test_events_stay_until_they_are_stored_and_those_beyond_memory_come_back_fro
     async def read(outbox, stored):
         found, more = [], True
         while more:
-            reply = await outbox.take(found[-1].body["n"] if found else stored, stored)
-            found, more = found + events_of(reply), reply.body["more"]
-        return [event.data for event in found]
+            reply = await outbox.take(found[-1][0]["n"] if found else stored, stored)
+            found, more = [*found, *unpack(reply)], reply["more"]
+        return [data for _, data in found]
 
     async def main():
         outbox = Outbox(memory=2 * CHUNK)

@@ -10,7 +10,7 @@ from distributed.core import Server
 from jupyter_gpufarm.remote.wire import transport
 from jupyter_gpufarm.remote.wire.protocol import HANDLER, Message, RemoteError
 
-PATIENCE = 60
+TIMEOUT = 60
 
 
 @contextlib.asynccontextmanager
@@ -41,8 +41,8 @@ def test_messages_of_any_size_come_back_whole_and_to_their_caller():
 
     async def main():
         async with served() as (peer, _):
-            one_by_one = [await peer.call(message, PATIENCE) for message in messages]
-            together = await asyncio.gather(*(peer.call(each, PATIENCE) for each in messages[-12:]))
+            one_by_one = [await peer.call(message, TIMEOUT) for message in messages]
+            together = await asyncio.gather(*(peer.call(each, TIMEOUT) for each in messages[-12:]))
             return one_by_one, together
 
     assert asyncio.run(main()) == (messages, messages[-12:])
@@ -52,10 +52,10 @@ def test_a_refusal_or_a_timeout_does_not_spoil_the_next_call():
     async def main():
         async with served() as (peer, _):
             with pytest.raises(RemoteError, match="no room"):
-                await peer.call(Message({"refuse": "no room"}), PATIENCE)
+                await peer.call(Message({"refuse": "no room"}), TIMEOUT)
             with pytest.raises(OSError, match="closed"):
                 await peer.call(Message({"hang": True}), 0.05)
-            return await peer.call(Message({"next": 1}), PATIENCE)
+            return await peer.call(Message({"next": 1}), TIMEOUT)
 
     assert asyncio.run(main()).body == {"next": 1}
 
@@ -64,7 +64,7 @@ def test_a_handler_of_another_version_is_told_from_a_dead_one():
     async def main():
         async with Server({HANDLER: lambda body, data: None}) as server:
             await server.listen("tcp://127.0.0.1:0")
-            await transport.Peer(server.address, {}).call(Message({}), PATIENCE)
+            await transport.Peer(server.address, {}).call(Message({}), TIMEOUT)
 
     with pytest.raises(transport.NotOurs):
         asyncio.run(main())

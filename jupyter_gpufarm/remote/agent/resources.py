@@ -1,0 +1,27 @@
+"""Holds what all the attempts of one worker share. The agent makes it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..gpu.devices import Device
+from ..spawn.launcher import Launcher
+from ..wire.outbox import Outbox
+from .blobs import Blobs
+from .packages import Packages
+from .shared_gpus import SharedGpus
+
+
+@dataclass
+class Resources:
+    """The parts of the agent that an attempt may use."""
+
+    worker: Any  # Dask's
+    cores: int
+    outbox: Outbox
+    blobs: Blobs
+    launcher: Launcher
+    packages: Packages
+    shared_gpus: SharedGpus
+    gpus: dict[str, Device] = field(default_factory=dict)  # by id, once they are found
