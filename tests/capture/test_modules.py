@@ -148,7 +148,12 @@ def test_patterns(folder, include, exclude, names):
 
 @pytest.mark.parametrize(
     ("entry", "message"),
-    [("dta", "matches no file.*Did you mean 'data'"), ("*.npy", "no file"), ("../x", "outside")],
+    [
+        ("dta", "matches no file.*Did you mean 'data'"),
+        ("*.npy", "no file"),
+        ("../x", "no file"),
+        ("../../../x", "outside"),
+    ],
 )
 def test_an_include_that_gives_nothing_is_refused(folder, entry, message):
     with pytest.raises(InvalidSweep, match=message):

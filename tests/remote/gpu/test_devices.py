@@ -14,7 +14,7 @@ from tests.standins.gpus import IDLE, MODEL, StandInGpus
 HOST = socket.gethostname()
 EVALUATE_LINES = """
 import sys
-from jupyter_gpufarm.remote.devices import *
+from jupyter_gpufarm.remote.gpu.devices import *
 for line in sys.stdin:
     print(repr(eval(line)), flush=True)
 """

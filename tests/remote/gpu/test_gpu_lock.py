@@ -11,7 +11,7 @@ from jupyter_gpufarm.remote.gpu.gpu_lock import GpuLock
 # For each device that it is told, it says whether it got it. As root, it is another user.
 CONTENDER = """
 import os, sys
-from jupyter_gpufarm.remote.gpu_lock import GpuLock
+from jupyter_gpufarm.remote.gpu.gpu_lock import GpuLock
 if os.getuid() == 0:
     os.setuid(int(sys.argv[1]))
 print(os.getuid(), flush=True)
