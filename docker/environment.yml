@@ -19,6 +19,7 @@ dependencies:
   # What jupyter-gpufarm needs, from conda-forge and not from pip
   - aiohttp
   - anywidget
+  - beautifulsoup4
   - click
   - cloudpickle
   - cryptography
@@ -38,6 +39,7 @@ dependencies:
   - rich
   - ruamel.yaml
   - scipy
+  - tomlkit
   - xarray
 
   # What it can use: searches, the MPI launcher, Parquet and buckets

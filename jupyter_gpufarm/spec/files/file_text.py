@@ -2,32 +2,23 @@
 
 from __future__ import annotations
 
-import codecs
 import os
 from pathlib import Path
 
 from ...errors import InvalidSweep, suggest
 from ..code import Note
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",  # before UTF-16's, which it starts with
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-
 
 def read_text(path: Path, largest: int, field: str) -> tuple[str, list[Note]]:
-    """The text with plain line ends, and a warning if its encoding had to be assumed."""
+    """Return the text with plain line ends, and a warning if its encoding had to be assumed."""
+    from bs4 import UnicodeDammit  # slow to import, and most launches read no such file
+
     data = _read(path, largest, field)
-    encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8")
-    notes = []
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-        warning = f"{path.name} is not UTF-8, and is read as Windows-1252. Check its accents."
-        notes.append(Note(level="warning", text=warning))
+    # A byte-order mark goes first. Guessing from the content alone misreads short files.
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    text, encoding = decoded.unicode_markup or "", (decoded.original_encoding or "utf-8").title()
+    warning = f"{path.name} is not UTF-8, and is read as {encoding}. Check its accents."
+    notes = [] if encoding.startswith("Utf") else [Note(level="warning", text=warning)]
     if "\0" in text or data.startswith(b"PK\3\4"):
         raise InvalidSweep(f"{path.name} is not plain text. Save it as UTF-8 text or CSV.", field)
     text = text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
@@ -35,7 +26,7 @@ def read_text(path: Path, largest: int, field: str) -> tuple[str, list[Note]]:
 
 
 def folded(name: str) -> str:
-    """What `Max GPUs`, `max-gpus` and `max_gpus` have in common."""
+    """Spell `Max GPUs` and `max-gpus` as `max_gpus`."""
     return "_".join(name.lower().replace("-", " ").split())
 
 
