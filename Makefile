@@ -25,7 +25,7 @@ FAST := $(addprefix tests/,spec core store backends farm server client cli captu
   --ignore tests/cli/export
 ALL_EXTRAS := examples,dev
 
-.PHONY: run hub bench test test-fast test-deploy test-gpu test-ui lint lint-python lint-web screenshots setup constraints
+.PHONY: run hub bench test test-fast test-deploy test-gpu test-ui lint lint-python lint-web screenshots setup generate constraints
 ifndef SIDE_BY_SIDE
 .NOTPARALLEL:
 endif
@@ -70,6 +70,7 @@ lint: $(NODE) $(DEV)
 	$(MAKE) --no-print-directory -j2 --output-sync SIDE_BY_SIDE=1 lint-python lint-web
 
 lint-python: $(DEV)
+	$(PY) scripts/generate_options.py --check
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
@@ -80,6 +81,10 @@ lint-web: $(NODE) $(DEV)
 
 setup: $(BUNDLES) $(DEV) $(TENSORFLOW)
 	@sh scripts/system-packages.sh
+
+generate: $(NODE) $(DEV)
+	$(PY) scripts/generate_options.py
+	npm run types
 
 constraints: | $(VENV)
 	$(PY) scripts/pin.py

@@ -14,13 +14,13 @@ const python =
 const schema = JSON.parse(execFileSync(python, ['scripts/api_schema.py'], { encoding: 'utf8' }));
 const types = await compile(schema, 'Api', {
   additionalProperties: false,
-  bannerComment: '// Generated from the models in jupyter_gpufarm/spec by `npm run types`.',
+  bannerComment: '// Generated from the models in jupyter_gpufarm/spec by `make generate`.',
   style: await resolveConfig(TARGET),
 });
 
 if (!process.argv.includes('--check')) {
   writeFileSync(TARGET, types);
 } else if (readFileSync(TARGET, 'utf8') !== types) {
-  process.stderr.write(`${TARGET} is behind the Python models. Run \`npm run types\`.\n`);
+  process.stderr.write(`${TARGET} is behind the Python models. Run \`make generate\`.\n`);
   process.exitCode = 1;
 }

@@ -8,9 +8,9 @@ import os
 import sys
 import tempfile
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, Never
 
 from ..capture.data.credentials import Secrets
 from ..capture.request import Request, prepare
@@ -21,7 +21,7 @@ from ..owner import home_path
 from ..spec.api.preview import PlannedTrial, Preview, ShippedFile
 from ..spec.api.views import SweepView
 from ..spec.code import Code, Note
-from ..spec.options.launch_options import Options
+from ..spec.options.launch_options import OPTIONS, Options
 from ..spec.planning import sampling
 from ..spec.profile import PROFILES_VARIABLE
 from ..spec.profile_settings import configured_profiles, known_profiles
@@ -33,20 +33,84 @@ from .secrets import keep_out, remember, secrets_from_environment
 from .sweep import Sweep
 
 
-def launch(code: Any, grid: Any = None, **options: Any) -> Sweep:
-    """Run `code` once for each configuration of `grid` and each seed, and return the sweep.
+# `make generate` writes the options, here and in the docstring, from `Options`.
+def launch(
+    code: Any,
+    grid: Any = None,
+    *,
+    seeds: int | Collection[int] | None = None,
+    gpus_per_trial: float | None = None,
+    max_gpus: int | None = None,
+    profile: str | None = None,
+    name: str | None = None,
+    maximize: str | None = None,
+    minimize: str | None = None,
+    metrics: str | Sequence[str | Mapping[str, Any]] | Mapping[str, Any] | None = None,
+    config: str | Path | None = None,
+    where: str | Callable[..., object] | None = None,
+    retries: int | None = None,
+    timeout: float | str | None = None,
+    include: str | Path | Sequence[str | Path] | None = None,
+    exclude: str | Path | Sequence[str | Path] | None = None,
+    pip: str | Path | Sequence[str | Path] | None = None,
+    env: Mapping[str, object] | None = None,
+    secrets: str | Path | Sequence[str | Path] | None = None,
+    storage: str | Path | None = None,
+    launcher: Literal["torch", "tensorflow", "mpi"] | None = None,
+    race: bool | None = None,
+    early_stop: bool | int | Sequence[int] | Mapping[str, Any] | None = None,
+    search: Literal["grid", "random", "sobol", "tpe"] | None = None,
+    samples: int | None = None,
+    search_seed: int | None = None,
+    target: float | None = None,
+    max_gpu_hours: float | None = None,
+    **misspelt: Never,
+) -> Sweep:
+    """Run `code` once for each configuration of `grid` and each seed, and return the sweep at once.
 
-    `code` is a function; the path of a script, a notebook or a sweep file; or a command as a
-    list of arguments, with placeholders such as `{lr}`.
-    `grid` is a dict of axes such as `{"lr": [1e-3, 1e-2]}`, a list of dicts, a DataFrame or the
-    path of a CSV table.
-    The options are `seeds`, `maximize` or `minimize`, `metrics`, `config`, `where`, `name`,
-    `profile`, `max_gpus`, `gpus_per_trial`, `launcher`, `retries`, `timeout`, `include`, `exclude`,
-    `pip`, `env`, `secrets` and `storage`; and to spend less, `race`, `early_stop`, `search` with
-    `samples` and `search_seed`, `target` and `max_gpu_hours`. They and `grid` go before the values
-    of a sweep file. The sweep belongs to the server: it goes on if this process ends.
+    The sweep belongs to the server, so it goes on if this process ends. What is given here goes
+    before the values of a sweep file; an option that is None counts as not given.
+
+    Args:
+        code: A function; the path of a script, a notebook or a sweep file; or a command as a list
+            of arguments, with placeholders such as `{lr}`.
+        grid: A dict of axes such as `{"lr": [1e-3, 1e-2]}`, a list of dicts, a DataFrame or the
+            path of a CSV table.
+        seeds: A count (0 to n-1), or a list such as [1,2,3] or [42].  [default: 1]
+        gpus_per_trial: 0, a fraction or a whole number. Without a launcher, it must fit one worker.
+            [default: 1]
+        max_gpus: The most that the sweep holds at once.  [default: the profile's]
+        profile: The kind of worker.  [default: the first]
+        name: The same launch under the same name gives the existing sweep.  [default: generated]
+        maximize: Rank by this metric, highest first.
+        minimize: Rank by this metric, lowest first.
+        metrics: More metrics to collect: names of variables, or NAME=PATTERN to match on the
+            output.
+        config: A YAML, JSON or TOML file whose keys the grid sets, by dotted name.
+        where: Keep the configurations for which this holds, such as 'lr < 0.1'.
+        retries: How often a trial whose code fails is tried again.  [default: 0]
+        timeout: For each attempt: seconds, or text such as 1h30m.  [default: the profile's]
+        include: Files, folders or gitignore patterns to ship.
+        exclude: Files, folders or gitignore patterns not to ship.
+        pip: Packages to install on each worker first, such as timm>=1.0.
+        env: Variables to set. They are stored with the sweep.
+        secrets: Names of variables to forward. Their values are never stored.
+        storage: An fsspec URL or a folder, for checkpoints and outputs.  [default: the profile's,
+            else the sweep's folder]
+        launcher: One process for each GPU, on as many workers as it takes.
+        race: After the first three, seeds go only to configurations still in contention.
+        early_stop: Stop configurations whose curves are behind. A number is the reports to wait for
+            first.
+        search: Draw configurations from the grid's lists, and from ranges such as
+            loguniform(1e-4,1).
+        samples: How many configurations a search draws.
+        search_seed: Random and Sobol searches repeat exactly from this.  [default: 0]
+        target: Start no more trials once the mean of a configuration reaches this.  [default: none]
+        max_gpu_hours: Pause the sweep before it has held GPUs for longer.  [default: no limit]
+        **misspelt: Any other name is refused, with the nearest option as a suggestion.
     """
-    return announced(*submit(code, grid, options))
+    given = dict(locals())
+    return announced(*submit(code, grid, {key: given[key] for key in OPTIONS} | misspelt))
 
 
 def announced(sweep: Sweep, view: SweepView, new: bool) -> Sweep:

@@ -8,12 +8,12 @@ from typing import Any
 from ..capture.programs.functions.function_settings import offered_signature
 from ..errors import GpuFarmError
 from ..owner import home_path
-from ..spec.options.launch_options import Options
+from ..spec.options.flags import FLAGS
 from .bridge import functions
 
 CONTROLS = ("pause", "resume", "cancel", "retry")
 COMMANDS = ("run", "list", "gpus", "show", "logs", *CONTROLS, "help")
-_OPTIONS = [f"--{name.replace('_', '-')}" for name in (*Options.model_fields, "grid")]
+_OPTIONS = [each.flag for each in FLAGS.values()]
 
 
 def complete(shell: Any, event: Any) -> list[str] | None:

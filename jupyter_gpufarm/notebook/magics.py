@@ -16,6 +16,7 @@ from ..client.launching import announced, submit
 from ..client.sweep import Sweep, get, views
 from ..errors import GpuFarmWarning, InvalidSweep, suggest
 from ..spec.grid.configurations import axis_key
+from ..spec.options.flags import FLAGS
 from ..spec.options.form import unquoted
 from ..spec.options.typed_words import read_form, words_of
 from . import completion
@@ -56,7 +57,8 @@ class GpuFarmMagics(Magics):
 
             return gpu_monitor() if command == "gpus" else LauncherWidget("form")
         if command in ("help", "--help", "-h"):
-            return print(inspect.getdoc(GpuFarmMagics.gpufarm))
+            flags = (f"{f'{flag} {value}':<23}{text}" for flag, value, _, text in FLAGS.values())
+            return print(inspect.getdoc(GpuFarmMagics.gpufarm), "", *flags, sep="\n")
         if command == "list":
             return display(stills.of_list(views()), raw=True)
         if command == "run" and words:

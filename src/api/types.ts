@@ -1,4 +1,4 @@
-// Generated from the models in jupyter_gpufarm/spec by `npm run types`.
+// Generated from the models in jupyter_gpufarm/spec by `make generate`.
 
 /**
  * Each kind of message between the browser and the server.

@@ -7,7 +7,6 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from jupyter_gpufarm.cli.commands.launch_commands import OPTIONS
 from jupyter_gpufarm.cli.main import main
 from jupyter_gpufarm.spec.options.launch_options import Options
 
@@ -57,7 +56,8 @@ def test_completion_starts_no_server(tmp_path, line, offered):
 
 
 def test_every_option_of_launch_has_its_flag():
-    assert set(OPTIONS) == {*Options.model_fields, "grid"}
+    flags = {parameter.name for parameter in main.commands["run"].params}
+    assert flags == {*Options.model_fields, "grid", "words", "detach", "as_json"}
 
 
 def test_the_module_runs_as_the_command():

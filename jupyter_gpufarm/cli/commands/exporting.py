@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
-from .launch_commands import _Launching
+from .launch_commands import LaunchCommand
 
 
-@click.command(cls=_Launching)
+@click.command(cls=LaunchCommand)
 @click.option(
     "--as",
     "kind",

@@ -8,43 +8,15 @@ from typing import Any
 
 import click
 
-from ...spec.options.switches import with_values
+from ...spec.options.flags import FLAGS, with_values
 from .common_options import json_option
 
-# Only their help. Their text is read by `spec.options.form`, as it is for the magic and the sidebar.
-OPTIONS = {
-    "grid": ("FILE", "A CSV or TSV table with a configuration in each row."),
-    "seeds": ("N|LIST", "A count, or a list such as 1,2,3 or [42].  [default: 1]"),
-    "maximize": ("METRIC", "Rank by this metric, highest first. It is found by its name."),
-    "minimize": ("METRIC", "Rank by this metric, lowest first. It is found by its name."),
-    "metrics": ("NAMES", "More variables to read, or NAME=PATTERN for the output. Repeatable."),
-    "config": ("FILE", "A YAML, JSON or TOML file whose keys the grid sets, by dotted name."),
-    "where": ("FILTER", "Keep the configurations for which this holds, such as 'lr < 0.1'."),
-    "race": ("", "After the first three, seeds go only to configurations still in contention."),
-    "early_stop": ("[N]", "Stop configurations whose curves are behind, first after N reports."),
-    "search": ("KIND", "random, sobol or tpe, over lists and ranges such as 'loguniform(1e-4,1)'."),
-    "samples": ("N", "How many configurations the search draws."),
-    "search_seed": ("N", "Random and Sobol searches repeat exactly from this.  [default: 0]"),
-    "target": ("VALUE", "Start no more trials once the mean of a configuration reaches this."),
-    "max_gpu_hours": ("HOURS", "Pause before GPUs have been held for longer."),
-    "name": ("NAME", "The same launch under the same name gives the existing sweep."),
-    "profile": ("NAME", "The kind of worker.  [default: the first]"),
-    "gpus_per_trial": ("N", "0, a fraction or a whole number.  [default: 1]"),
-    "launcher": ("KIND", "torch, tensorflow or mpi: one process for each GPU, wired together."),
-    "max_gpus": ("N", "The most that the sweep holds at once."),
-    "retries": ("N", "How often a failed trial is tried again.  [default: 0]"),
-    "timeout": ("TIME", "For each attempt: seconds, or such as 30m or 2h."),
-    "include": ("PATH", "Files, folders or patterns to ship. Repeatable."),
-    "exclude": ("PATH", "Files, folders or patterns not to ship. Repeatable."),
-    "pip": ("PACKAGE", "To install on workers first. Repeatable."),
-    "env": ("NAME=VALUE", "A variable to set. Repeatable."),
-    "secrets": ("NAME", "A variable to forward and never write down. Repeatable."),
-    "storage": ("URL", "Where checkpoints and outputs go.  [default: the sweep's folder]"),
-}
 
+class LaunchCommand(click.Command):
+    """A command that takes a launch: code, a grid and every option.
 
-class _Launching(click.Command):
-    """Its callback gets `code`, the other `words`, and the `fixed` arguments after `--`."""
+    Its callback gets `code`, the other `words`, and the `fixed` arguments after `--`.
+    """
 
     def __init__(self, *args: Any, **settings: Any) -> None:
         super().__init__(*args, **settings)
@@ -52,13 +24,13 @@ class _Launching(click.Command):
             click.Argument(["words"], nargs=-1, type=click.Path(readable=False)),
             *(
                 click.Option(
-                    [f"--{name.replace('_', '-')}"],
+                    [flag],
                     multiple=True,  # or the last of two would win without a word
                     type=click.Path(readable=False) if metavar in ("FILE", "PATH") else str,
                     metavar=metavar,
                     help=text,
                 )
-                for name, (metavar, text) in OPTIONS.items()
+                for flag, metavar, _, text in FLAGS.values()
             ),
         ]
 
@@ -85,13 +57,13 @@ class _Launching(click.Command):
                 "Name a script, a notebook or a sweep file first, or give a command after --.", ctx
             )
         code, fixed = (words.pop(0), fixed) if has_file else (fixed, [])
-        for name in OPTIONS:
-            words += [f"--{name.replace('_', '-')}={text}" for text in ctx.params.pop(name)]
+        for name, each in FLAGS.items():  # `spec.options.form` reads them, as it does for a magic
+            words += [f"{each.flag}={text}" for text in ctx.params.pop(name)]
         ctx.params.update(code=code, words=words, fixed=fixed)
         return []
 
 
-@click.command(cls=_Launching)
+@click.command(cls=LaunchCommand)
 @click.option("--detach", "-d", is_flag=True, help="Print the sweep's name and return at once.")
 @json_option
 def run(code: Any, words: list[str], fixed: list[str], detach: bool, as_json: bool) -> None:
@@ -110,7 +82,7 @@ def run(code: Any, words: list[str], fixed: list[str], detach: bool, as_json: bo
     sys.exit(run_command.run(code, words, fixed, detach, as_json))
 
 
-@click.command(cls=_Launching)
+@click.command(cls=LaunchCommand)
 @click.option("--detach", "-d", is_flag=True, hidden=True, expose_value=False)
 @json_option
 def plan(code: Any, words: list[str], fixed: list[str], as_json: bool) -> None:

@@ -18,7 +18,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.representer import SafeRepresenter
 
 from ...errors import InvalidSweep
-from ...spec.options.launch_options import expanded_storage
+from ...spec.options.launch_options import RULES, expanded_storage
 from ..safe_text import counted, say
 from .archive import pack
 from .layout import lay_out
@@ -26,7 +26,7 @@ from .manifests import LABEL, Manifests, Object
 from .source import Source, read_source
 
 _NO_IMAGE = "REPLACE-WITH-YOUR-IMAGE"
-_NEEDS_A_FARM = ("retries", "max_gpus", "max_gpu_hours", "early_stop", "race", "target")
+_NEEDS_A_FARM = ("retries", "max_gpus", *RULES)
 
 
 def export(

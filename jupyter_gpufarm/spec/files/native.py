@@ -8,15 +8,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ..options.form import Form
-from ..options.launch_options import Options
+from ..options.launch_options import OPTIONS
 from .file_grid import read_axes, values_of
 from .node import Node
 from .recipe import Recipe
 
 KINDS: tuple[Literal["script", "notebook", "command"], ...] = ("script", "notebook", "command")
-_KEYS = (*KINDS, "args", "grid", *Options.model_fields, "description", "$schema")
-_TEXTS = ("name", "profile", "maximize", "minimize", "where", "storage", "config")
-_LISTS = ("include", "exclude", "pip", "secrets", "metrics")
+_KEYS = (*KINDS, "args", "grid", *OPTIONS, "description", "$schema")
 _SHELL = re.compile(r"[|&;<>`*$\n]")
 
 
@@ -35,8 +33,7 @@ def read(top: Node, path: Path) -> Recipe:
     if grid := keys.get("grid"):
         is_table = isinstance(grid.value, str) and ":" not in grid.value and "=" not in grid.value
         recipe.grid = grid.value if is_table else read_axes(grid, recipe.places)
-    wanted = Options.model_fields
-    recipe.options = {name: _option(name, node) for name, node in keys.items() if name in wanted}
+    recipe.options = {name: _option(name, node) for name, node in keys.items() if name in OPTIONS}
     storage = recipe.options.get("storage", "/")
     if "://" not in storage and not storage.startswith(("/", "~", "$")):
         recipe.options["storage"] = str(path.parent / storage)
@@ -76,15 +73,16 @@ def _metric(node: Node) -> str | dict[str, str | None]:
 
 
 def _option(name: str, node: Node) -> Any:
-    if name in _TEXTS:
+    option = OPTIONS[name]
+    if option.types == (str,):
         return node.text(name)
     if name == "env" and isinstance(node.value, dict):
         return {key: item.text(f"{name}.{key}") for key, item in node.value.items()}
     if name == "metrics" and node.typed is None:
         return list(map(_metric, node.value if isinstance(node.value, list) else [node]))
-    if name in _LISTS and isinstance(node.value, list):
+    if option.is_list and isinstance(node.value, list):
         return [item.text(f"Each item of {name}") for item in node.value]
-    if name in _LISTS or (name == "seeds" and isinstance(node.value, str)):
+    if option.is_list or (name == "seeds" and isinstance(node.value, str)):
         form = Form(options={name: node.text(name)})
         return node.reading(lambda: form.read()[1].get(name), name)
     return values_of(node) if name == "seeds" and isinstance(node.value, list) else node.data()

@@ -11,10 +11,10 @@ from ...errors import InvalidSweep
 from ..grid.configurations import TABLE, Grid, axis_key, names_of, show
 from ..grid.grammar import parse_values, spell
 from ..grid.ranges import collect_axes
+from .launch_options import OPTIONS
 from .metric_options import read_metrics
 from .requirements import split_requirements
 
-_LISTS = ("include", "exclude", "secrets")
 _QUOTED = re.compile(r"""(["'])((?:(?!\1)[^\\]|\\.)*)\1""", re.DOTALL)
 
 
@@ -64,14 +64,14 @@ def _option(name: str, text: str) -> Any:
         return seeds[0] if len(seeds) == 1 and (text.isdigit() or text[0] in "[-") else seeds
     if name == "pip":
         return [unquoted(item) for item in split_requirements(text)]
-    if name in _LISTS:
-        return _names(text)
     if name == "metrics":
         try:
             return read_metrics([item for line in text.splitlines() for item in _metrics(line)])
         except ValueError as error:
             raise InvalidSweep(f"metrics: {error}.", name) from None
-    return _variables(text) if name == "env" else text
+    if name == "env":
+        return _variables(text)
+    return _names(text) if name in OPTIONS and OPTIONS[name].is_list else text
 
 
 def _names(text: str) -> list[str]:
@@ -113,7 +113,7 @@ def _kept(text: str) -> str:
 def _text(name: str, value: Any) -> str:
     if name == "seeds":
         return str(len(value)) if value == list(range(len(value))) else str(spell(value))
-    if name in ("race", "early_stop"):
+    if OPTIONS[name].is_switch:
         return str(spell(value))
     if isinstance(value, dict):
         return "\n".join(k if v is None else f"{k}={_kept(v)}" for k, v in value.items())

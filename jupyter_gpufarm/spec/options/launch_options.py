@@ -1,4 +1,8 @@
-"""The options of a launch, under the one name that each has everywhere."""
+"""`Options`: the one place where the options of a launch are declared and checked.
+
+After a change, run `make generate`. It writes the signature of `gf.launch`, the flags of the CLI
+and the magics, the form's fields, the sweep file's schema and docs/options.md from this file.
+"""
 
 from __future__ import annotations
 
@@ -9,23 +13,27 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from ...errors import InvalidSweep
 from ..durations import Seconds
 from ..grid.ranges import MAX_TRIALS
 from ..grid.where import Expression
 from ..validation import validated
+from .declaring import option, options_of
 from .early_stop import read_early_stop
 from .metric_options import read_metrics
 from .requirements import check_requirement
 
 MAX_SEED = 2**32 - 1  # NumPy's limit
-_ECONOMY = ("race", "early_stop", "search", "samples", "max_gpu_hours")  # these can be "off"
-_NUMBERS = (
-    *("gpus_per_trial", "max_gpus", "retries", "timeout"),
-    *("samples", "search_seed", "target", "max_gpu_hours"),
-)
 _NAME = re.compile(r"\w(?:[\w.,+=@ -]{0,78}[\w+=@-])?")
 
 
@@ -41,7 +49,9 @@ def _path_as_text(given: Any) -> Any:
 
 
 Texts = Annotated[list[str], BeforeValidator(_texts)]
+PathText = Annotated[str, BeforeValidator(_path_as_text)]
 Metric = Annotated[str, Field(min_length=1)]
+Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]
 
 
 def _is_whole(value: Any) -> bool:
@@ -49,7 +59,7 @@ def _is_whole(value: Any) -> bool:
 
 
 def read_seeds(given: Any) -> list[int]:
-    """A count or a list as the list of seeds, without repeats."""
+    """Turn a count or a list into the list of seeds, without repeats."""
     many = not isinstance(given, str | bytes | Mapping) and hasattr(given, "__len__")
     if not many and not _is_whole(given):
         raise InvalidSweep(f"seeds is a count or a list of whole numbers, not {given!r}.", "seeds")
@@ -70,41 +80,213 @@ def read_seeds(given: Any) -> list[int]:
 
 
 class Options(BaseModel):
+    """The options of a launch, checked and in the form that is stored. Call `read_options`."""
+
     model_config = ConfigDict(extra="forbid")
 
-    seeds: Annotated[list[int], BeforeValidator(read_seeds)] | None = None
-    gpus_per_trial: float = Field(1, ge=0, allow_inf_nan=False)
-    max_gpus: int | None = Field(None, ge=1)
-    profile: str | None = None
-    name: str | None = None
-    maximize: Metric | None = None
-    minimize: Metric | None = None
-    metrics: list[Metric] | dict[Metric, str | None] = []  # None marks a variable
-    config: Annotated[str, BeforeValidator(_path_as_text)] | None = None
-    where: str | None = None
-    retries: int = Field(0, ge=0, le=100)
-    timeout: Annotated[Seconds, Field(gt=0)] | None = None
-    include: Texts = []
-    exclude: Texts = []
-    pip: Texts = []
-    env: dict[str, str] = {}
-    secrets: Texts = []
-    storage: Annotated[str, BeforeValidator(_path_as_text)] | None = None
-    launcher: Literal["torch", "tensorflow", "mpi"] | None = None
-    race: bool = False
-    early_stop: Annotated[bool | dict[str, Any], BeforeValidator(read_early_stop)] = False
-    search: Literal["random", "sobol", "tpe"] | None = None
-    samples: int | None = Field(None, ge=1)
-    search_seed: int = Field(0, ge=0, le=MAX_SEED)
-    target: float | None = Field(None, allow_inf_nan=False)
-    max_gpu_hours: float | None = Field(None, gt=0, le=1e9)
+    seeds: Annotated[list[int], BeforeValidator(read_seeds)] | None = option(
+        None,
+        "A count (0 to n-1), or a list such as [1,2,3] or [42].",
+        metavar="N|LIST",
+        guide="sweeps.md#launching",
+        unset="1",
+        hint="a count, or a list: 1,2,7",
+        in_python="int | Collection[int]",
+        in_file=Annotated[int, Field(ge=1, le=MAX_TRIALS)] | list[Seed] | str,
+    )
+    gpus_per_trial: float = option(
+        1,
+        "0, a fraction or a whole number. Without a launcher, it must fit one worker.",
+        guide="shared-machines.md#fractions",
+        label="GPUs/trial",
+        ge=0,
+        allow_inf_nan=False,
+    )
+    max_gpus: int | None = option(
+        None,
+        "The most that the sweep holds at once.",
+        unset="the profile's",
+        label="Max GPUs",
+        ge=1,
+    )
+    profile: str | None = option(
+        None, "The kind of worker.", metavar="NAME", guide="profiles.md", unset="the first"
+    )
+    name: str | None = option(
+        None,
+        "The same launch under the same name gives the existing sweep.",
+        metavar="NAME",
+        guide="sweeps.md#launching",
+        unset="generated",
+    )
+    maximize: Metric | None = option(
+        None, "Rank by this metric, highest first.", metavar="METRIC", guide="metrics.md"
+    )
+    minimize: Metric | None = option(
+        None, "Rank by this metric, lowest first.", metavar="METRIC", guide="metrics.md"
+    )
+    metrics: list[Metric] | dict[Metric, str | None] = option(  # None marks a variable
+        [],
+        "More metrics to collect: names of variables, or NAME=PATTERN to match on the output.",
+        metavar="NAMES",
+        guide="metrics.md#variables-and-patterns",
+        label="Read metrics",
+        hint="besides the one that ranks: variables, or name=regex",
+        example="loss, accuracy",
+        in_python="str | Sequence[str | Mapping[str, Any]] | Mapping[str, Any]",
+        in_file=str | list[str | dict[str, str | None]] | dict[str, str | None],
+    )
+    config: PathText | None = option(
+        None,
+        "A YAML, JSON or TOML file whose keys the grid sets, by dotted name.",
+        metavar="FILE",
+        guide="programs.md#config-files",
+        label="Config file",
+        hint="the grid sets its keys",
+        example="config.yaml",
+        in_python="str | Path",
+    )
+    where: str | None = option(
+        None,
+        "Keep the configurations for which this holds, such as 'lr < 0.1'.",
+        metavar="FILTER",
+        guide="grids.md#where",
+        hint="filters configurations",
+        example="lr * width < 1",
+        in_python="str | Callable[..., object]",
+    )
+    retries: int = option(
+        0, "How often a trial whose code fails is tried again.", example="0", ge=0, le=100
+    )
+    timeout: Annotated[Seconds, Field(gt=0)] | None = option(
+        None,
+        "For each attempt: seconds, or text such as 1h30m.",
+        metavar="TIME",
+        unset="the profile's",
+        hint="for each attempt",
+        example="2h",
+        in_python="float | str",
+        in_file=Annotated[float, Field(gt=0)] | str,
+    )
+    include: Texts = option(
+        [],
+        "Files, folders or gitignore patterns to ship.",
+        metavar="PATH",
+        guide="code.md#include-and-exclude",
+        example="data/*.csv",
+    )
+    exclude: Texts = option(
+        [],
+        "Files, folders or gitignore patterns not to ship.",
+        metavar="PATH",
+        guide="code.md#include-and-exclude",
+        example="*.ckpt",
+    )
+    pip: Texts = option(
+        [],
+        "Packages to install on each worker first, such as timm>=1.0.",
+        metavar="PACKAGE",
+        guide="sweeps.md#launching",
+        label="Packages",
+        hint="installed by pip",
+        example="timm, einops",
+    )
+    env: dict[str, str] = option(
+        {},
+        "Variables to set. They are stored with the sweep.",
+        metavar="NAME=VALUE",
+        label="Variables",
+        hint="one a line; they are saved",
+        example="NAME=value",
+        in_python="Mapping[str, object]",
+        in_file=dict[str, str | float | bool],
+    )
+    secrets: Texts = option(
+        [],
+        "Names of variables to forward. Their values are never stored.",
+        metavar="NAME",
+        guide="recovery.md#limits-on-what-a-trial-says",
+        hint="names; never saved",
+        example="HF_TOKEN",
+    )
+    storage: PathText | None = option(
+        None,
+        "An fsspec URL or a folder, for checkpoints and outputs.",
+        metavar="URL",
+        guide="recovery.md#outputs-and-storage",
+        unset="the profile's, else the sweep's folder",
+        example="s3://bucket/runs",
+        in_python="str | Path",
+    )
+    launcher: Literal["torch", "tensorflow", "mpi"] | None = option(
+        None, "One process for each GPU, on as many workers as it takes.", guide="distributed.md"
+    )
+    race: bool = option(
+        False,
+        "After the first three, seeds go only to configurations still in contention.",
+        guide="spending-less.md#racing",
+        label="Race seeds",
+        hint="Further seeds go only to configurations that could still be best.",
+        stops_trials=True,
+    )
+    early_stop: Annotated[bool | dict[str, Any], BeforeValidator(read_early_stop)] = option(
+        False,
+        "Stop configurations whose curves are behind. A number is the reports to wait for first.",
+        metavar="[N]",
+        guide="spending-less.md#early-stopping",
+        label="Stop early",
+        hint="Ends configurations whose curve of the metric lags behind.",
+        in_python="bool | int | Sequence[int] | Mapping[str, Any]",
+        in_file=bool | int | list[int] | dict[Literal["after", "factor"], float | list[int]],
+        stops_trials=True,
+    )
+    search: Literal["random", "sobol", "tpe"] | None = option(
+        None,
+        "Draw configurations from the grid's lists, and from ranges such as loguniform(1e-4,1).",
+        guide="spending-less.md#searches",
+        in_python='Literal["grid", "random", "sobol", "tpe"]',
+        in_file=Literal["grid", "random", "sobol", "tpe"],
+    )
+    samples: int | None = option(
+        None, "How many configurations a search draws.", hint="configurations to try", ge=1
+    )
+    search_seed: Seed = option(
+        0,
+        "Random and Sobol searches repeat exactly from this.",
+        hint="draws other samples",
+        example="1",
+    )
+    target: float | None = option(
+        None,
+        "Start no more trials once the mean of a configuration reaches this.",
+        metavar="VALUE",
+        guide="spending-less.md",
+        unset="none",
+        hint="a mean that is good enough",
+        stops_trials=True,
+        allow_inf_nan=False,
+    )
+    max_gpu_hours: float | None = option(
+        None,
+        "Pause the sweep before it has held GPUs for longer.",
+        metavar="HOURS",
+        guide="spending-less.md#budgets",
+        unset="no limit",
+        label="Budget",
+        hint="GPU-hours, then it pauses",
+        is_budget=True,
+        gt=0,
+        le=1e9,
+    )
 
-    @field_validator(*_NUMBERS, mode="before")
+    @field_validator("*", mode="before")
     @classmethod
-    def _no_flag(cls, number: Any) -> Any:
-        if isinstance(number, bool):
+    def _no_flag_for_a_number(cls, given: Any, info: ValidationInfo) -> Any:
+        """Refuse True and False, which pydantic would take for 1 and 0."""
+        types = OPTIONS[str(info.field_name)].types
+        if isinstance(given, bool) and bool not in types and (int in types or float in types):
             raise ValueError("give a number")
-        return number
+        return given
 
     @field_validator("metrics", mode="before")
     @classmethod
@@ -126,7 +308,7 @@ class Options(BaseModel):
     @field_validator("secrets", mode="before")
     @classmethod
     def _names_only(cls, secrets: Any) -> Any:
-        if isinstance(secrets, Mapping) or "=" in str(secrets):  # and never repeat the value
+        if isinstance(secrets, Mapping) or "=" in str(secrets):  # the message must omit the value
             raise InvalidSweep(
                 "secrets takes the names of variables, not NAME=value. "
                 "Set the variable where you launch, and give its name.",
@@ -190,9 +372,22 @@ class Options(BaseModel):
     def metric(self) -> str | None:
         return self.maximize or self.minimize
 
+    def judging(self) -> list[str]:
+        """Name the options that are on, and that decide what runs by the results so far."""
+        return [
+            name
+            for name, declared in OPTIONS.items()
+            if (declared.stops_trials and getattr(self, name) != declared.default)
+            or (name == "search" and self.search == "tpe")  # the other searches draw blindly
+        ]
+
+
+OPTIONS = options_of(Options)
+RULES = [name for name, declared in OPTIONS.items() if declared.is_rule]
+
 
 def expanded_storage(url: str) -> str:
-    """With this process's variables and home, and no slash at its end."""
+    """Expand this process's variables and home in a storage URL, and drop a final slash."""
     url = os.path.expanduser(os.path.expandvars(url))
     if unset := re.search(r"\$\{?([A-Za-z_]\w*)", url):
         raise InvalidSweep(f"storage is '{url}', but {unset[1]} is not set.", "storage")
@@ -216,11 +411,11 @@ def is_sweep_name(name: str) -> bool:
 
 
 def read_options(given: Mapping[str, Any]) -> Options:
-    """An option that is None is left at its default."""
+    """Check the options that a user gave. One that is None or "off" is left at its default."""
     known = {k: v for k, v in given.items() if v is not None and not _is_off(k, v)}
     return validated(Options, known, "option")
 
 
 def _is_off(name: str, value: Any) -> bool:
     off = ("off", "false", "none", "null", *["grid"] * (name == "search"))
-    return name in _ECONOMY and str(value).lower() in off
+    return name in (*RULES, "search", "samples") and str(value).lower() in off

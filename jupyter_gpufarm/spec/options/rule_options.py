@@ -31,10 +31,7 @@ def check_ranges(grid: Grid, options: Options) -> None:
 
 
 def check_rules(options: Options, seeds: int) -> None:
-    asked = [name for name in ("race", "early_stop") if getattr(options, name)]
-    asked += ["search"] * (options.search == "tpe")  # the others draw without looking at results
-    asked += ["target"] * (options.target is not None)
-    if asked and options.metric is None:
+    if (asked := options.judging()) and options.metric is None:
         raise InvalidSweep(
             f"`{asked[0]}` needs a metric to rank by. Give `maximize` or `minimize`.", asked[0]
         )

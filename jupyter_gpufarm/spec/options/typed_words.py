@@ -6,13 +6,12 @@ import re
 
 from ...errors import InvalidSweep
 from ..grid.grammar import split_outside
+from .flags import with_values
 from .form import Form, unquoted
-from .switches import with_values
-
-__all__ = ["read_form", "unquoted", "words_of"]
+from .launch_options import OPTIONS
 
 _NEXT = re.compile(r"--|[+~]*[^\W\d][\w.,/@+-]*=")  # an option or an axis
-_REPEATABLE = ("include", "exclude", "secrets", "env", "metrics", "pip")
+_REPEATABLE = [name for name, option in OPTIONS.items() if option.is_repeatable]
 
 
 def words_of(line: str) -> list[str]:

@@ -22,7 +22,7 @@ from ..grid.configurations import (
 )
 from ..grid.filtering import configurations, kept_note
 from ..grid.space import ranges_in
-from ..options.launch_options import Options, read_seeds
+from ..options.launch_options import OPTIONS, Options, read_seeds
 from ..options.rule_options import check_ranges, check_rules, samples_of
 
 _NESTING = ("function", "cell", "notebook")  # these get `model.depth` as model={"depth": ...}
@@ -144,7 +144,7 @@ def check_parameters(signature: Signature, grid: Grid, kind: str) -> None:
 
 def no_parameter(title: str, name: str, known: list[str], more: str = "") -> InvalidSweep:
     hint = suggest(name, known)
-    if name in Options.model_fields:
+    if name in OPTIONS:
         option = name.replace("_", "-")
         hint = f" For the option, put it outside the grid; in a command or magic, as --{option}."
     return InvalidSweep(f"{title} has no parameter '{name}'.{hint}{more}", f"grid.{name}")

@@ -10,6 +10,8 @@ interface IControlProps {
 
 interface IFieldProps {
   label: ReactNode;
+  /** The tooltip. */
+  help?: string;
   /** Drawn under the control, unless there is an error. */
   hint?: ReactNode;
   error?: string;
@@ -19,11 +21,13 @@ interface IFieldProps {
 export function Field(
   props: IFieldProps & { children: (control: IControlProps) => ReactNode },
 ): JSX.Element {
-  const { label, hint, error, children } = props;
+  const { label, help, hint, error, children } = props;
   const id = useId();
   return (
     <div className="jp-GpuFarm-field">
-      <label htmlFor={id}>{label}</label>
+      <label htmlFor={id} title={help}>
+        {label}
+      </label>
       {children({ id, 'aria-invalid': Boolean(error), 'aria-describedby': `${id}-about` })}
       <div id={`${id}-about`} className="jp-GpuFarm-about">
         {error ? (
@@ -61,9 +65,9 @@ export function TextInput(props: ITextProps & Partial<IControlProps>): JSX.Eleme
 
 /** `children` are buttons, drawn beside the input. */
 export function TextField(props: IFieldProps & ITextProps & { children?: ReactNode }): JSX.Element {
-  const { label, hint, error, children, ...input } = props;
+  const { label, help, hint, error, children, ...input } = props;
   return (
-    <Field label={label} hint={hint} error={error}>
+    <Field label={label} help={help} hint={hint} error={error}>
       {control => (
         <div className="jp-GpuFarm-control">
           <TextInput {...control} {...input} />
@@ -75,9 +79,9 @@ export function TextField(props: IFieldProps & ITextProps & { children?: ReactNo
 }
 
 export function LinesField(props: IFieldProps & ITextProps): JSX.Element {
-  const { label, hint, error, onChange, ...input } = props;
+  const { label, help, hint, error, onChange, ...input } = props;
   return (
-    <Field label={label} hint={hint} error={error}>
+    <Field label={label} help={help} hint={hint} error={error}>
       {control => (
         <textarea
           {...control}

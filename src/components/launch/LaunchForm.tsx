@@ -5,11 +5,11 @@ import { Button } from '../Button';
 import { trialCount } from '../format';
 import { trans } from '../i18n';
 import { Notice } from '../Notice';
+import { CommonOptions, profileOf } from './CommonOptions';
 import { CopyAs } from './CopyAs';
 import { COMMON, gridParameters, type IDraft, mayStop, toForm } from './draft';
 import { GridFields } from './GridFields';
 import { MoreOptions, rareOptions } from './MoreOptions';
-import { OptionFields, profileOf } from './OptionFields';
 import { Preview } from './Preview';
 import { SpendLess } from './SpendLess';
 import { type ILauncherProps, useLaunch } from './useLaunch';
@@ -52,7 +52,7 @@ export function LaunchForm({ code, signature, ...props }: Props): JSX.Element {
   return (
     <div ref={node} className="jp-GpuFarm-fields">
       <GridFields signature={signature} {...fields} />
-      <OptionFields profiles={overview.profiles} {...fields} />
+      <CommonOptions profiles={overview.profiles} {...fields} />
       <SpendLess kind={kind} {...fields} />
       <MoreOptions {...fields} />
       <div className="jp-GpuFarm-group">
@@ -103,6 +103,5 @@ export function LaunchForm({ code, signature, ...props }: Props): JSX.Element {
 /** Whether the form has a place for an error about this field. */
 function hasField(field: string | null, signature: Signature, draft: IDraft): boolean {
   const axes = gridParameters(signature, draft).map(({ name }) => `grid.${name}`);
-  const rare = rareOptions(draft).map(({ name }) => name);
-  return field !== null && [draft.goal, ...COMMON, ...rare, ...axes].includes(field);
+  return field !== null && [draft.goal, ...COMMON, ...rareOptions(draft), ...axes].includes(field);
 }

@@ -1,9 +1,8 @@
 import React from 'react';
 
 import { trans } from '../i18n';
-import { SelectField, TextField } from './Field';
 import type { IFieldsProps } from './GridFields';
-import { bindOption } from './OptionFields';
+import { bindOption, OptionField } from './OptionField';
 
 /** Whether the grid is run whole, or searched. */
 export function SearchFields(props: IFieldsProps): JSX.Element {
@@ -16,11 +15,10 @@ export function SearchFields(props: IFieldsProps): JSX.Element {
   };
   return (
     <>
-      <SelectField
-        {...search}
-        label={trans.__('Search')}
+      <OptionField
+        form={props}
+        name="search"
         hint={hints[search.value]}
-        choices={['', 'random', 'sobol', 'tpe']}
         names={{
           '': trans.__('Whole grid'),
           random: trans.__('Random'),
@@ -38,12 +36,7 @@ export function SearchFields(props: IFieldsProps): JSX.Element {
         }
       />
       {(search.value || samples.value || samples.error) && (
-        <TextField
-          {...samples}
-          label={trans.__('Samples')}
-          placeholder={trans.__('required')}
-          hint={trans.__('configurations to try')}
-        />
+        <OptionField form={props} name="samples" placeholder={trans.__('required')} />
       )}
     </>
   );

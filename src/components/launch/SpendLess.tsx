@@ -2,66 +2,41 @@ import React from 'react';
 
 import type { DeviceView } from '../../api/types';
 import { trans } from '../i18n';
-import { isOn, THRIFT } from './draft';
-import { CheckField, TextField } from './Field';
+import { isOn, RULES } from './draft';
+import { TextField } from './Field';
 import { Fold } from './Fold';
 import type { IFieldsProps } from './GridFields';
-import { bindOption } from './OptionFields';
+import { bindOption, OptionField } from './OptionField';
 
 /** The rules that stop trials which can no longer matter, and the budget. */
-export function SpendLess(props: IFieldsProps & { kind: DeviceView['kind'] }): JSX.Element {
-  const { draft, errorFor, kind } = props;
-  // To a sweep file, a blank would mean its own value.
-  const off = draft.kind === 'file' ? 'false' : '';
-  const bindSwitch = (name: string) => {
-    const { value, error, onChange } = bindOption(props, name);
-    return { error, checked: isOn(value), onChange: (on: boolean) => onChange(on ? 'true' : off) };
-  };
-  const checks = bindOption(props, 'early_stop');
+export function SpendLess(form: IFieldsProps & { kind: DeviceView['kind'] }): JSX.Element {
+  const checks = bindOption(form, 'early_stop');
   const stopping = isOn(checks.value);
+  const overrides: Record<string, object> = {
+    early_stop: stopping ? { error: undefined } : {}, // "Check after" shows the error then
+    max_gpu_hours: form.kind === 'cpu' ? { hint: trans.__('slot-hours, then it pauses') } : {},
+  };
   return (
     <Fold
       title={trans.__('Spend less')}
-      set={THRIFT.filter(name => isOn(draft.options[name])).length}
-      troubled={THRIFT.some(errorFor)}
+      set={RULES.filter(name => isOn(form.draft.options[name])).length}
+      troubled={RULES.some(form.errorFor)}
     >
-      <CheckField
-        {...bindSwitch('race')}
-        label={trans.__('Race seeds')}
-        hint={trans.__('Further seeds go only to configurations that could still be best.')}
-      />
-      <CheckField
-        {...bindSwitch('early_stop')}
-        label={trans.__('Stop early')}
-        hint={trans.__('Ends configurations whose curve of the metric lags behind.')}
-        error={stopping ? undefined : checks.error}
-      />
-      {stopping && (
-        <TextField
-          label={trans.__('Check after')}
-          placeholder={trans.__('automatic')}
-          hint={trans.__('reports, as in 5 or [2,6]')}
-          value={/^true$/i.test(checks.value) ? '' : checks.value}
-          error={checks.error}
-          onChange={text => checks.onChange(text.trim() ? text : 'true')}
-        />
-      )}
-      <TextField
-        {...bindOption(props, 'target')}
-        label={trans.__('Target')}
-        placeholder={trans.__('none')}
-        hint={trans.__('a mean that is good enough')}
-      />
-      <TextField
-        {...bindOption(props, 'max_gpu_hours')}
-        label={trans.__('Budget')}
-        placeholder={trans.__('no limit')}
-        hint={
-          kind === 'gpu'
-            ? trans.__('GPU-hours, then it pauses')
-            : trans.__('slot-hours, then it pauses')
-        }
-      />
+      {RULES.map(name => (
+        <React.Fragment key={name}>
+          <OptionField form={form} name={name} {...overrides[name]} />
+          {name === 'early_stop' && stopping && (
+            <TextField
+              label={trans.__('Check after')}
+              placeholder={trans.__('automatic')}
+              hint={trans.__('reports, as in 5 or [2,6]')}
+              value={/^true$/i.test(checks.value) ? '' : checks.value}
+              error={checks.error}
+              onChange={text => checks.onChange(text.trim() ? text : 'true')}
+            />
+          )}
+        </React.Fragment>
+      ))}
     </Fold>
   );
 }

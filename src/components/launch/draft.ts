@@ -1,4 +1,5 @@
 import type { Draft, Form, Parameter, Signature, Source } from '../../api/types';
+import { declaredOptions } from './declaredOptions';
 
 /** All that has been typed. It outlives a change of function, a kernel and the page. */
 export interface IDraft {
@@ -30,11 +31,14 @@ export const BLANK: IDraft = {
   options: {},
 };
 
-export const THRIFT = ['race', 'early_stop', 'target', 'max_gpu_hours'];
+const optionsWith = (trait: 'isRule' | 'stopsTrials') =>
+  Object.entries(declaredOptions()).flatMap(([name, option]) => (trait in option ? [name] : []));
+
+export const RULES = optionsWith('isRule');
 /** The options that have a place outside "More options". */
 export const COMMON = [
   ...['search', 'samples', 'seeds', 'profile', 'max_gpus', 'gpus_per_trial', 'launcher', 'name'],
-  ...THRIFT,
+  ...RULES,
 ];
 
 export function isOn(text = ''): boolean {
@@ -43,7 +47,7 @@ export function isOn(text = ''): boolean {
 
 /** Whether a rule may stop trials, so that their count is only the most that can run. */
 export function mayStop({ options }: IDraft): boolean {
-  return [options.race, options.early_stop, options.target].some(isOn);
+  return optionsWith('stopsTrials').some(name => isOn(options[name]));
 }
 
 export type GridParameter = Parameter & { added?: boolean };

@@ -9,7 +9,6 @@ from jupyter_gpufarm.capture.request import signature
 from jupyter_gpufarm.errors import InvalidSweep
 from jupyter_gpufarm.spec.api.launcher_models import Source
 from jupyter_gpufarm.spec.files.reading import read_sweep_file
-from jupyter_gpufarm.spec.files.schema import schema
 from jupyter_gpufarm.spec.grid.configurations import read_grid
 from jupyter_gpufarm.spec.options.form import Form
 from jupyter_gpufarm.spec.options.launch_options import read_options
@@ -17,6 +16,7 @@ from jupyter_gpufarm.spec.planning.snippets import snippets
 from tests.spec.conftest import SCRIPT, configs, notes, same
 
 PLAIN = "script: train.py\ngrid:\n  lr: [1e-3, 1e-2]\n  basin: café\nseeds: 2\nmax_gpus: 4\n"
+SCHEMA = Path(__file__).parents[3] / "docs/sweep.schema.json"
 AS_JSON = {"script": "train.py", "grid": {"lr": [1e-3, 1e-2], "basin": "café"}, "seeds": 2}
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(99))
 
@@ -186,12 +186,6 @@ def test_a_file_prefills_a_form(write, tmp_path):
     assert form.options == {"seeds": "2", "max_gpus": "4"}
 
 
-def test_the_published_schema_is_current():
-    published = Path(__file__).parents[3] / "docs/sweep.schema.json"
-    again = "python -m jupyter_gpufarm.spec.files.schema > docs/sweep.schema.json"
-    assert json.loads(published.read_text()) == schema(), f"Run: {again}"
-
-
 @pytest.mark.parametrize(
     ("more", "is_valid"),
     [
@@ -205,7 +199,9 @@ def test_the_published_schema_is_current():
 )
 def test_the_schema_and_the_reader_agree(plan, more, is_valid):
     data = AS_JSON | more
-    assert jsonschema.Draft202012Validator(schema()).is_valid(data) == is_valid
+    assert (
+        jsonschema.Draft202012Validator(json.loads(SCHEMA.read_text())).is_valid(data) == is_valid
+    )
     if is_valid:
         assert len(configs(plan(json.dumps(data), name="a.json"))) == 2
     else:
