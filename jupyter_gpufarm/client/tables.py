@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
-import gc
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -25,19 +23,6 @@ def summary(ranks: list[Row]) -> pd.DataFrame:
     return pd.DataFrame({**_as_given(params), **figures}).astype(dict.fromkeys(STATISTICS, float))
 
 
-@contextlib.contextmanager
-def _without_collector() -> Iterator[None]:
-    """JSON has no cycles, and the search for them would take a third of the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@_without_collector()
 def history(series: Iterable[Row]) -> pd.DataFrame:
     """Each part is dropped once it is in the columns, which take far less memory."""
     parts: list[Row] = []

@@ -1,8 +1,6 @@
 import gc
 import math
 
-import pytest
-
 from jupyter_gpufarm.client import tables
 from tests.client.answers import rank, reports, trial
 
@@ -57,19 +55,12 @@ def test_history_has_a_row_for_each_report():
     assert table[["step", "a", "b"]].fillna(0).values.tolist() == [[0, 1, 0], [5, 0, 2], [0, 3, 0]]
 
 
-@pytest.mark.parametrize("was_on", [True, False])
-def test_history_leaves_the_collector_as_it_was_when_interrupted(was_on):
-    def interrupted():
+def test_history_leaves_the_collector_on_while_it_reads():
+    def series():
+        assert gc.isenabled()
         yield from ()
-        raise KeyboardInterrupt
 
-    (gc.enable if was_on else gc.disable)()
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            tables.history(interrupted())
-        assert gc.isenabled() == was_on
-    finally:
-        gc.enable()
+    assert tables.history(series()).empty
 
 
 def test_empty_tables_have_their_columns():
