@@ -45,6 +45,11 @@ class Job:
     metric: str | None = None  # the one that the sweep ranks by
     timeout: float | None = None  # seconds, after which the agent ends it
 
+    @property
+    def kind(self) -> str:
+        """What the code is: "function", "script", "notebook", "cell" or "command"."""
+        return self.program["run"] if self.program else "function"
+
 
 class AttemptFolder:
     """The scratch folder of an attempt. The agent makes the three subfolders."""
@@ -60,6 +65,12 @@ class AttemptFolder:
         self.gpu = root / "gpu"
         self.resumed = root / "resumed"
         self.terminated = root / "terminated"  # it exists if the code has handled a SIGTERM
+
+    def log_end(self, size: int) -> str:
+        """Return the last `size` bytes of the log, as text."""
+        with self.log.open("rb") as file:
+            file.seek(max(0, self.log.stat().st_size - size))
+            return file.read().decode(errors="replace")
 
 
 @dataclass

@@ -17,6 +17,8 @@ _MOST_MAPS = 200  # each map holds a file descriptor
 
 @dataclass
 class _Context:
+    """The snapshot that is being loaded. A pickle cannot pass it to the constructors."""
+
     payload: Mapping[str, str] = field(default_factory=dict)
     work: str = ""
     main: dict[str, Any] = field(default_factory=dict)

@@ -22,7 +22,7 @@ _SLOWEST = 500_000  # bytes a second
 
 
 class StorageError(Exception):
-    pass
+    """The store refused a step, or did not answer in time."""
 
 
 async def run(

@@ -21,7 +21,7 @@ if sys.version_info < (3, 11):
 root = pathlib.Path(tempfile.mkdtemp(prefix="gpufarm-"))
 zipfile.ZipFile(os.path.dirname(__file__)).extractall(root)
 sys.path.insert(0, str(root / "bundle"))
-from jupyter_gpufarm.remote.pod.trial import main
+from jupyter_gpufarm.remote.pod.pod_main import main
 
 sys.exit(main(root))
 """

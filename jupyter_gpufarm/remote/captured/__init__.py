@@ -1,5 +1,5 @@
-"""The trial's side of what a function captures from its machine: files, secrets and settings.
+"""Restores in a trial what a function captured from its machine: files, secrets and settings.
 
-`capture.data` and `capture.settings` describe these at launch, and `remote.loading` calls this.
-Stored pickles name `files.locate` and the functions of `readers`, so those keep their paths.
+`capture.data` describes these at launch, and `remote.loading` calls this folder. Stored pickles
+name `files.locate` and the functions of `readers`, so those must keep their paths.
 """

@@ -1,4 +1,4 @@
-"""Where a trial finds the files that captured objects read lazily."""
+"""Checks and unpacks the files that captured objects read lazily, and tells where each one is."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Opening again, for reading, the file objects that their own libraries cannot pickle."""
+"""Reopens, for reading, the file objects that their own libraries cannot pickle."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Putting secrets back into the text and bytes that `capture.data.credentials` took them out of."""
+"""Puts secrets back into the text and bytes that `capture.data.credentials` took them out of."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ ENCODINGS = ("utf-8", "utf-32-le")  # the second is that of NumPy's text arrays
 
 
 def restored(pieces: Sequence[Any], variables: Sequence[str]) -> Any:
-    """Join `pieces`. Each second one stands for the secret in one of the `variables`."""
+    """Join `pieces`. Every second piece stands for the secret in one of the `variables`."""
     parts = list(pieces)
     for place in range(1, len(parts), 2):
         index, encoding, length = parts[place]

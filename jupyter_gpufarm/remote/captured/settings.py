@@ -1,4 +1,4 @@
-"""Making in a trial the library settings that the notebook had made."""
+"""Repeats in a trial the library settings that the notebook had made."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Telling the user's own code from that of libraries, on the call stack."""
+"""Tells whether a frame on the call stack is the user's own code or a library's."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ import os
 from types import FrameType
 
 _OURS = os.path.dirname(os.path.dirname(__file__)) + os.sep
-_SUPPLIED = (os.path.dirname(os.__file__) + os.sep, "<frozen", _OURS)
+_NOT_USERS = (os.path.dirname(os.__file__) + os.sep, "<frozen", _OURS)
 
 
 def is_users(frame: FrameType) -> bool:
     file = frame.f_code.co_filename
-    return not file.startswith(_SUPPLIED) and "-packages/" not in file
+    return not file.startswith(_NOT_USERS) and "-packages/" not in file

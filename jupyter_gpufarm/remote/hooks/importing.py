@@ -1,4 +1,4 @@
-"""Acting on a library when the code imports it, without importing it ourselves."""
+"""Runs hooks when the user's code imports a library, so that we need not import it ourselves."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import Any
 
 Around = Callable[[str, Callable[[], None]], None]
+Watch = Callable[..., object]
 
 
 def intercept(names: Collection[str], around: Around) -> None:
@@ -21,7 +22,7 @@ def intercept(names: Collection[str], around: Around) -> None:
 def on_import(hooks: Mapping[str, Callable[[Any], object]]) -> None:
     """Call each hook with the module of its name: now if that is imported, else once it is.
 
-    A hook that fails is passed over. The module may be the user's own, or of another version.
+    Ignore a hook that fails: the module may be the user's own, or of a version that we don't know.
     """
 
     def run(name: str, execute: Callable[[], None]) -> None:
@@ -34,22 +35,20 @@ def on_import(hooks: Mapping[str, Callable[[Any], object]]) -> None:
     intercept(hooks, run)
 
 
-def call_before(owner: Any, name: str, watcher: Callable[..., object]) -> None:
+def call_before(owner: Any, name: str, watcher: Watch) -> None:
     """Have `watcher` get the arguments of each call to a function of a module or class."""
-    _wrap(owner, name, watcher, None)
+    _wrap(owner, name, before=watcher)
 
 
-def call_after(owner: Any, name: str, watcher: Callable[..., object]) -> None:
+def call_after(owner: Any, name: str, watcher: Watch) -> None:
     """Like `call_before`, once the call has returned."""
-    _wrap(owner, name, None, watcher)
+    _wrap(owner, name, after=watcher)
 
 
-def _wrap(
-    owner: Any, name: str, before: Callable[..., object] | None, after: Callable[..., object] | None
-) -> None:
+def _wrap(owner: Any, name: str, before: Watch | None = None, after: Watch | None = None) -> None:
     function = getattr(owner, name)
 
-    def tell(watcher: Callable[..., object] | None, arguments: Any, named: Any) -> None:
+    def tell(watcher: Watch | None, arguments: Any, named: Any) -> None:
         try:
             if watcher is not None:
                 watcher(*arguments, **named)
@@ -69,6 +68,8 @@ def _wrap(
 
 
 class _Finder:
+    """Lets the other finders find the modules `names`, and runs their code through `around`."""
+
     def __init__(self, names: Collection[str], around: Around) -> None:
         self._names, self._around = names, around
 
@@ -77,8 +78,7 @@ class _Finder:
     ) -> ModuleSpec | None:
         if name not in self._names or name in sys.modules:
             return None
-        later = sys.meta_path[sys.meta_path.index(self) + 1 :]
-        for finder in later:
+        for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
             spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
             if spec is not None:
                 if spec.loader is not None:

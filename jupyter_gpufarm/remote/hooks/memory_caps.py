@@ -1,6 +1,6 @@
-"""Holding a trial that has a fraction of a GPU to that fraction of its memory.
+"""Limits a trial that has a fraction of a GPU to that fraction of the GPU's memory.
 
-Each cap waits until the code itself starts CUDA, and one that the user sets goes before ours.
+Each cap applies only once the code itself starts CUDA. A cap that the user sets overrides ours.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ def cap(share: float) -> None:
     """Cap this process, and the Pythons that it starts."""
     os.environ[_SHARE] = repr(float(share))
     os.environ.setdefault("CUPY_GPU_MEMORY_LIMIT", f"{share * 100:g}%")
-    # Taken in advance, two halves would not fit beside their CUDA contexts.
+    # Don't preallocate: two halves of the memory would not fit beside their CUDA contexts.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     environment.reach_child_pythons()
@@ -39,12 +39,12 @@ def _cap_library(name: str, module: Any) -> None:
 
 
 def _torch(torch: Any, share: float) -> None:
-    # Called now, it would start CUDA, and the trial could no longer fork and then use it.
+    # Defer the call: it starts CUDA, after which the trial's own forks could not use the GPU.
     torch.cuda._lazy_call(lambda: torch.cuda.set_per_process_memory_fraction(share, 0))
 
 
 def _tensorflow(tensorflow: Any, share: float) -> None:
-    # The public way, a logical device, makes the common `set_memory_growth` an error.
+    # Avoid the public way, a logical device: it makes the common `set_memory_growth` an error.
     context = sys.modules["tensorflow.python.eager.context"].context()
     config = context._config or tensorflow.compat.v1.ConfigProto()
     config.gpu_options.per_process_gpu_memory_fraction = share
@@ -52,7 +52,7 @@ def _tensorflow(tensorflow: Any, share: float) -> None:
 
 
 def _jax(jax: Any, share: float) -> None:
-    # Not before the import, since the code may set the newer name, and JAX refuses to have both.
+    # Set this only after the import: the code may set the newer variable, and JAX refuses both.
     if "XLA_CLIENT_MEM_FRACTION" not in os.environ:
         os.environ.setdefault("XLA_PYTHON_CLIENT_MEM_FRACTION", repr(share))
 

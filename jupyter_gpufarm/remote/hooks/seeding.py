@@ -1,4 +1,4 @@
-"""Seeding the global generators, of libraries that are imported and of those that will be."""
+"""Seeds the global generators of libraries, whether they are imported already or only later."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _SEEDERS: dict[str, Callable[[Any, int], object]] = {
 
 
 def seed_everything(seed: int) -> None:
-    """As if each library had been imported and seeded now, but importing none."""
+    """Act as if each library had been imported and seeded now, without importing any."""
     for name, seeder in _SEEDERS.items():
         if sys.modules.get(name):
             seeder(sys.modules[name], seed)
@@ -39,7 +39,7 @@ def practise() -> None:
 
 
 def _import_and_seed(seed: int, name: str, execute: Callable[[], None]) -> None:
-    # By hand the import comes before the seeding, so what it draws must not count.
+    # A user would import first and seed afterwards, so undo whatever the import draws.
     state = random.getstate()
     numpy = None if name == "numpy.random" else sys.modules.get("numpy.random")
     numpy_state = numpy.get_state() if numpy else None

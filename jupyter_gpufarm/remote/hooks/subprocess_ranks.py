@@ -1,4 +1,4 @@
-"""Refusing Lightning's default way to use several devices, where it cannot work.
+"""Refuses Lightning's default way to use several devices, where it cannot work.
 
 Lightning starts its other ranks by running the main script again. A function, a cell and a
 notebook have no such script.

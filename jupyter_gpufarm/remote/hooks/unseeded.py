@@ -1,4 +1,4 @@
-"""Giving the trial's seed to code that names no seed of its own."""
+"""Derives from the trial's seed the seeds of generators that the code creates without one."""
 
 from __future__ import annotations
 
@@ -39,19 +39,19 @@ def _count_fork() -> None:
 
 
 def _enter_fork() -> None:
-    """Each worker of a DataLoader, in each epoch, needs streams of its own."""
+    """Give this fork its own seeds, as each worker of a DataLoader needs in each epoch."""
     global _lineage
     _lineage += f".{_forks}"
 
 
 def _next_seed(caller: str) -> int:
-    """Counted by the calling module, so that importing another library shifts nobody's streams."""
+    """Derive the next seed of the module `caller`. Other modules' calls don't change it."""
     _calls[caller] += 1
     return random.Random(f"{_seed}/{_lineage}/{caller}/{_calls[caller]}").getrandbits(128)
 
 
 def _seed_numpy_generators(module: Any) -> None:
-    """`default_rng()`, `RandomState()`, `SeedSequence()` and bit generators all ask `randbits`."""
+    """Replace `randbits`, from which all of NumPy's unseeded generators get their entropy."""
     from_system = module.randbits
 
     def randbits(count: int) -> int:
@@ -62,7 +62,7 @@ def _seed_numpy_generators(module: Any) -> None:
 
 
 def _seed_python_generators(module: Any) -> None:
-    """Only the user's `random.Random()`: libraries make one for file names and ports."""
+    """Seed the user's own `random.Random()` only. Libraries use one for file names and ports."""
     initialise = module.Random.__init__
 
     @functools.wraps(initialise)
@@ -77,7 +77,7 @@ def _seed_python_generators(module: Any) -> None:
 
 
 def _seed_training_arguments(module: Any) -> None:
-    """Hugging Face's Trainer reseeds everything with `seed`, whose default is 42."""
+    """Replace the default `seed`, 42, with which Hugging Face's Trainer reseeds everything."""
     if _seed is None:
         return
     arguments = module.TrainingArguments

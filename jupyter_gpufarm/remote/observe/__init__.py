@@ -1,6 +1,6 @@
-"""Watching what a trial does, since reading its source cannot tell all of it.
+"""Watches what a trial does, since reading its source cannot tell all of it.
 
-`process.runner` installs the watchers once for each interpreter, and calls `evidence.gather` when
+`trial.trial_main` installs the watchers once for each interpreter, and calls `evidence.gather` when
 the code has ended. A Python that a command starts is watched too, through `command_python`. The
 server turns the evidence into warnings, in `core.evidence_notes` and `farm.sweeps.file_evidence`.
 

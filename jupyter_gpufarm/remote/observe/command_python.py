@@ -1,7 +1,7 @@
-"""Watching a Python that a command starts, as the trial's own process is watched.
+"""Watches a Python that a command starts, as the trial's own process is watched.
 
-`process/startup/sitecustomize.py` calls `watch` before that Python runs anything. What it sees
-reaches the trial's process as facts.
+`hooks/startup/sitecustomize.py` calls `watch` before that Python runs anything. What the watchers
+see reaches the trial's process through `facts`.
 """
 
 from __future__ import annotations
@@ -26,17 +26,16 @@ def watch() -> None:
         fits.follow()
         fits.look_for(os.environ[METRIC])
         trackers.follow()
-        atexit.register(_hand_over, os.getpid(), os.environ[METRIC])
+        atexit.register(_record_results, os.getpid(), os.environ[METRIC])
 
 
-def _hand_over(pid: int, metric: str) -> None:
+def _record_results(pid: int, metric: str) -> None:
     if os.getpid() != pid:
         return
     trackers.flush()
     if in_force := seeds_in_force.in_force(None):
         facts.record("seeds", in_force)
-    variables = vars(sys.modules["__main__"])
-    if found := naming.in_this_process(metric, variables):
+    if found := naming.in_this_process(metric, vars(sys.modules["__main__"])):
         facts.record("values", found)
     if claims.kept:
         facts.record("kept", claims.kept)

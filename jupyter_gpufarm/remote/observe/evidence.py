@@ -1,18 +1,19 @@
-"""Starting the watchers, and putting together what they saw. docs/format.md lists the fields."""
+"""Starts the watchers, and sums up what they saw. docs/format.md lists the fields."""
 
 from __future__ import annotations
 
 import os
+from pathlib import Path
 from typing import Any
 
-from ..job import Job
+from ..job import AttemptFolder, Job
 from . import facts, file_access, models, replaced, seeds_in_force, termination
 
 _LOG_END = 4000  # bytes, in which a program says what it could not find
 
 
 def install() -> None:
-    """Call it once in an interpreter, before any trial."""
+    """Install the watchers. Call it once in an interpreter, before any trial."""
     file_access.install()
     seeds_in_force.install()
     models.install()
@@ -24,27 +25,27 @@ def begin(folder: str) -> None:
     termination.begin()
 
 
-def end(folder: str) -> dict[str, list[Any]]:
+def end(folder: str) -> facts.Facts:
     """Stop watching, and give the facts that the trial's processes have recorded."""
     file_access.end()
     return facts.read(folder)
 
 
 def gather(
-    job: Job, found: dict[str, list[Any]], variables: dict[str, Any], error: BaseException | None
+    job: Job, found: facts.Facts, variables: dict[str, Any], error: BaseException | None
 ) -> dict[str, Any]:
     """Give the evidence of a trial whose code has ended, with `error` or without."""
     try:
         evidence = file_access.summary(
             found, job.folder, None if error is None else _failure_text(job, error)
         )
-        is_command = job.program is not None and job.program["run"] == "command"
-        in_force = (
-            found.get("seeds", [[{}]])[-1][0] if is_command else seeds_in_force.in_force(job.seed)
-        )
+        if job.kind == "command":
+            in_force = found.get("seeds", [[{}]])[-1][0]
+        else:
+            in_force = seeds_in_force.in_force(job.seed)
         if variables and (others := replaced.final_values(job, variables)):
             evidence["replaced"] = others
-    except Exception:  # the result of the trial counts for more
+    except Exception:  # losing the evidence is better than losing the trial's result
         return {}
     if in_force:
         evidence["seeds"] = in_force
@@ -61,8 +62,6 @@ def _failure_text(job: Job, error: BaseException) -> str:
             texts.append(repr(os.path.abspath(name)))
         texts.append(str(link)[:_LOG_END])
         link = link.__cause__ or link.__context__
-    if job.program and job.program["run"] == "command":
-        with open(f"{job.folder}/log", "rb") as log:
-            log.seek(max(0, log.seek(0, os.SEEK_END) - _LOG_END))
-            texts += reversed(log.read().decode(errors="replace").splitlines()[-5:])
+    if job.kind == "command":
+        texts += reversed(AttemptFolder(Path(job.folder)).log_end(_LOG_END).splitlines()[-5:])
     return "\n".join(texts)

@@ -1,4 +1,4 @@
-"""The file in which every process of a trial records what it has seen, one line of JSON each."""
+"""Owns the file in which every process of a trial records what it has seen, as lines of JSON."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import os
 from collections import Counter
 from typing import Any
 
+Facts = dict[str, list[Any]]  # by kind, the fields of each fact, oldest first
 _MOST_OF_A_KIND = 1000  # for each process
 
 _recorded: set[str] = set()
@@ -31,9 +32,8 @@ def is_full(kind: str) -> bool:
     return _counts[kind] >= _MOST_OF_A_KIND
 
 
-def read(folder: str) -> dict[str, list[Any]]:
-    """The fields of the facts so far, by kind, oldest first."""
-    found: dict[str, list[Any]] = {}
+def read(folder: str) -> Facts:
+    found: Facts = {}
     path = f"{folder}/facts"
     if not os.access(path, os.F_OK):
         return found

@@ -1,4 +1,4 @@
-"""The files that a trial looks for and does not find, and those that it writes elsewhere.
+"""Records the files that a trial looks for in vain, and those that it writes outside its folders.
 
 Python's audit events show every file that Python opens. `os.path.exists` and its kind are wrapped.
 Libraries that open files from C raise no event, so the usual writers among them are wrapped too,
@@ -52,13 +52,13 @@ def end() -> None:
     _is_watching = False
 
 
-def summary(found: dict[str, list[Any]], folder: str, failure: str | None) -> dict[str, Any]:
-    """The evidence on files, from the facts `found` and the text of any failure."""
+def summary(found: facts.Facts, folder: str, failure: str | None) -> dict[str, Any]:
+    """Return the evidence on files, from the facts `found` and the text of any `failure`."""
     if not (failure or "missed" in found or "glob" in found or "written" in found):
         return {}
     work = os.path.realpath(f"{folder}/{WORK}")
     named = [os.path.abspath(os.path.expanduser(path)) for path in _paths_in(failure or "")]
-    # Libraries ask for many files that they can do without. Only a failure makes those suspects.
+    # Libraries ask for many files that they can do without, so list theirs only after a failure.
     opened = [path for path, by_user in reversed(found.get("missed", ())) if by_user or failure]
     written = dict(found.get("written", ()))
     missed = [
@@ -95,13 +95,13 @@ def _opened(path: Any, _mode: Any, flags: int) -> None:
         _reads(path)
 
 
-def _reads(path: Any, matters: bool = True) -> None:
+def _reads(path: Any, by_user: bool = True) -> None:
     if type(path) is str and path.endswith(".pyc"):  # by far the most, while libraries load
         return
     if not isinstance(path, int | None) and not os.access(path, os.F_OK):
         full = _absolute(path)
         if not full.startswith(_SYSTEM) and (_is_around_work(full) or not _is_own(full)):
-            facts.record("missed", full, matters)
+            facts.record("missed", full, by_user)
 
 
 def _writes(path: Any, appends: bool = False) -> None:
@@ -109,7 +109,7 @@ def _writes(path: Any, appends: bool = False) -> None:
         return
     full = _absolute(path)
     if _is_around_work(full):
-        # The launching machine may have `results/`. A finished training must not fail for it.
+        # Create a missing folder: the code may rely on a `results/` of the launching machine.
         if not os.access(parent := os.path.dirname(full), os.F_OK):
             os.makedirs(parent, exist_ok=True)
     elif not (
@@ -208,7 +208,7 @@ def _is_own(path: str) -> bool:
 
 @functools.cache
 def _resolved(folder: str) -> str:
-    """The working folder that `os.getcwd` gives has no links in it."""
+    """Resolve the links in `folder`, as `os.getcwd` does, and so `_absolute` too."""
     return f"{os.path.realpath(folder)}/"
 
 
@@ -217,13 +217,13 @@ def _is_around_work(path: str) -> bool:
 
 
 def _matches_nothing(pattern: str) -> bool:
-    import glob  # the trial has imported it, or pathlib, which is no quicker
+    import glob  # few trials need it
 
     return next(glob.iglob(pattern, recursive=True), None) is None
 
 
 def _paths_in(text: str) -> Iterator[str]:
-    """Whatever may be a path. The server keeps those that the launching machine has."""
+    """Yield each word that may be a path. The server keeps those that exist on its machine."""
     for groups in re.findall(_QUOTED_OR_WORD, text):
         word = "".join(groups).removeprefix("file://").rstrip(".:")
         if re.search(r"/\w|\w\.\w", word) and "\0" not in word and len(word) < 1000:
@@ -231,7 +231,7 @@ def _paths_in(text: str) -> Iterator[str]:
 
 
 def _as_launched(path: str, work: str) -> str:
-    """The path as the launching machine knows it: from the working folder, from ~, or absolute."""
+    """Write `path` for the launching machine: from the working folder, from ~, or absolute."""
     if _is_around_work(path):
         return os.path.relpath(os.path.realpath(path), work)
     home = os.path.expanduser("~")

@@ -1,4 +1,4 @@
-"""Noticing each new model that a trial starts to fit.
+"""Records each new model that a trial starts to fit.
 
 A new model is a Keras model at its first fit, a PyTorch optimizer over weights that no earlier one
 had, or the code's own call to a scikit-learn predictor's `fit`. So fine-tuning in two phases is one
@@ -39,7 +39,7 @@ def starts_fitting(parts: Iterable[Any]) -> None:
 
 
 def _record() -> None:
-    """Record a new model with how far the reports and the log have got."""
+    """Record a new model, with the sizes that the reports and the log have now."""
     global _count
     if not facts.is_full("model") and (folder := facts.attempt_folder()):
         _count += 1
@@ -49,7 +49,7 @@ def _record() -> None:
 
 def _watch_estimators(module: Any) -> None:
     def fitting(estimator: Any) -> None:
-        # Beside a network, a small predictor is a way to score it.
+        # After a network, a predictor most likely only scores that network, as a probe does.
         if _has_network or getattr(estimator, "warm_start", False):
             return
         frame = sys._getframe()

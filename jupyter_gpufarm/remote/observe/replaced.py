@@ -1,4 +1,4 @@
-"""The swept values that a program no longer has at its end, because it assigned others.
+"""Finds the swept values that a program has overwritten by the time that it ends.
 
 This shows a value that never arrived even where results are noisy, or where a search never
 repeats the other parameters.

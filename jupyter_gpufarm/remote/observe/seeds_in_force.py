@@ -1,4 +1,4 @@
-"""The seed that each library's global generator last got, whoever set it."""
+"""Finds the seed that each library's global generator last got, whoever set it."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _last: dict[str, Any] = {}  # by library; None after a saved state was restored
 
 
 def install() -> None:
-    """PyTorch and TensorFlow remember their seed. These two are wrapped, so that we know theirs."""
+    """Watch the seeding of `random` and NumPy. PyTorch and TensorFlow can be asked for theirs."""
     importing.on_import(
         {
             "random": lambda module: _watch("random", module, "setstate"),

@@ -1,7 +1,7 @@
-"""Noticing a SIGTERM that the code handles itself.
+"""Records a SIGTERM that the code handles itself.
 
 Such code often stops early and ends as if it had finished. The file `terminated` tells the agent
-that its result is not a whole one.
+that the result is incomplete.
 """
 
 from __future__ import annotations
@@ -35,6 +35,8 @@ def begin() -> None:
 
 
 class _Handler:
+    """Writes the file `terminated`, and then calls the code's `own` handler."""
+
     def __init__(self, own: Any) -> None:
         self.own = own
 

@@ -19,7 +19,7 @@ from ..trial import environment
 from .pod_ranks import Rank
 
 
-class Process:
+class PodProcess:
     """One rank's process. `root` holds the unpacked archive, and `sweep` is its sweep.json.
 
     The ranks of a pod share a working folder, as under torchrun. The `first` of them makes it.

@@ -16,7 +16,7 @@ from ..ranks import wiring
 
 @dataclasses.dataclass(frozen=True)
 class Rank:
-    """One process that `pod.trial` starts in this pod."""
+    """One process that `pod_main` starts in this pod."""
 
     name: str  # of its folder, and in front of its lines of output
     devices: list[str]

@@ -1,1 +1,4 @@
-"""Running what is not a function, inside a trial's process. `spec.code` describes the input."""
+"""Runs the user's code inside a trial's process: a function, cell, script, notebook or command.
+
+`trial.trial_main` calls `run_code`. `spec.code` describes the `program` that it is given.
+"""

@@ -1,4 +1,4 @@
-"""Running a `%%gpufarm` cell among the variables that were captured for it."""
+"""Runs a `%%gpufarm` cell among the variables that were captured for it."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _FILE = "<cell>"
 
 
 def run(job: Job, program: dict[str, Any], values: dict[str, Any], results: dict[str, Any]) -> Any:
-    """The value of its last line, if that can be a result. `results` becomes its variables."""
+    """Return the last line's value, if that can be a result. Put the variables in `results`."""
     stand_in, _ = loading.load(job.payload, job.folder)
     variables = stand_in.__globals__
     variables.setdefault("display", print)  # IPython has it among the builtins

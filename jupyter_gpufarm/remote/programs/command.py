@@ -1,4 +1,4 @@
-"""Running a command as a child of the trial's process, which stays to watch its output."""
+"""Runs a command as a child of the trial's process, which stays to watch its output."""
 
 from __future__ import annotations
 
@@ -14,8 +14,6 @@ from .passing.macros import FOLDERS, Macros
 if TYPE_CHECKING:
     import subprocess
 
-_PYTHONS = ("python", "python3")
-
 
 def run(job: Job, program: dict[str, Any], params: dict[str, Any]) -> None:
     macros = Macros(job, params, program["seed_in_args"])
@@ -24,13 +22,13 @@ def run(job: Job, program: dict[str, Any], params: dict[str, Any]) -> None:
         names_folder = pieces[:1] in ([{"macro": folder}] for folder in FOLDERS)
         if names_folder and os.pathsep not in value:
             os.makedirs(value, exist_ok=True)
-    # So that `python` is this Python in the command's own scripts too.
+    # Make `python` mean this Python in the command's own scripts too.
     _prepend("PATH", [os.path.dirname(sys.executable)], os.defpath)
     _prepend("PYTHONPATH", [os.path.abspath(folder) for folder in program["folders"]], "")
     argv = [word for pieces in program["argv"] for word in macros.arguments(pieces)]
-    if argv[0] in _PYTHONS:
+    if argv[0] in ("python", "python3"):
         argv[0] = sys.executable
-    # The command gets its own SIGTERM, and the time to save a checkpoint.
+    # Outlive a SIGTERM: the command gets one too, and needs time to save a checkpoint.
     signal.signal(signal.SIGTERM, lambda *_: None)
     status = _start(argv).wait()
     if status < 0:

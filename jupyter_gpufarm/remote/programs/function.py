@@ -1,4 +1,4 @@
-"""The arguments of a function in one trial."""
+"""Builds the arguments with which a trial calls its function."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ def arguments(
     program: dict[str, Any],
     objects: dict[str, Any],
 ) -> dict[str, Any]:
-    """Give `model.depth` as a field of `model`, over the grid's `model` or else the default."""
+    """Return the arguments. `model.depth` sets a field of the grid's `model`, or of its default."""
     if routes := program.get("routes"):
         given = {**params, "seed": seed} if "seed" in routes else params
         params = {path: value for name, value in given.items() if (path := routes.get(name, name))}

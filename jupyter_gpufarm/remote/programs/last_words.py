@@ -1,18 +1,29 @@
-"""Finding the lines in which a program that has exited says what was wrong."""
+"""Explains a program's exit status by the lines in which the program said what was wrong."""
 
 from __future__ import annotations
 
 import re
+from pathlib import Path
 
-_COLOURS = r"\x1b\[[0-9;?]*[A-Za-z]"
+from ..job import AttemptFolder, Job
+from ..trial import environment, exiting
+from .metrics.log_lines import COLOUR
+
 _ERROR = r"(?i)(\S+: )?error:"
 _ADVICE = r"(?i)usage:|for (full|detailed|more) |try '"
 _NEAR_THE_END = 30  # lines; Fire prints its usage after the error
 
 
+def explain_exit(status: int, job: Job) -> str:
+    exiting.flush_streams()
+    cause = cause_in(environment.masked(AttemptFolder(Path(job.folder)).log_end(16_000), job))
+    ending = f"Its output ends: {cause[:300]}" if cause else "It printed nothing."
+    return f"The trial exited with status {status}. {ending}"
+
+
 def cause_in(output: str) -> str:
     """Return the text of a closing box, or else of a parser's error, or else the last line."""
-    lines = [line.rstrip() for line in re.sub(_COLOURS, "", output).splitlines() if line.strip()]
+    lines = [line.rstrip() for line in COLOUR.sub("", output).splitlines() if line.strip()]
     tops = [at for at, line in enumerate(lines) if line.lstrip().startswith(("╭", "┌", "┏"))]
     if tops and lines[-1].lstrip().startswith(("╰", "└", "┗")):
         title, *inside = map(_without_borders, lines[tops[-1] :])

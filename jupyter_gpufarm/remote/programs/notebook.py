@@ -1,4 +1,4 @@
-"""Running a notebook from top to bottom.
+"""Runs a notebook from top to bottom.
 
 IPython runs in the trial's own process rather than as a kernel. So a notebook forks from the warm
 template, and is seeded, watched, cancelled and explained as a function is.
@@ -22,7 +22,7 @@ from .transcript import Transcript
 
 
 def run(job: Job, program: dict[str, Any], values: dict[str, Any], results: dict[str, Any]) -> None:
-    """`results` becomes the notebook's variables."""
+    """Run the cells, and put the notebook's variables in `results`."""
     if importlib.util.find_spec("IPython") is None:
         raise Refusal(
             f"A notebook needs IPython, which the worker's {sys.executable} lacks. "

@@ -1,18 +1,16 @@
-"""Running the code of a job, whatever its kind."""
+"""Runs the code of a job, whatever its kind, with the job's values and seed."""
 
 from __future__ import annotations
 
 import atexit
 import os
 import sys
-from pathlib import Path
 from typing import Any
 
 from .. import current, loading, values
 from ..hooks import seeding
-from ..job import LONGEST_VARIABLE, AttemptFolder, Job, Refusal
-from ..trial import environment, exiting
-from . import cell, command, function, notebook, script
+from ..job import LONGEST_VARIABLE, Job, Refusal
+from . import cell, command, function, last_words, notebook, script
 from .passing import texts
 
 
@@ -35,31 +33,38 @@ def run(job: Job, warnings: list[str], variables: dict[str, Any]) -> Any:
 
 
 def _leave_mpi() -> None:
-    """mpi4py does this at a stage of Python's exit that a trial does not go through."""
+    """Finalize MPI. mpi4py would do it at a stage of Python's exit that a trial skips."""
     mpi = sys.modules.get("mpi4py.MPI")
     if mpi and mpi.Is_initialized() and not mpi.Is_finalized():
         mpi.Finalize()
 
 
 def _run(job: Job, warnings: list[str], variables: dict[str, Any]) -> Any:
-    program = job.program or {"run": "function"}
+    program = job.program or {}
     for name in program.get("executables", ()):
         os.chmod(name, 0o755)
     for name in program.get("make", ()):
         os.makedirs(name, exist_ok=True)
-    if program["run"] == "function":
+    if job.kind == "function":
         return _call(job, program)
     params = current.trial().params
     _write_values(job, program, params)
     for name, value in params.items():
         if len((text := texts.neutral(value)).encode(errors="replace")) <= LONGEST_VARIABLE:
             os.environ[texts.variable_for(name)] = text
-    last = None
+    last, seeded = None, {**params, "seed": job.seed}
     try:
-        last = _run_program(job, program, params, variables, warnings)
+        if job.kind == "cell":
+            last = cell.run(job, program, seeded, variables)
+        elif job.kind == "notebook":
+            notebook.run(job, program, seeded, variables)
+        elif job.kind == "script":
+            script.run(job, program, seeded, variables, warnings)
+        else:
+            command.run(job, program, params)
     except SystemExit as ending:
         if isinstance(ending.code, int) and ending.code:
-            raise Refusal(_exit_in_words(ending.code, job)) from None
+            raise Refusal(last_words.explain_exit(ending.code, job)) from None
         if ending.code:
             raise
     wanted = program.get("variables", ())
@@ -84,7 +89,7 @@ def _write_values(job: Job, program: dict[str, Any], params: dict[str, Any]) -> 
 
 
 def _call(job: Job, program: dict[str, Any]) -> Any:
-    # Before the function is loaded, since its modules may read a config file when imported.
+    # Write the files before loading the function: its modules may read them when imported.
     if "configs" in program or "wandb" in program:
         _write_values(job, program, {name: values.decode(v) for name, v in job.params.items()})
     target, objects = loading.load(job.payload, job.folder)
@@ -95,35 +100,3 @@ def _call(job: Job, program: dict[str, Any]) -> Any:
         arguments["seed"] = job.seed
     seeding.seed_everything(job.seed)
     return target(**arguments)
-
-
-def _run_program(
-    job: Job,
-    program: dict[str, Any],
-    params: dict[str, Any],
-    variables: dict[str, Any],
-    warnings: list[str],
-) -> Any:
-    seeded = {**params, "seed": job.seed}
-    if program["run"] == "cell":
-        return cell.run(job, program, seeded, variables)
-    if program["run"] == "notebook":
-        notebook.run(job, program, seeded, variables)
-    elif program["run"] == "script":
-        script.run(job, program, seeded, variables, warnings)
-    else:
-        command.run(job, program, params)
-    return None
-
-
-def _exit_in_words(status: int, job: Job) -> str:
-    """With the end of its output, which is where a program says what was wrong."""
-    from .last_words import cause_in
-
-    exiting.flush_streams()
-    with AttemptFolder(Path(job.folder)).log.open("rb") as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - 16_000))
-        text = environment.masked(file.read().decode(errors="replace"), job)
-    cause = cause_in(text)
-    ending = f"Its output ends: {cause[:300]}" if cause else "It printed nothing."
-    return f"The trial exited with status {status}. {ending}"

@@ -1,4 +1,4 @@
-"""Running a script as `python script.py` would, in the trial's own process."""
+"""Runs a script as `python script.py` would, in the trial's own process."""
 
 from __future__ import annotations
 
@@ -28,10 +28,10 @@ def run(
     results: dict[str, Any],
     warnings: list[str],
 ) -> None:
-    """`results` becomes the script's variables, also if it ends by `sys.exit`."""
+    """Run the script, and put its variables in `results`, also if it ends by `sys.exit`."""
     path = Path(program["path"]).absolute()
     if program["edits"]:
-        # Once, though several ranks share the working folder.
+        # Edit it only once: several ranks may share the working folder.
         with open(Path.cwd().parents[WORK.count("/")] / "edited", "a") as marker:
             fcntl.flock(marker, fcntl.LOCK_EX)
             if not os.fstat(marker.fileno()).st_size:
@@ -72,7 +72,7 @@ def _hook_parsers(wanted: dict[str, Any], values: dict[str, Any], warnings: list
 
 
 def put_on_path(home: Path, folders: list[str]) -> None:
-    """The program's own folder first, then the others that hold its modules."""
+    """Put the program's own folder first on `sys.path`, then the others that hold its modules."""
     sys.path[:1] = entries = [str(home), *map(os.path.abspath, folders)]
     # The template may have imported a module that has the name of one of the user's.
     local = {file.stem for entry in entries for file in Path(entry).glob("*.py")}
@@ -83,7 +83,7 @@ def put_on_path(home: Path, folders: list[str]) -> None:
 
 
 def _rewrite(path: Path, edits: list[dict[str, Any]], values: dict[str, Any]) -> None:
-    """On disk, since a spawned child reads the script again and must see the same values."""
+    """Edit the file itself, since a spawned child reads it again and must see the same values."""
     data = path.read_bytes()
     encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
     source = editing.edited(decode_source(data), 0, edits, values)

@@ -1,4 +1,4 @@
-"""An IPython shell whose outputs go into a transcript. Imported only where IPython is present."""
+"""Makes an IPython shell whose outputs go into a transcript. Import it only if IPython is there."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ _INLINE = "module://matplotlib_inline.backend_inline"
 
 def start_shell(transcript: Transcript, home: Path) -> Any:
     class Results(DisplayHook):
+        """Records the value of a cell's last line."""
+
         def write_output_prompt(self) -> None:
             pass
 
@@ -27,6 +29,8 @@ def start_shell(transcript: Transcript, home: Path) -> Any:
             transcript.add("execute_result", execution_count=self.prompt_count, **fields)
 
     class Displays(DisplayPublisher):
+        """Records what a cell displays."""
+
         def publish(self, data: Any, metadata: Any = None, *_: Any, **options: Any) -> None:
             display_id = (options.get("transient") or {}).get("display_id")
             if options.get("update"):
@@ -38,6 +42,8 @@ def start_shell(transcript: Transcript, home: Path) -> Any:
             transcript.clear()
 
     class Shell(InteractiveShell):
+        """Records tracebacks, and draws inline: nobody is there to use a widget or a window."""
+
         def _showtraceback(self, etype: Any, evalue: Any, stb: Any) -> None:
             transcript.add("error", ename=etype.__name__, evalue=str(evalue), traceback=stb)
 
@@ -45,7 +51,6 @@ def start_shell(transcript: Transcript, home: Path) -> Any:
             pass
 
         def enable_matplotlib(self, gui: Any = None) -> Any:
-            # Nobody is there to use a widget or a window.
             return super().enable_matplotlib("inline")  # type: ignore[no-untyped-call]
 
     config = Config()

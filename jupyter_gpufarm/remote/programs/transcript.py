@@ -1,4 +1,4 @@
-"""The executed copy of a notebook, written again after every cell."""
+"""Writes the executed copy of a notebook among the outputs, again after every cell."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _METADATA = {
 
 
 class Transcript:
-    """Printed text is taken from the trial's log, which has that of children and native code."""
+    """Collects the cells' outputs. Printed text comes from the log, which has children's too."""
 
     def __init__(self, cells: list[dict[str, Any]], name: str, job: Job) -> None:
         blank: dict[str, Any] = {"execution_count": None, "outputs": []}

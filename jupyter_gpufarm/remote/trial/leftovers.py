@@ -33,7 +33,7 @@ AFTER_PROGRAM = Limits(idle=15, busy=math.inf)  # a thread may be doing all of i
 
 
 class _GaveUp(BaseException):
-    pass
+    """Interrupts the wait once a limit is passed."""
 
 
 def wait(limits: Limits, deadline: float) -> list[str]:

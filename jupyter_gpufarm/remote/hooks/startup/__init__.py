@@ -1,1 +1,1 @@
-"""A folder for PYTHONPATH, through which the Pythons that a trial starts get its memory cap."""
+"""Goes on PYTHONPATH, so that the Pythons which a trial starts get its memory cap and watchers."""

@@ -1,4 +1,4 @@
-"""Any Python that a trial starts imports this by itself, however old it is."""
+"""Installs our hooks in each Python that a trial starts. It must run on old versions too."""
 
 import contextlib
 import importlib
@@ -13,6 +13,6 @@ if __name__ == "sitecustomize":
     if "_GPUFARM_METRIC" in os.environ:
         with contextlib.suppress(Exception):
             importlib.import_module("jupyter_gpufarm.remote.observe.command_python").watch()
-    # Now the one that this has hidden. If there is none, Python ignores the error.
+    # Import the `sitecustomize` that this one hides. If there is none, Python ignores the error.
     del sys.modules[__name__]
     importlib.import_module(__name__)

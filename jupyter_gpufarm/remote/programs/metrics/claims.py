@@ -1,4 +1,4 @@
-"""Keeping each curve to one source.
+"""Decides which source supplies each metric, so that no curve mixes two sources.
 
 A name that the code reports is the code's. Any other belongs to the source that used it first.
 Claims are kept in a file, since the sources may be in different processes.
@@ -25,7 +25,7 @@ _LONGEST_CALL = 2000
 
 sources: list[Path | str] = []  # the trial's own Python files, and the text of its cells
 latest: dict[str, dict[str, Any]] = {}  # the last values of each source, whoever owns the names
-kept: dict[str, dict[str, Any]] = {}  # results that go before the ends of a source's curves
+kept: dict[str, dict[str, Any]] = {}  # by source, results that override the ends of its curves
 is_fitting = False  # whether this process has begun a fit
 
 
@@ -75,8 +75,8 @@ def first_step() -> int:
 
 @functools.cache
 def _reported_in_source() -> set[str]:
-    """The names in `gf.report` calls, since such a call may come after the fit that it follows."""
-    # Cells and captured functions have no file, and so no time.
+    """Find the names in the code's `gf.report` calls, to reserve them before those calls run."""
+    # Cells and captured functions are the entries without a modification time.
     entries = [entry for entry in list(linecache.cache.values()) if entry[1:2] == (None,)]
     texts = ["".join(entry[2]) for entry in entries]  # type: ignore[misc]
     for source in sources:

@@ -1,4 +1,4 @@
-"""Reporting the progress of Keras, Lightning and Hugging Face's Trainer."""
+"""Reports the progress of Keras, Lightning and Hugging Face's Trainer."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def _plain(logs: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _report(source: str, epoch: int, logs: Mapping[str, Any]) -> None:
-    """A second fit goes on from the last step of the first, so that no step has two values."""
+    """Report an epoch. A second fit continues the first's steps, so no step has two values."""
     global _next_step
     if metrics := _plain(logs):
         step = max(epoch, _next_step)
@@ -41,7 +41,7 @@ def _report(source: str, epoch: int, logs: Mapping[str, Any]) -> None:
 
 
 def _hook_keras(keras: Any) -> None:
-    """Every fit has a `History`, which hears of each epoch after the user's own callbacks."""
+    """Hook `History`, which every fit calls at each epoch, after the user's own callbacks."""
 
     def began(history: Any, *_: Any, **__: Any) -> None:
         claims.expect(claims.KERAS)
@@ -67,7 +67,7 @@ def _hook_keras(keras: Any) -> None:
 
 def _hook_trainer(module: Any) -> None:
     def named(logs: Mapping[str, Any]) -> dict[str, Any]:
-        """The Trainer calls the `accuracy` of `compute_metrics` `eval_accuracy`."""
+        """Also offer `eval_accuracy` as `accuracy`, the name that `compute_metrics` gave it."""
         metrics = {n: value for n, value in _plain(logs).items() if n not in ("step", "epoch")}
         if _wanted != "loss" and f"eval_{_wanted}" in metrics:
             metrics.setdefault(_wanted, metrics[f"eval_{_wanted}"])
@@ -103,7 +103,7 @@ def _hook_lightning(lightning: Any) -> None:
 
 
 class _LightningReporter:
-    """An epoch is reported when the next begins: a module logs its last values after callbacks."""
+    """Reports an epoch when the next begins, since a module logs its last values late."""
 
     def __init__(self) -> None:
         self._epoch: int | None = None
@@ -132,7 +132,7 @@ class _LightningReporter:
         self._send(trainer, 0)
 
     def _send(self, trainer: Any, epoch: int) -> None:
-        """A value stays in `callback_metrics` through the epochs that do not measure it."""
+        """Report only new values: `callback_metrics` keeps old ones until they are replaced."""
         metrics = dict(trainer.callback_metrics)
         fresh = {name: each for name, each in metrics.items() if self._sent.get(name) is not each}
         self._sent = metrics

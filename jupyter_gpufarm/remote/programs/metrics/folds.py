@@ -1,4 +1,4 @@
-"""Telling when a result is only that of the last of several models, as in a loop over folds."""
+"""Tells when a result is only that of the last of several models, as in a loop over folds."""
 
 from __future__ import annotations
 

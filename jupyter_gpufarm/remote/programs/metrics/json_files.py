@@ -1,4 +1,4 @@
-"""The numbers in the JSON files that a trial has written."""
+"""Reads the numbers in the JSON files that a trial has written."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _OF_TRACKERS = ("/wandb/", "/mlruns/")  # these repeat what was logged
 
 
 def numbers_in(paths: list[str]) -> dict[str, dict[str, float]]:
-    """The numbers of each file by dotted key, the newest file first. A list gives its last item."""
+    """Read each file's numbers by dotted key, the newest file first. A list gives its last item."""
     wanted = [
         path
         for path in paths
@@ -26,7 +26,7 @@ def numbers_in(paths: list[str]) -> dict[str, dict[str, float]]:
 
 
 def look_up(numbers: dict[str, float], name: str) -> float | None:
-    """The number at `name`, or at the only key that ends in it, such as `metrics.accuracy`."""
+    """Find the number at `name`, or at the only key that ends in it, as `metrics.accuracy`."""
     nested = [value for key, value in numbers.items() if key.endswith(f".{name}")]
     return numbers.get(name, nested[0] if len(nested) == 1 else None)
 

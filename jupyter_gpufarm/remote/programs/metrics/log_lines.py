@@ -1,17 +1,18 @@
-"""Reading the lines that a trial has added to its log."""
+"""Reads the lines that a trial has added to its log, for `patterns` and `printed`."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _CHUNK = 1 << 20
 
 
 class LogLines:
+    """Follows a log from `offset` on. It skips lines without the lower-case text `containing`."""
+
     def __init__(self, path: str, containing: bytes = b"", offset: int = 0) -> None:
-        """Only lines `containing` that text, which is in lower case, are decoded."""
         self._path, self._containing = path, containing
         self._offset = offset  # of the first byte of `_rest`
         self._rest = b""
@@ -33,5 +34,5 @@ class LogLines:
         offset = self._offset
         for line in data.splitlines(keepends=True) if self._containing in data.lower() else ():
             if self._containing in line.lower():
-                yield offset, _COLOUR.sub("", line.decode(errors="replace")).rstrip("\r\n")
+                yield offset, COLOUR.sub("", line.decode(errors="replace")).rstrip("\r\n")
             offset += len(line)

@@ -1,4 +1,4 @@
-"""Finding the value of the ranking metric among all the places where code may put it."""
+"""Finds the value of the ranking metric among all the places where code may put it."""
 
 from __future__ import annotations
 
@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 
 from ... import values
 from ...job import WORK, Job, Outcome
+from ...observe.facts import Facts
 from ...trial import reports, scalars
 from . import claims, folds, json_files, printed
 
 VARIABLE, JSON = "variable", "json"
-# The first that has the metric gives its value.
+# The first of these sources that has the metric gives its value.
 _ORDER = (
     *(reports.CODE, claims.PATTERN, *claims.FITS, claims.WANDB, claims.MLFLOW, claims.EVENTS),
     *(VARIABLE, claims.PRINTED, JSON),
@@ -25,6 +26,8 @@ _MOST_FOLDS = 100  # code that makes more optimizers, as meta-learning does, is 
 
 
 class Found(NamedTuple):
+    """The value that one source has for the ranking metric."""
+
     source: str
     value: float | None  # None if only a forked process has seen it
     detail: str = ""  # a file's name, the word before a printed name, or Keras's `val_` twin
@@ -32,7 +35,7 @@ class Found(NamedTuple):
 
 
 def in_this_process(name: str, variables: Mapping[str, Any]) -> dict[str, float]:
-    """The last value of `name` from each source that this process has heard."""
+    """Return the last value of `name` that this process has seen from each source."""
     heard = {source: metrics.get(name) for source, metrics in claims.latest.items()}
     heard[reports.CODE] = values.decode(reports.latest.get(name))
     heard[VARIABLE] = _number(variables.get(name))
@@ -43,7 +46,7 @@ def settle(
     job: Job,
     outcome: Outcome,
     variables: Mapping[str, Any],
-    facts: dict[str, list[Any]],
+    facts: Facts,
     lines: printed.Printed,
     written: list[str],
 ) -> None:
@@ -80,7 +83,7 @@ def settle(
 
 
 def last_of_several(
-    job: Job, outcome: Outcome, facts: dict[str, list[Any]], log_points: list[tuple[int, float]]
+    job: Job, outcome: Outcome, facts: Facts, log_points: list[tuple[int, float]]
 ) -> None:
     """Say in the evidence if the result is only that of the last of several models."""
     assert job.metric is not None
@@ -106,7 +109,7 @@ def _candidates(
     job: Job,
     name: str,
     variables: Mapping[str, Any],
-    facts: dict[str, list[Any]],
+    facts: Facts,
     lines: printed.Printed,
     files: dict[str, dict[str, float]],
 ) -> list[Found]:
@@ -130,7 +133,7 @@ def _printed(lines: printed.Printed, label: printed.Label) -> Found:
 
 
 def _agrees(other: Found, used: Found, value: float) -> bool:
-    """To the digits that were printed, in single precision, or as a percentage."""
+    """Say whether `other` is `value`, but for rounding, single precision or a factor of 100."""
     if other.value is None or (math.isnan(other.value) and math.isnan(value)):
         return True
     error = 1.01 * (other.error + used.error)
@@ -154,7 +157,7 @@ def _number(value: Any) -> float | None:
 
 
 def _names(job: Job, variables: Mapping[str, Any], files: dict[str, dict[str, float]]) -> list[str]:
-    """The names that would have been found, besides those that are metrics already."""
+    """List the names that would have been found, to suggest them for the missing metric."""
     names = printed.names_in(f"{job.folder}/log")
     names += [key for numbers in files.values() for key in list(numbers)[:_MOST_NAMES]]
     names += [
@@ -167,7 +170,7 @@ def _names(job: Job, variables: Mapping[str, Any], files: dict[str, dict[str, fl
 
 
 def _reported(job: Job) -> list[tuple[int, int, float]]:
-    """The offset, step and value of each report of the metric."""
+    """Return the offset, step and value of each report of the ranking metric."""
     points, offset, path = [], 0, f"{job.folder}/reports"
     if not os.path.exists(path):
         return []

@@ -1,4 +1,4 @@
-"""Metrics that patterns find in a trial's log."""
+"""Reports the metrics that the user's regular expressions find in a trial's log."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from .log_lines import LogLines
 
 
 class Patterns:
-    """A metric's step is the group named `step`, or else the count of its matches so far."""
+    """Matches each new line. A step is the group named `step`, or else the count of matches."""
 
     def __init__(
         self, patterns: Mapping[str, str], log: str, first_step: int, metric: str | None

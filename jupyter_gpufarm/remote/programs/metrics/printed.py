@@ -1,4 +1,4 @@
-"""Finding a metric in printed lines by its name alone, as in `accuracy: 0.9`."""
+"""Finds a metric in printed lines by its name alone, as in `accuracy: 0.9`."""
 
 from __future__ import annotations
 
@@ -24,13 +24,15 @@ _NAMES_FROM = 1 << 16  # bytes at the end of the log
 
 
 class Point(NamedTuple):
+    """One printed value."""
+
     offset: int  # in the log
     value: float
     error: float  # how far rounding may have moved it
 
 
 class Label(NamedTuple):
-    """How the name was printed. The least label is the surest."""
+    """How the name was printed. Labels sort with the most certain match first."""
 
     qualifier: str
     is_loose: bool  # with only spaces before the number
@@ -55,7 +57,7 @@ def _short(word: str) -> str:
 
 
 class Printed:
-    """Case does not matter, and `val_loss` also matches `Val loss` and `val/loss`."""
+    """Collects the printed values of one name. `val_loss` matches `Val loss` and `val/loss` too."""
 
     def __init__(self, name: str, log: str) -> None:
         words = re.split(r"[ _/-]", name)
@@ -82,7 +84,7 @@ class Printed:
                 points[_MOST_POINTS:] = [Point(offset, *_number(match))]
 
     def label(self) -> Label | None:
-        """The label to go by. Of `train accuracy` and `test accuracy`, neither is `accuracy`."""
+        """Choose the label to use. With only `train loss` and `test loss`, `loss` has none."""
         qualifiers = {label.qualifier for label in self.series}
         return min(self.series) if "" in qualifiers or len(qualifiers) == 1 else None
 
@@ -95,7 +97,7 @@ class Printed:
 
 
 def names_in(log: str) -> list[str]:
-    """The names that the end of the log gives numbers for, the latest first."""
+    """List the names that the end of the log gives numbers for, the latest first."""
     pattern = re.compile(rf"""(?i)(?<![\w@./-])([a-z][\w@/-]*)["']?\s*[:=]\s*{_VALUE}""")
     lines = LogLines(log, offset=max(0, os.path.getsize(log) - _NAMES_FROM)).read(final=True)
     names = [

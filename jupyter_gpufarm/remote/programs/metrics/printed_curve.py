@@ -1,4 +1,4 @@
-"""Reporting the printed values of the ranking metric as its curve."""
+"""Reports the printed values of the ranking metric as its curve, for `watcher`."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ from .printed import EXACT, Label, Printed
 
 
 class PrintedCurve:
+    """Sends the values that `Printed` finds, unless a better source has the metric."""
+
     def __init__(self, name: str, log: str, first_step: int) -> None:
         self.lines = Printed(name, log)
         self._name, self._first_step = name, first_step
@@ -14,7 +16,7 @@ class PrintedCurve:
         self._seen = self._sent = 0  # counts of points
 
     def follow(self, may_send: bool) -> None:
-        """Send the points of the look before: a better source may come just after a print."""
+        """Send what the previous call found. A better source may come just after a print."""
         self.lines.read(final=False)
         label = self.lines.label()
         if label is None or label.qualifier:  # after "train", a "test" may be yet to come
@@ -30,7 +32,7 @@ class PrintedCurve:
             self._send(label, len(self.lines.series[label]))
 
     def points(self) -> list[tuple[int, float]]:
-        """Each value with its offset in the log."""
+        """Return each value with its offset in the log."""
         label = self.lines.label()
         return [] if label is None else [point[:2] for point in self.lines.series[label]]
 

@@ -1,4 +1,4 @@
-"""Metrics from the TensorBoard event files that a trial writes in its folders."""
+"""Reports the metrics in the TensorBoard event files that a trial writes in its folders."""
 
 from __future__ import annotations
 
@@ -14,23 +14,15 @@ _NO_METRIC = "hp_metric"  # Lightning's placeholder, always -1
 
 
 def files_in(folder: str) -> list[str]:
-    """List the files of an attempt. This is done often, so it does without `os.walk`."""
-    waiting, found = [f"{folder}/checkpoint", f"{folder}/outputs", f"{folder}/{ABOVE}"], []
-    while waiting:
-        try:
-            for entry in os.scandir(waiting.pop()):
-                if entry.is_dir(follow_symlinks=False):
-                    waiting.append(entry.path)
-                elif not (entry.is_symlink() and os.path.isdir(entry.path)):
-                    found.append(entry.path)
-        except OSError:
-            continue
-    return found
+    """List the files that an attempt was given or has written."""
+    tops = (f"{folder}/{name}" for name in (ABOVE, "outputs", "checkpoint"))
+    return [f"{path}/{name}" for top in tops for path, _, names in os.walk(top) for name in names]
 
 
 class Events:
+    """Follows event files. It skips what the files `present` at the start already hold."""
+
     def __init__(self, folder: str, present: list[str]) -> None:
-        """Files that are `present` were shipped or restored, so what they hold is not news."""
         self._folder = folder
         self._offsets = {path: os.path.getsize(path) for path in filter(_has_events, present)}
         self._shipped = set(self._offsets)
@@ -62,7 +54,7 @@ class Events:
         return points
 
     def _name(self, run: str, tag: str) -> str:
-        """Each folder is a run of its own, so one tag in two of them is two curves."""
+        """Name a curve. The same tag in two folders is two curves, which need two names."""
         if (run, tag) not in self._names:
             last, name = os.path.basename(run), tag
             if last.startswith(f"{tag.replace('/', '_')}_"):  # as `add_scalars` names them

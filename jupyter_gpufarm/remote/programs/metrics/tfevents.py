@@ -1,4 +1,4 @@
-"""The scalars in a TensorBoard event file, read without TensorBoard.
+"""Reads the scalars in a TensorBoard event file, where a worker has no TensorBoard or protobuf.
 
 A file is a series of records: a length, a checksum, an `Event` in protobuf, and a checksum.
 """
@@ -17,7 +17,7 @@ _NUMBERS = {1: ("<f", 5), 2: ("<d", 6)}  # by dtype: the layout, and the field t
 
 
 def records(file: BinaryIO, size: int) -> Iterator[bytes]:
-    """The whole records from here on. The file is left at the start of an unfinished one."""
+    """Yield the whole records from here on. Leave `file` at the start of an unfinished one."""
     while (start := file.tell()) + 12 <= size:
         length = int.from_bytes(file.read(12)[:8], "little")
         if start + length + 16 > size:
@@ -29,7 +29,7 @@ def records(file: BinaryIO, size: int) -> Iterator[bytes]:
 
 
 def scalars(record: bytes) -> list[tuple[int, str, float]]:
-    """Each with its step and tag. A damaged record has none."""
+    """Return the step, tag and value of each scalar. A damaged record has none."""
     try:
         event = dict(_fields(record))
         step = event.get(_STEP, 0)
@@ -54,7 +54,7 @@ def _number(value: dict[int, Any]) -> float | None:
 
 
 def _unpack(layout: str, data: bytes) -> float:
-    """With no more digits than it needs: 0.1 in 32 bits is 0.10000000149."""
+    """Unpack a number with no more digits than it needs: 0.1, not 0.10000000149."""
     number: float = struct.unpack(layout, data)[0]
     short = float(f"{number:.7g}")
     return short if abs(short) < 3e38 and struct.pack(layout, short) == data else number

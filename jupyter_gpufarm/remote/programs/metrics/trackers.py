@@ -1,4 +1,4 @@
-"""Reporting what the code logs to Weights & Biases or MLflow. The calls go on to them as usual."""
+"""Reports what the code logs to Weights & Biases or MLflow. The calls go on to them as usual."""
 
 from __future__ import annotations
 
@@ -97,7 +97,7 @@ def _hook_mlflow(module: Any) -> None:
 
 
 def _mlflow_step(key: str, step: int | None) -> int:
-    """MLflow puts every value with no step at 0. We count those."""
+    """Number the values that have no step, all of which MLflow puts at step 0."""
     counter = f"{claims.MLFLOW}/{key}"
     _counts[counter] = step or _counts.get(counter, claims.first_step() - 1) + 1
     return _counts[counter]

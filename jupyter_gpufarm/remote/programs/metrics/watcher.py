@@ -1,4 +1,4 @@
-"""Looking for new metrics while a trial runs, and once more at its end."""
+"""Looks for new metrics while a trial runs, and once more at its end."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from typing import Any
 
 from ... import values
 from ...job import Job, Outcome
+from ...observe.facts import Facts
 from ...trial import reports
 from . import claims, fits, naming, trackers
 from .patterns import Patterns
@@ -21,15 +22,19 @@ from .tensorboard import Events, files_in
 _PAUSE = 0.25
 _SHARE = 0.02  # of the time, at most: the folders may hold a whole data set
 _CLOCK_TICK = 0.01  # by which the time of a file may lag
-_LOOKED_AT = 1 << 14
-_WAYS_OUT = (b"system", b"spawn", b"fork", b"ctypes")
+_SEARCHED = 1 << 14  # bytes of a pickled function
+# With these, a function can run other code without importing anything.
+_RUNS_OTHER_CODE = (b"system", b"spawn", b"fork", b"ctypes")
 
 
 class _FirstImport:
-    """A finder that finds nothing. Until it is asked, a function has no library to write events."""
+    """An import finder that only calls `waiting` at the first import of any new module.
+
+    Until then a function has no library that could write metrics, so nothing needs watching.
+    """
 
     def __init__(self) -> None:
-        self.came = False
+        self.is_past = False  # whether the template has imported libraries already
         self.waiting: Callable[[], None] | None = None
 
     def find_spec(self, *_: object) -> None:
@@ -44,25 +49,24 @@ _first_import = _FirstImport()
 def prepare(has_libraries: bool) -> None:
     fits.follow()
     trackers.follow()
-    _first_import.came, _first_import.waiting = has_libraries, None
+    _first_import.is_past, _first_import.waiting = has_libraries, None
     if not has_libraries:
         sys.meta_path.insert(0, _first_import)
 
 
-def _needs_no_import(frozen: str) -> bool:
-    """Whether a function may reach other code through what every trial has loaded."""
+def _may_run_other_code(pickled: str) -> bool:
+    """Say whether a pickled function may reach a library without an import that we would see."""
     try:
-        file = os.open(frozen, os.O_RDONLY)
-        try:
-            start = os.pread(file, _LOOKED_AT, 0)
-        finally:
-            os.close(file)
+        with open(pickled, "rb", buffering=0) as file:
+            start = file.read(_SEARCHED)
     except OSError:  # loading it will say why
         return False
-    return len(start) == _LOOKED_AT or any(map(start.__contains__, _WAYS_OUT))
+    return len(start) == _SEARCHED or any(word in start for word in _RUNS_OTHER_CODE)
 
 
 class Watcher:
+    """Reads a trial's log and event files on a thread, and completes its metrics at the end."""
+
     def __init__(self, job: Job) -> None:
         self.has_libraries = False  # whether the code may have reached any so far
         self._job, self._pid, self._began = job, os.getpid(), time.time()
@@ -71,7 +75,7 @@ class Watcher:
         self._printed: PrintedCurve | None = None
         self._lock = _thread.allocate_lock()
         self._problem: str | None = None
-        if job.program or _first_import.came or _needs_no_import(job.payload["pickle"]):
+        if job.program or _first_import.is_past or _may_run_other_code(job.payload["pickle"]):
             self._start()
         else:  # a thread would be a fifth of what a short trial costs
             _first_import.waiting = self._start
@@ -87,16 +91,14 @@ class Watcher:
             return [self._problem]
         return list(self._patterns.warnings()) if self._patterns else []
 
-    def settle(
-        self, outcome: Outcome, variables: dict[str, Any], facts: dict[str, list[Any]]
-    ) -> None:
+    def settle(self, outcome: Outcome, variables: dict[str, Any], facts: Facts) -> None:
         """After `finish`, complete the metrics of a trial that has succeeded."""
         job = self._job
         try:
             for (kept,) in facts.get("kept", ()):
                 claims.kept.update(kept)
             if job.metric is not None and not job.rank:
-                self._settle_ranking_metric(outcome, variables, facts)
+                self._settle_ranking(outcome, variables, facts)
             for source, results in claims.kept.items():
                 for name, value in results.items():
                     if reports.owners().get(name, source) == source and name != job.metric:
@@ -104,9 +106,7 @@ class Watcher:
         except Exception as error:
             outcome.warnings.append(f"Some metrics of a trial could not be read: {error}.")
 
-    def _settle_ranking_metric(
-        self, outcome: Outcome, variables: dict[str, Any], facts: dict[str, list[Any]]
-    ) -> None:
+    def _settle_ranking(self, outcome: Outcome, variables: dict[str, Any], facts: Facts) -> None:
         job, is_returned = self._job, self._job.metric in outcome.metrics
         may_have_folds = reports.restarted or len(facts.get("model", ())) > 1
         if is_returned and not may_have_folds:
@@ -125,7 +125,7 @@ class Watcher:
         return PrintedCurve(str(job.metric), f"{job.folder}/log", job.first_step)
 
     def _written_json(self) -> list[str]:
-        """The agent dates shipped files back, so only those of the trial are this new."""
+        """List the JSON files that the trial wrote. Shipped ones are older: they are back-dated."""
         configs = tuple(f"/{each['path']}" for each in (self._job.program or {}).get("configs", ()))
         return [
             path
@@ -147,9 +147,9 @@ class Watcher:
             self._patterns = Patterns(patterns, f"{job.folder}/log", job.first_step, job.metric)
         # A function or a cell may yet return the metric, and what it printed is then no result.
         named = (None, *program.get("variables", ()), *program.get("patterns", ()))
-        if program.get("run") in ("script", "notebook", "command") and job.metric not in named:
+        if job.kind in ("script", "notebook", "command") and job.metric not in named:
             self._printed = self._new_curve()
-        # Not a `threading.Thread`, which code that joins all its threads would wait for.
+        # Avoid `threading`: code that joins all its threads would wait for this one for ever.
         if os.getpid() == self._pid:
             _thread.start_new_thread(self._watch, ())
 

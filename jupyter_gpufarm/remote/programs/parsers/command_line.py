@@ -1,4 +1,4 @@
-"""Completing a script's arguments at the moment when its parser is about to read them."""
+"""Completes a script's arguments at the moment when its parser is about to read them."""
 
 from __future__ import annotations
 
@@ -71,7 +71,7 @@ class CommandLine:
         for name, guess in self._guesses.items():
             if not _find(name, options) and _without(args, [guess]) != args:
                 _check_not_shortened(name, options)
-                additions.append((end, guess))  # a later parser may know it
+                additions.append((end, guess))  # keep the guess: a later parser may know it
         additions.sort(key=lambda each: each[0])
         for position, words in reversed(additions):
             rest[position:position] = words

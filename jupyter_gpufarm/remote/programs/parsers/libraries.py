@@ -1,4 +1,4 @@
-"""Hooks in the libraries that parse arguments, each placed when the script imports the library."""
+"""Hooks the libraries that parse arguments, each when the script imports it."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ Describe = Callable[[list[str]], list[Option]]
 
 
 class Hooks:
+    """Has `line` complete the arguments that each library's parser is about to read."""
+
     def __init__(self, line: CommandLine) -> None:
         self._line = line
         self._is_parsing = False  # a parser calls those of its subcommands, which need nothing more

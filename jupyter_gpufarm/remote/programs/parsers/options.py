@@ -1,4 +1,4 @@
-"""Reading the options of real parsers: argparse and its subclasses, click, tyro and Fire."""
+"""Reads the options of real parsers: argparse and its subclasses, click, tyro and Fire."""
 
 from __future__ import annotations
 
@@ -70,7 +70,7 @@ def _of_action(action: Any, parser: Any) -> Iterator[Option]:
 
 
 def json_option(flag: str, dest: str, spellings: list[str]) -> Option:
-    """An option of jsonargparse, which reads lists, dicts and null from one argument."""
+    """Describe an option of jsonargparse, which reads lists, dicts and null from one argument."""
     return Option(spellings, dest, lambda value: [f"{flag}={texts.neutral(value)}"])
 
 

@@ -1,4 +1,4 @@
-"""Writing a trial's own copy of each config file, from the template that the launch made.
+"""Writes a trial's own copy of each config file, from the template that the launch made.
 
 A template is a list of pieces. A piece is text, or a slot for the value of a `param`, which has the
 text to put `before` and `after` the value, and the text for a trial in which it is `absent`.

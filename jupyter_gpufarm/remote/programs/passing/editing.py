@@ -1,4 +1,4 @@
-"""Putting a trial's values in the place of those in the source."""
+"""Replaces the values in a program's source with those of the trial."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from . import texts
 
 
 def edited(source: str, cell: int, edits: list[dict[str, Any]], values: dict[str, Any]) -> str:
-    """Every line keeps its number, so that tracebacks match the user's own file."""
+    """Apply the edits of one cell. Every line keeps its number, so that tracebacks stay right."""
     data = source.encode()  # the columns of a syntax tree count bytes of UTF-8
     starts = [0]
     for line in data.split(b"\n"):

@@ -1,4 +1,4 @@
-"""The command line of a script in one trial."""
+"""Builds the command line of a script for one trial."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from . import texts
 def command_line(
     fixed: list[str], recipes: list[dict[str, Any]], values: dict[str, Any]
 ) -> list[str]:
-    """An `early` option belongs to the main parser, and so goes before the subcommand."""
+    """Add the values to `fixed`. An `early` option, the main parser's, goes before a subcommand."""
     early: list[str] = []
     late: list[str] = []
     for recipe in recipes:
@@ -29,11 +29,8 @@ def _dict_words(recipe: dict[str, Any], values: dict[str, Any]) -> list[str]:
     top = f"{recipe['param']}."
     inner = {name.removeprefix(top): values[name] for name in recipe["names"] if name in values}
     write = texts.neutral if recipe["type"] == "json" else texts.python
-    return (
-        words({**recipe, "form": "value"}, write(settings_objects.changed({}, inner, "")))
-        if inner
-        else []
-    )
+    text = write(settings_objects.changed({}, inner, "")) if inner else None
+    return words({**recipe, "form": "value"}, text)
 
 
 def words(recipe: dict[str, Any], value: Any) -> list[str]:

@@ -1,4 +1,4 @@
-"""The values of a command's placeholders in one trial."""
+"""Fills in the placeholders of a command for one trial."""
 
 from __future__ import annotations
 
@@ -25,6 +25,8 @@ WHOLE = (
 
 
 class Macros:
+    """Turns the pieces of an argument, as `spec.code` describes them, into text."""
+
     def __init__(self, job: Job, params: dict[str, Any], seed_in_args: bool) -> None:
         self._folder = folder = AttemptFolder(Path(job.folder))
         self._params = {**params, "seed": job.seed}
@@ -62,7 +64,7 @@ class Macros:
         return os.environ[name]
 
     def _all_parameters(self, macro: str) -> list[str]:
-        """Values are written as Python prints them, which is what W&B's agent does."""
+        """Expand a macro such as {@args}. Write values as Python prints them, as W&B does."""
         items = self._args.items()
         if macro in _PREFIXES:
             write = str if macro == "args_no_hyphens" else texts.hydra

@@ -1,4 +1,4 @@
-"""Which options, keys and fields get the trial's seed. The launch and the trial both ask."""
+"""Decides which options, keys and fields get the trial's seed, for the launch and the trial."""
 
 from __future__ import annotations
 

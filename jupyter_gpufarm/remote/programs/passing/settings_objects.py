@@ -1,4 +1,4 @@
-"""Setting swept values in settings: dicts, dataclasses, namespaces, pydantic models and others.
+"""Sets swept values in settings: dicts, dataclasses, namespaces, pydantic models and others.
 
 Functions, cells and the edited source of scripts and notebooks all go through it.
 """

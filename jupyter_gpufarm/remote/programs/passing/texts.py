@@ -1,4 +1,4 @@
-"""A parameter's value as text, in the forms that programs read."""
+"""Writes a parameter's value as text, in the forms that programs read."""
 
 from __future__ import annotations
 
@@ -13,12 +13,12 @@ def variable_for(name: str) -> str:
 
 
 def neutral(value: Any) -> str:
-    """For any language: text as it is, and the rest as JSON."""
+    """Write a value for any language: text as it is, and the rest as JSON."""
     return str(value) if type(value) in (str, float) else json.dumps(value, ensure_ascii=False)
 
 
 def keeping_keys(value: Any) -> str:
-    """As `neutral`, but as Python where JSON would turn the keys of a dict into text."""
+    """Write a value as `neutral` does, or as Python if JSON would turn its keys into text."""
     return python(value) if _has_typed_keys(value) else neutral(value)
 
 
@@ -29,7 +29,7 @@ def _has_typed_keys(value: Any) -> bool:
 
 
 def python(value: Any) -> str:
-    """An expression that needs no import."""
+    """Write a value as a Python expression that needs no import."""
     if isinstance(value, float) and not math.isfinite(value):
         return f"float('{value}')"
     if isinstance(value, dict):
@@ -42,7 +42,7 @@ def python(value: Any) -> str:
 
 
 def hydra(value: Any) -> str:
-    """In Hydra's override grammar, where bare text may be read as a number, a list or a sweep."""
+    """Write a value for Hydra, which may read unquoted text as a number, a list or a sweep."""
     if isinstance(value, dict):
         pairs = (f"{neutral(key)}:{hydra(item)}" for key, item in value.items())
         return "{" + ",".join(pairs) + "}"

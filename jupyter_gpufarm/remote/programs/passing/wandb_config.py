@@ -1,4 +1,4 @@
-"""Giving a trial's values to `wandb.config` as W&B's agent does, with or without an account."""
+"""Gives a trial's values to `wandb.config` as W&B's agent does, with or without an account."""
 
 from __future__ import annotations
 

@@ -20,7 +20,7 @@ from ..job import Outcome, Runtime
 from ..spawn import exit_reasons
 from ..trial import thinning
 from . import pod_ranks
-from .pod_process import Process
+from .pod_process import PodProcess
 
 _GRACE = 5.0
 _TIMEOUT = 120.0
@@ -61,7 +61,9 @@ async def _run(root: Path, sweep: dict[str, Any]) -> int:
     if place and mine[0].is_main:  # test the store before training, not after
         await storage.run(runtime.python, {}, place, [["put", os.devnull, "log.txt"]], _TIMEOUT)
     before = int(os.environ.get("OMPI_COMM_WORLD_LOCAL_RANK", 0))
-    processes = [Process(root, sweep, runtime, rank, not n) for n, rank in enumerate(mine, before)]
+    processes = [
+        PodProcess(root, sweep, runtime, rank, not n) for n, rank in enumerate(mine, before)
+    ]
     failure = _watch(processes, sweep["timeout"])
     first = processes[0]
     result = _result(first, failure)
@@ -97,7 +99,7 @@ async def _store(python: str, place: str, steps: list[storage.Step]) -> None:
             await asyncio.sleep(pause)
 
 
-def _watch(processes: list[Process], timeout: float | None) -> Outcome | None:
+def _watch(processes: list[PodProcess], timeout: float | None) -> Outcome | None:
     """Wait for all processes. At the first failure, end the others and return that failure."""
     failures: list[Outcome] = []
     for number in (signal.SIGTERM, signal.SIGINT):
@@ -126,7 +128,7 @@ def _watch(processes: list[Process], timeout: float | None) -> Outcome | None:
     return next(iter(failures), None)
 
 
-def _result(process: Process, failure: Outcome | None) -> bytes:
+def _result(process: PodProcess, failure: Outcome | None) -> bytes:
     metrics: dict[str, Any] = {}
     reports = process.folder.reports
     warnings = [thinning.WARNING] * thinning.complete(reports)
@@ -149,7 +151,7 @@ def _result(process: Process, failure: Outcome | None) -> bytes:
     return masked(json.dumps(result, ensure_ascii=False).encode(errors="replace"), process.secrets)
 
 
-def _uploads(process: Process, result: bytes) -> list[storage.Step]:
+def _uploads(process: PodProcess, result: bytes) -> list[storage.Step]:
     folder, found = process.folder, process.workspace.outputs()[0]
     if not process.rank.is_main:
         return [["put", str(p), f"outputs/{process.rank.name}/{name}"] for name, p in found.items()]
