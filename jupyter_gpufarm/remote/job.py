@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 SHORTEST_SECRET = 6  # a shorter one would be found, and masked, in ordinary text
 LONGEST_VARIABLE = 100_000  # Linux starts no program that has a variable over 128 kB
@@ -73,6 +73,37 @@ class AttemptFolder:
             return file.read().decode(errors="replace")
 
 
+class MetricSource(TypedDict):
+    """A place where a trial found a value for the ranking metric."""
+
+    kind: str
+    value: Any  # encoded by `values.encode`
+    detail: NotRequired[str]
+
+
+class WrittenFile(TypedDict):
+    """A file that a trial wrote outside its folders, where it will be lost."""
+
+    path: str
+    size: int
+    appended: bool
+
+
+class Evidence(TypedDict, total=False):
+    """What `observe` saw of a trial. docs/format.md explains the fields that are stored."""
+
+    seeds: dict[str, int]
+    replaced: dict[str, Any]
+    models: int
+    last_of: int
+    source: MetricSource
+    disagreeing: list[MetricSource]
+    names: list[str]
+    missed: list[str]  # paths that it looked for in vain
+    unmatched: list[str]  # globs that matched nothing
+    written: list[WrittenFile]
+
+
 @dataclass
 class Outcome:
     """How a trial process ended. It succeeded if `error` is None."""
@@ -87,7 +118,7 @@ class Outcome:
     cpu_build: str | None = None  # an imported framework that was built without CUDA
     warnings: list[str] = field(default_factory=list)
     duration: float = 0.0
-    evidence: dict[str, Any] = field(default_factory=dict)  # what `observe` saw
+    evidence: Evidence = field(default_factory=lambda: Evidence())
     pauses: bool = False  # the trial could not begin, and the sweep is to pause with `error`
 
 

@@ -18,17 +18,18 @@ import psutil
 
 from jupyter_gpufarm.capture.functions.snapshot import snapshot
 from jupyter_gpufarm.remote.job import AttemptFolder, Job, Outcome, Runtime
-from jupyter_gpufarm.remote.spawn.launcher import Launcher, TrialProcess
+from jupyter_gpufarm.remote.spawn.launcher import Launcher
+from jupyter_gpufarm.remote.spawn.trial_process import TrialProcess
 
 CHECKOUT = Path(__file__).parents[2]
 PLAIN = Runtime(sys.executable)
 TORCH = Runtime(sys.executable, imports=("numpy", "torch", "sklearn", "pandas"), threads=2)
 EXEC = Runtime(sys.executable, start_method="exec")
-PATIENCE = 120
+TIMEOUT = 120
 
 
 def until(condition: Callable[[], Any]) -> Any:
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + TIMEOUT
     while not (result := condition()):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.01)
@@ -85,7 +86,7 @@ class Bench:
         self._thread.start()
 
     def call(self, coroutine: Coroutine[Any, Any, Any]) -> Any:
-        return asyncio.run_coroutine_threadsafe(coroutine, self.loop).result(PATIENCE)
+        return asyncio.run_coroutine_threadsafe(coroutine, self.loop).result(TIMEOUT)
 
     def job(self, source: str, *, files: dict[str, str] | None = None, **fields: Any) -> Job:
         """A job for the function `train` of `source`, which is run as a notebook's cell is."""

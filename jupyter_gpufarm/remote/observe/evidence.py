@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from ..job import AttemptFolder, Job
+from ..job import AttemptFolder, Evidence, Job
 from . import facts, file_access, models, replaced, seeds_in_force, termination
 
 _LOG_END = 4000  # bytes, in which a program says what it could not find
@@ -33,7 +33,7 @@ def end(folder: str) -> facts.Facts:
 
 def gather(
     job: Job, found: facts.Facts, variables: dict[str, Any], error: BaseException | None
-) -> dict[str, Any]:
+) -> Evidence:
     """Give the evidence of a trial whose code has ended, with `error` or without."""
     try:
         evidence = file_access.summary(

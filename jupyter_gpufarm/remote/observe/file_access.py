@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from ..hooks import callers, importing
-from ..job import ABOVE, WORK
+from ..job import ABOVE, WORK, Evidence, WrittenFile
 from . import facts
 
 _MOST_REPORTED = 30
@@ -52,15 +52,14 @@ def end() -> None:
     _is_watching = False
 
 
-def summary(found: facts.Facts, folder: str, failure: str | None) -> dict[str, Any]:
+def summary(found: facts.Facts, folder: str, failure: str | None) -> Evidence:
     """Return the evidence on files, from the facts `found` and the text of any `failure`."""
     if not (failure or "missed" in found or "glob" in found or "written" in found):
         return {}
     work = os.path.realpath(f"{folder}/{WORK}")
     named = [os.path.abspath(os.path.expanduser(path)) for path in _paths_in(failure or "")]
     # Libraries ask for many files that they can do without, so list theirs only after a failure.
-    opened = [path for path, by_user in reversed(found.get("missed", ())) if by_user or failure]
-    written = dict(found.get("written", ()))
+    opened = [path for path, by_user in reversed(found.get("missed", [])) if by_user or failure]
     missed = [
         path
         for path in dict.fromkeys(named + opened)
@@ -68,16 +67,17 @@ def summary(found: facts.Facts, folder: str, failure: str | None) -> dict[str, A
         if not os.path.lexists(path) or (failure and ".zarr/" in path and path in opened)
     ]
     patterns = [pattern for (pattern,) in found.get("glob", ()) if _matches_nothing(pattern)]
-    evidence = {
-        "missed": [_as_launched(path, work) for path in missed[:_MOST_REPORTED]],
-        "unmatched": [_as_launched(pattern, work) for pattern in patterns[:_MOST_REPORTED]],
-        "written": [
-            {"path": path, "size": size, "appended": appended}
-            for path, appended in written.items()
-            if os.path.isfile(path) and (size := os.path.getsize(path))
-        ][:_MOST_REPORTED],
-    }
-    return {name: paths for name, paths in evidence.items() if paths}
+    written = [
+        WrittenFile(path=path, size=size, appended=appended)
+        for path, appended in dict(found.get("written", ())).items()
+        if os.path.isfile(path) and (size := os.path.getsize(path))
+    ]
+    evidence = Evidence(written=written[:_MOST_REPORTED]) if written else Evidence()
+    if missed:
+        evidence["missed"] = [_as_launched(path, work) for path in missed[:_MOST_REPORTED]]
+    if patterns:
+        evidence["unmatched"] = [_as_launched(each, work) for each in patterns[:_MOST_REPORTED]]
+    return evidence
 
 
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:

@@ -12,8 +12,8 @@ from typing import Any
 
 from ..agent.attempt import GRACE
 from ..job import Outcome, Refusal
-from ..spawn.launcher import TrialProcess
 from ..spawn.process_tree import Process
+from ..spawn.trial_process import TrialProcess
 from .first_failure import Failure, first_cause
 from .joint_log import JointLog
 

@@ -1,12 +1,15 @@
-"""One fresh process per trial, forked from a warm template. Linux only.
+"""Starts one fresh process for each trial, forked from a warm template. The agent calls `launcher`.
 
-    agent       `launcher` keeps a `template_process` a runtime, and a `trial_process` a trial
-      template  has imported the slow libraries (`warming`), and forks a supervisor for each slot
-        supervisor  forks a trial, adopts whatever that starts, and outlives all of it
-          trial `entering`, then `runner`: load, seed, call, collect, exit
+    process         its program                the agent's handle on it
+    template        `template`                 `template_process`
+      supervisor    `supervisor`               `supervisor_handle`
+        trial       `entering`, `trial_main`   `trial_process`
+
+A template imports the slow libraries, and forks a supervisor for each slot. A supervisor forks one
+trial at a time, adopts whatever that starts, and outlives all of it. This works only on Linux.
 
 Each trial has two sockets to the agent. The trial reads its job from one and writes its outcome
-there. The supervisor has the other, and kills the trial when it closes, so nothing outlives a worker.
+there. The supervisor has the other, and kills the trial when it closes, so none outlives a worker.
 
 After a fork, each page that a process writes to is copied, and Python writes to every object that
 it uses. That is most of what a short trial costs. So what all trials need is done in the template

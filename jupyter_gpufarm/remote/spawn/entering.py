@@ -1,4 +1,4 @@
-"""The first steps of a trial's process: its job, log, folder and variables."""
+"""Turns a supervisor's fork into a trial: reads its job, and sets up its log and folder."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _PROMPT = 50  # ms in which the order comes, unless this fork is a spare
 
 
 def forbid_core_files() -> None:
-    """One would come home as an output, gigabytes and secrets included."""
+    """Forbid core dumps, which would be kept as outputs, with their gigabytes and secrets."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
 
 
@@ -57,12 +57,13 @@ def take_order(line: int) -> Job:
     while piece := os.read(line, 65536):
         order += piece
     fields, variables = pickle.loads(order)
-    for name in variables:
-        os.environ[name] = variables[name]
+    for name, value in variables.items():  # `update` would touch more pages
+        os.environ[name] = value
     return Job(**fields)
 
 
 def answer(line: int, outcome: Outcome) -> None:
+    """Send the trial's outcome to the agent, if that is still there."""
     text = json.dumps(vars(outcome)).encode() + b"\n"
     try:
         while text:

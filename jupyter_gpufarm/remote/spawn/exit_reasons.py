@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import signal
-from collections.abc import Mapping
-from typing import Any
+from typing import TypedDict
 
 from ..job import Outcome
 from . import memory
@@ -25,7 +24,16 @@ _CRASHES: dict[int, str] = {
 }
 
 
-def explain(ending: Mapping[str, Any], asked_to_stop: bool) -> Outcome:
+class ProcessEnd(TypedDict, total=False):
+    """What a supervisor tells the agent when a trial is gone. Empty if the supervisor died."""
+
+    status: int  # negative for a signal
+    oom: bool  # after a SIGKILL, whether the kernel counted a kill for lack of memory
+    limit: int | None  # the bytes that the worker may use
+    error: str  # why it could not fork
+
+
+def explain(ending: ProcessEnd, asked_to_stop: bool) -> Outcome:
     """Turn the supervisor's last message into an outcome."""
     if "error" in ending:
         return not_started(ending["error"])
@@ -71,7 +79,7 @@ def out_of_shared_memory(subject: str) -> Outcome:
     )
 
 
-def _killed(number: int, ending: Mapping[str, Any], asked_to_stop: bool) -> Outcome:
+def _killed(number: int, ending: ProcessEnd, asked_to_stop: bool) -> Outcome:
     if asked_to_stop and number in (signal.SIGTERM, signal.SIGKILL):
         return stopped()
     if number == signal.SIGKILL:

@@ -1,4 +1,4 @@
-"""Starting trials from the agent's event loop."""
+"""Starts trials from the agent's event loop, and decides which templates to keep."""
 
 from __future__ import annotations
 
@@ -16,13 +16,11 @@ from . import warming
 from .template_process import TemplateProcess
 from .trial_process import TrialProcess
 
-__all__ = ["Launcher", "TrialProcess"]
-
 IDLE_TEMPLATES = 3  # each holds some hundred MB if it imported PyTorch
 
 
 class Launcher:
-    """Trials import `jupyter_gpufarm` from the folder `bundle`, ahead of any installed copy."""
+    """Owns a worker's templates and trials. They import our package from the folder `bundle`."""
 
     def __init__(self, bundle: Path) -> None:
         self._bundle = bundle.absolute()
@@ -31,13 +29,13 @@ class Launcher:
         self._trials: set[TrialProcess] = set()
         self._closing: set[asyncio.Task[None]] = set()
         self._closed = False
-        self._spare_home: tempfile.TemporaryDirectory[str] | None = None
+        self._temporary_home: tempfile.TemporaryDirectory[str] | None = None
         self._home_lock = threading.Lock()
 
     async def start(self, runtime: Runtime, job: Job) -> TrialProcess:
         """Start a trial once its template is ready. If cancelled, no trial has started.
 
-        A worker that can't start one gives a process whose outcome says why.
+        If the worker can't start it, the outcome of the returned process says why.
         """
         runtime = _of_template(runtime)
         held: list[TemplateProcess] = []
@@ -65,7 +63,7 @@ class Launcher:
         return process
 
     def is_warm(self, runtime: Runtime) -> bool:
-        """Whether `start` would return without waiting."""
+        """Say whether `start` would return without waiting."""
         template = self._templates.get(_of_template(runtime))
         return template is not None and template.is_ready
 
@@ -79,8 +77,8 @@ class Launcher:
         for template in list(self._users):
             self._drop(template)
         await asyncio.gather(*self._closing)
-        if self._spare_home is not None:
-            await asyncio.to_thread(self._spare_home.cleanup)
+        if self._temporary_home is not None:
+            await asyncio.to_thread(self._temporary_home.cleanup)
 
     def _template(self, runtime: Runtime) -> TemplateProcess:
         template = self._templates.pop(runtime, None)
@@ -111,16 +109,16 @@ class Launcher:
         closing.add_done_callback(self._closing.discard)
 
     def _prepare(self, runtime: Runtime) -> dict[str, str]:
-        """The variables of a new template. Blocks."""
-        # Else each new interpreter would compile it, and forks would pay for the scattered heap.
+        """Return the variables of a new template. Blocks."""
+        # Compile our code here: compiling in the template scatters its heap, which slows forks.
         compileall.compile_dir(self._bundle / "jupyter_gpufarm" / "remote", quiet=2)
         home = environment.existing_home()
         if home is None:
             with self._home_lock:
-                self._spare_home = self._spare_home or tempfile.TemporaryDirectory(
+                self._temporary_home = self._temporary_home or tempfile.TemporaryDirectory(
                     prefix="gpufarm-home-", ignore_cleanup_errors=True
                 )
-            home = self._spare_home.name
+            home = self._temporary_home.name
         return environment.for_template(os.environ.copy(), runtime, self._bundle, home)
 
 

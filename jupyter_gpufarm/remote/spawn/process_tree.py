@@ -1,4 +1,4 @@
-"""Finding, adopting and ending the descendants of a process."""
+"""Finds, adopts and ends the descendants of a process. Workers' Pythons may have no psutil."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ _prctl.argtypes = [ctypes.c_int, *[ctypes.c_ulong] * 4]
 
 
 class Process(NamedTuple):
+    """One process, as /proc shows it."""
+
     pid: int
     parent: int
     session: int
@@ -48,7 +50,7 @@ def everyone() -> Iterator[Process]:
 def descendants(
     root: int, sparing: Collection[int] = (), among: Iterable[Process] | None = None
 ) -> list[int]:
-    """The live processes under `root`, parents first, without the branches under `sparing`."""
+    """List the live processes under `root`, parents first, without the branches of `sparing`."""
     children = defaultdict(list)
     for process in everyone() if among is None else among:
         if process.pid not in sparing:
@@ -66,7 +68,7 @@ def send(pids: Iterable[int], number: int) -> None:
 
 
 def reap() -> tuple[dict[int, int], bool]:
-    """The exit codes of the children that have ended, by pid, and whether any child is left."""
+    """Return the exit codes of the children that have ended, by pid, and whether any is left."""
     ended: dict[int, int] = {}
     while True:
         try:
@@ -79,32 +81,10 @@ def reap() -> tuple[dict[int, int], bool]:
 
 
 def child_signals() -> int:
-    """A descriptor that is readable once a child has ended. Only for a process with one thread.
-
-    Unlike a `ChildAlarm`, a fork is rid of it by closing it and unblocking the signal.
-    """
+    """Open a descriptor that is readable once a child has ended. The process needs one thread."""
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCHLD})
     signals = (ctypes.c_ulong * 16)(1 << signal.SIGCHLD - 1)
     descriptor: int = _libc.signalfd(-1, signals, os.O_NONBLOCK | os.O_CLOEXEC)
     if descriptor < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
     return descriptor
-
-
-class ChildAlarm:
-    """Readable once a child has ended, so that one `poll` waits for children and sockets."""
-
-    def __init__(self) -> None:
-        self.fd, self._writing_end = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
-        signal.signal(signal.SIGCHLD, lambda *_: None)
-        signal.set_wakeup_fd(self._writing_end, warn_on_full_buffer=False)
-
-    def clear(self) -> None:
-        with suppress(BlockingIOError):
-            os.read(self.fd, 65536)
-
-    def close(self) -> None:
-        signal.set_wakeup_fd(-1)
-        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        os.close(self.fd)
-        os.close(self._writing_end)

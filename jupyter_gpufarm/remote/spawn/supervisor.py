@@ -1,9 +1,8 @@
-"""The parent of one trial at a time. It runs no user code, so it answers whatever the trial does,
-and is as clean as the template afterwards. Using it again saves a fork a trial.
+"""The supervisor's program: forks one trial at a time, and ends all that the trial leaves behind.
 
-The agent starts a trial by sending that trial's socket, and ends it by sending a grace period in
-seconds. The supervisor says `{"supervisor": pid}` once, and `{"status": ...}` each time that a trial and
-all its descendants are gone.
+It runs no user code, so it can answer whatever the trial does, and is fit for the next trial. The
+agent starts a trial by sending that trial's socket, and ends it by sending a grace period in
+seconds. The supervisor sends lines of JSON: its pid once, and then a `ProcessEnd` for each trial.
 """
 
 from __future__ import annotations
@@ -17,9 +16,10 @@ import socket
 import sys
 import time
 from contextlib import suppress
-from typing import Any
+from typing import Unpack
 
 from . import entering, memory, process_tree
+from .exit_reasons import ProcessEnd
 
 # Slurm and container runtimes signal every process. The trial may use that to save its state.
 _NOT_FOR_US = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2}
@@ -28,7 +28,7 @@ _set_signal_mask = sys.modules["_signal"].pthread_sigmask  # without the enums o
 _ONE_DESCRIPTOR = socket.CMSG_LEN(4)
 
 
-def keep(line: int, run: entering.Run) -> None:
+def serve(line: int, run: entering.Run) -> None:
     """Run trials until the agent closes the socket `line`."""
     signal.pthread_sigmask(signal.SIG_BLOCK, _NOT_FOR_US)
     os.setsid()
@@ -39,11 +39,11 @@ def keep(line: int, run: entering.Run) -> None:
     poller = select.poll()
     poller.register(alarm, select.POLLIN)
     poller.register(line, select.POLLIN)
-    tell(line, supervisor=supervisor)
+    _say(line, b"%d" % supervisor)
     while True:  # Python 3.11 specializes no function whose loop has a condition
         if (trial_line := receive_socket(agent)) is None:
             return
-        _say(trial_line, b"")  # before the fork: with no word, nothing has run
+        _say(trial_line, b"")  # tells the agent that the trial may have begun to run
         before = memory.read_counter(counter)
         try:
             trial = os.fork()
@@ -68,9 +68,9 @@ def keep(line: int, run: entering.Run) -> None:
 
 
 def receive_socket(agent: socket.socket) -> int | None:
-    """The next socket that the agent sends. None if it is gone."""
+    """Return the next socket that the agent sends, or None if the agent is gone."""
     try:
-        while True:  # past any grace that came too late for the last trial
+        while True:  # skip any grace period that came too late for the last trial
             data, passed, _, _ = agent.recvmsg(256, _ONE_DESCRIPTOR)
             if passed or not data:
                 return int.from_bytes(passed[0][2], sys.byteorder) if passed else None
@@ -78,7 +78,7 @@ def receive_socket(agent: socket.socket) -> int | None:
         return None
 
 
-def tell(line: int, **message: Any) -> None:
+def tell(line: int, **message: Unpack[ProcessEnd]) -> None:
     _say(line, json.dumps(message).encode())
 
 
@@ -90,7 +90,7 @@ def _say(line: int, text: bytes) -> None:
 
 
 def _watch(poller: select.poll, line: int, alarm: int, trial: int) -> int:
-    """The exit code of the trial, once it and all that it started have ended."""
+    """Return the exit code of the trial, once it and all that it started have ended."""
     status: int | None = None
     kill_at = math.inf
     while True:
@@ -115,7 +115,7 @@ def _watch(poller: select.poll, line: int, alarm: int, trial: int) -> int:
 
 
 def _read_grace(line: int) -> float | None:
-    """The shortest grace that the agent has asked for. None if the agent is gone."""
+    """Return the shortest grace period that the agent has sent, or None if the agent is gone."""
     with suppress(OSError):
         return min(map(float, os.read(line, 65536).split()), default=None)
     return None

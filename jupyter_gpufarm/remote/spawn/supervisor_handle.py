@@ -1,4 +1,4 @@
-"""The agent's handle on one supervisor."""
+"""The agent's handles on a supervisor, and on the process that it forks for a trial."""
 
 from __future__ import annotations
 
@@ -6,17 +6,21 @@ import asyncio
 import json
 import socket
 from contextlib import suppress
-from typing import Any
+
+from . import memory
+from .exit_reasons import ProcessEnd
 
 _TIMEOUT = 5.0
 
 
 class SupervisorHandle:
+    """Sends a supervisor its requests on the socket `line`, and reads its answers."""
+
     def __init__(self, line: socket.socket) -> None:
         self.pid: int | None = None
         self._line, self._loop = line, asyncio.get_running_loop()
         self._rest = b""
-        self._ending: asyncio.Future[dict[str, Any]] | None = None
+        self._ending: asyncio.Future[ProcessEnd] | None = None
         self._gone = asyncio.Event()
         line.setblocking(False)
         self._loop.add_reader(line.fileno(), self._read)
@@ -25,8 +29,8 @@ class SupervisorHandle:
     def is_gone(self) -> bool:
         return self._gone.is_set()
 
-    def run(self, trial_line: int) -> asyncio.Future[dict[str, Any]]:
-        """Have it fork a trial. Gives its last word on that one, which is empty if it died."""
+    def run(self, trial_line: int) -> asyncio.Future[ProcessEnd]:
+        """Have it fork a trial that reads the socket `trial_line`."""
         self._ending = self._loop.create_future()
         with suppress(OSError):  # a dead supervisor shows by its socket closing
             socket.send_fds(self._line, [b"t"], [trial_line])
@@ -37,14 +41,14 @@ class SupervisorHandle:
             self._line.send(b"%f\n" % min(grace, 1e9))
 
     async def close(self) -> None:
-        """Return when it is gone, or has had its time."""
+        """Ask it to end, and wait a few seconds for that."""
         with suppress(OSError):  # TimeoutError among them
             self._line.shutdown(socket.SHUT_WR)
             await asyncio.wait_for(self._gone.wait(), _TIMEOUT)
         self.drop()
 
     def drop(self) -> None:
-        """Close the socket, at which it kills any trial and ends."""
+        """Close the socket, which makes the supervisor kill any trial and end."""
         if not self.is_gone:
             self._gone.set()
             self._loop.remove_reader(self._line.fileno())
@@ -60,13 +64,44 @@ class SupervisorHandle:
             chunk = b""
         *lines, self._rest = (self._rest + chunk).split(b"\n")
         for message in map(json.loads, lines):
-            if "supervisor" in message:
-                self.pid = message["supervisor"]
+            if isinstance(message, int):
+                self.pid = message
             else:
                 self._resolve(message)
         if not chunk:
             self.drop()
 
-    def _resolve(self, message: dict[str, Any]) -> None:
+    def _resolve(self, message: ProcessEnd) -> None:
         if self._ending is not None and not self._ending.done():
             self._ending.set_result(message)
+
+
+class Fork:
+    """A supervisor's child, which does nothing until it has read its job from `line`."""
+
+    def __init__(self, supervisor: SupervisorHandle) -> None:
+        self.supervisor = supervisor
+        self.line, theirs = socket.socketpair()
+        with theirs:
+            self.ending = supervisor.run(theirs.fileno())
+
+    def discard(self) -> None:
+        self.supervisor.drop()
+        self.line.close()
+
+
+class Spare(Fork):
+    """A fork that is made while another trial runs, so that the next need not wait for one."""
+
+    def __init__(self, supervisor: SupervisorHandle) -> None:
+        self._kills = memory.kills_so_far()
+        super().__init__(supervisor)
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether it is alive, and no earlier kill for memory could be blamed for its death."""
+        try:
+            self.line.send(b"")
+        except OSError:
+            return False
+        return not self.ending.done() and memory.kills_so_far() == self._kills

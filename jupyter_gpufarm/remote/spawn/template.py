@@ -1,4 +1,4 @@
-"""The template's own program: import once, then fork supervisors as the agent asks."""
+"""The template's program: imports the libraries once, then forks supervisors as the agent asks."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ import socket
 import sys
 from typing import NoReturn
 
-from ..trial import environment, exiting
-from . import entering, memory, process_tree, supervisor, warming
+from ..trial import environment, exiting, trial_main
+from . import entering, huge_pages, memory, process_tree, rehearsal, supervisor, warming
 
 
 def main() -> NoReturn:
@@ -25,11 +25,10 @@ def main() -> NoReturn:
     entering.forbid_core_files()
     run: entering.Run = entering.run_in_new_interpreter
     if method == "fork":
-        runner = importlib.import_module("..trial.trial_main", __package__)
-        runner.install_watchers()
-        importlib.import_module(".rehearsal", __package__).rehearse()
-        # Classes need it, and would spend 20 ms on it. But it brings `threading` and `logging`,
-        # whose hooks add a tenth to each fork of a template that has nothing else.
+        trial_main.install_watchers()
+        rehearsal.rehearse()
+        # A trial with captured classes would spend 20 ms on this import. But it brings `threading`
+        # and `logging`, whose hooks add a tenth to each fork of a template without libraries.
         if libraries:
             importlib.import_module("cloudpickle")
 
@@ -41,10 +40,10 @@ def main() -> NoReturn:
             )
             os.execve(sys.executable, command, untouched)
         exiting.forget_hooks()
-        runner.prepare(has_libraries=bool(libraries))
+        trial_main.prepare(has_libraries=bool(libraries))
         if libraries:
-            importlib.import_module(".huge_pages", __package__).pack()
-        run = runner.run
+            huge_pages.pack()
+        run = trial_main.run
     _die_when_closed(control, False)
     memory.own_cgroup()
     gc.freeze()  # else each trial's first collection copies the whole heap
@@ -55,7 +54,7 @@ def main() -> NoReturn:
 
 
 def _reset_signals() -> None:
-    """Signals that the worker ignores or blocks would stay so in every trial."""
+    """Restore the signals that the worker ignores or blocks, which every trial would inherit."""
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
     for number in signal.valid_signals() - {signal.SIGPIPE, signal.SIGXFSZ}:
         if signal.getsignal(number) is signal.SIG_IGN:
@@ -64,18 +63,23 @@ def _reset_signals() -> None:
 
 
 def _die_when_closed(control: socket.socket, wanted: bool) -> None:
-    """SIGIO ends us if the worker dies while an import hangs, when nobody watches the socket."""
+    """Have SIGIO end us if the worker dies while an import hangs and we can't watch the socket."""
     fcntl.fcntl(control, fcntl.F_SETOWN, os.getpid())
     fcntl.fcntl(control, fcntl.F_SETFL, os.O_ASYNC if wanted else 0)
 
 
 class _Server:
+    """Forks a supervisor for each socket that the agent sends, and clears up if one is killed."""
+
     def __init__(self, control: socket.socket, run: entering.Run) -> None:
         self._control = control
         self._run = run
-        self._alarm = process_tree.ChildAlarm()
-        # We hold each supervisor's socket too, so the agent sees it close only after we have cleared
-        # up behind a supervisor that was killed.
+        # Readable once a child has ended. `child_signals` won't do: libraries have native threads.
+        self._alarm, self._alarm_input = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        signal.set_wakeup_fd(self._alarm_input, warn_on_full_buffer=False)
+        # We hold each supervisor's socket too, so that the agent sees it close only after we have
+        # cleared up behind a supervisor that was killed.
         self._lines: dict[int, int] = {}
         self._orphaned_lines: list[int] = []
 
@@ -83,12 +87,12 @@ class _Server:
         """Return when the agent is gone, and so is every trial."""
         poller = select.poll()
         poller.register(self._control, select.POLLIN)
-        poller.register(self._alarm.fd, select.POLLIN)
+        poller.register(self._alarm, select.POLLIN)
         accepting = True
         while accepting or self._lines or self._orphaned_lines:
             for ready, _ in poller.poll(20 if self._orphaned_lines else None):
-                if ready == self._alarm.fd:
-                    self._alarm.clear()
+                if ready == self._alarm:
+                    os.read(self._alarm, 65536)
                 elif not self._accept():
                     accepting = False
                     poller.unregister(self._control)
@@ -111,11 +115,13 @@ class _Server:
 
     def _become_supervisor(self, line: int) -> NoReturn:
         try:
-            self._alarm.close()
+            signal.set_wakeup_fd(-1)
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             self._control.close()
-            for other in (*self._lines.values(), *self._orphaned_lines):
+            alarm = self._alarm, self._alarm_input
+            for other in (*alarm, *self._lines.values(), *self._orphaned_lines):
                 os.close(other)
-            supervisor.keep(line, self._run)
+            supervisor.serve(line, self._run)
             os._exit(0)
         finally:
             os._exit(1)  # never back into the loop of the template

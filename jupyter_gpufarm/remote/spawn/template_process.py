@@ -14,14 +14,13 @@ from typing import IO
 from ..job import Outcome, Runtime
 from ..trial import environment
 from . import exit_reasons
-from .fork import Fork, Spare
-from .supervisor_handle import SupervisorHandle
+from .supervisor_handle import Fork, Spare, SupervisorHandle
 
 START_SECONDS = 600.0  # importing PyTorch from a cold network disk takes minutes
 
 
 class TemplateProcess:
-    """Starts at once. `env` gives its variables, and is called on another thread."""
+    """Starts a template, and keeps its idle supervisors. `env` is called on another thread."""
 
     def __init__(self, runtime: Runtime, env: Callable[[], dict[str, str]]) -> None:
         self._runtime = runtime
@@ -34,7 +33,7 @@ class TemplateProcess:
         self._starting = asyncio.create_task(self._start())
 
     async def ready(self) -> Outcome | None:
-        """None once it can fork, or else the reason that it never will."""
+        """Wait until it can fork and return None, or return the reason that it never will."""
         return await asyncio.shield(self._starting)
 
     @property
@@ -45,25 +44,24 @@ class TemplateProcess:
     def usable(self) -> bool:
         if not self._starting.done():
             return True
-        return self._control is not None and not (
-            self._process and self._process.poll() is not None
-        )
+        has_died = self._process is not None and self._process.poll() is not None
+        return self._control is not None and not has_died
 
     def take_fork(self) -> Fork:
         while self._spares:
             if (spare := self._spares.pop(0)).is_sound:
-                return spare.fork
-            spare.fork.discard()
+                return spare
+            spare.discard()
         return Fork(self._take_supervisor())
 
     def fork_ahead(self) -> None:
-        """Call it at most once for each fork taken. Without libraries, a fork is quick anyway."""
+        """Fork a spare for the next trial, unless there are no libraries to make a fork slow."""
         if self._runtime.imports and self._control is not None:
             with suppress(OSError):
                 self._spares.append(Spare(self._take_supervisor()))
 
     def _take_supervisor(self) -> SupervisorHandle:
-        """An idle supervisor or a new one. Its socket just closes if the template has died."""
+        """Return an idle supervisor or a new one. If the template is dead, its socket closes."""
         while self._idle_supervisors:
             if not (supervisor := self._idle_supervisors.pop()).is_gone:
                 return supervisor
@@ -92,11 +90,10 @@ class TemplateProcess:
             self._process.kill()
         await self.ready()
         await self._end()
-        forks = [spare.fork for spare in self._spares]
-        for supervisor in (*self._idle_supervisors, *(fork.supervisor for fork in forks)):
+        for supervisor in (*self._idle_supervisors, *(spare.supervisor for spare in self._spares)):
             await supervisor.close()
-        for fork in forks:
-            fork.discard()
+        for spare in self._spares:
+            spare.discard()
 
     async def _end(self) -> None:
         self.retire()

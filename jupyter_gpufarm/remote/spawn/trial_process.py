@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import json
+import os
 import pickle
 import signal
 import socket
@@ -14,16 +15,16 @@ from pathlib import Path
 
 from ..job import AttemptFolder, Job, Outcome
 from ..trial import environment
-from . import exit_reasons, process_tree, strays
+from . import exit_reasons, process_tree
 from .supervisor_handle import SupervisorHandle
 from .template_process import TemplateProcess
 
-_UNREAD = 0.05  # how long an answer may wait for room in its socket
-SETTLED = 0.5  # by then the trials that started with this one no longer need the CPU for it
+_WATCH_AFTER = 0.05  # seconds; a trial that ends sooner never wakes the loop for its socket
+_SPARE_AFTER = 0.5  # seconds; before that, other trials may need the CPU to start
 
 
 class TrialProcess:
-    """Made by `Launcher.start`. `replace` gives another template if this one turns out dead."""
+    """Runs a job in a fork of `template`, or of the one from `replace` if that one is dead."""
 
     def __init__(
         self, job: Job, template: TemplateProcess, replace: Callable[[], TemplateProcess]
@@ -34,7 +35,7 @@ class TrialProcess:
         self.ended = asyncio.create_task(self._run(template, replace))
 
     def terminate(self, grace: float) -> None:
-        """SIGTERM to each of its processes, once, and SIGKILL `grace` seconds later."""
+        """Send SIGTERM to each of its processes, once, and SIGKILL `grace` seconds later."""
         if self._grace is not None and grace >= self._grace:
             return
         self._grace = grace
@@ -42,14 +43,12 @@ class TrialProcess:
             self._supervisor.end_trial(grace)
 
     def pids(self, among: list[process_tree.Process] | None = None) -> list[int]:
-        """Its live processes, from any thread. Without `among`, this reads all of /proc."""
+        """List its live processes, from any thread. Without `among`, this reads all of /proc."""
         supervisor = self._supervisor
-        found = (
-            process_tree.descendants(supervisor.pid, among=among)
-            if supervisor and supervisor.pid
-            else []
-        )
-        return found if self._supervisor is supervisor else []  # by now it may keep another trial
+        if supervisor is None or supervisor.pid is None:
+            return []
+        found = process_tree.descendants(supervisor.pid, among=among)
+        return found if self._supervisor is supervisor else []  # by now it may run another trial
 
     async def wait(self) -> Outcome:
         """Return when all its processes are gone. Cancelling the wait leaves the trial running."""
@@ -60,7 +59,7 @@ class TrialProcess:
     ) -> Outcome:
         try:
             outcome = await self._run_on(template)
-            if outcome is None:  # it died just as we asked, and nothing has run
+            if outcome is None:  # the template died just as we asked, and nothing has run
                 template.retire()
                 outcome = await self._run_on(replace())
         except OSError as error:
@@ -79,8 +78,8 @@ class TrialProcess:
         fork = template.take_fork()
         with fork.line:
             supervisor = self._supervisor = fork.supervisor
-            exchange, ending = _Exchange(fork.line, order), {}
-            ahead = asyncio.get_running_loop().call_later(SETTLED, template.fork_ahead)
+            exchange, ending = _Exchange(fork.line, order), exit_reasons.ProcessEnd()
+            ahead = asyncio.get_running_loop().call_later(_SPARE_AFTER, template.fork_ahead)
             try:
                 ending = await fork.ending
             finally:
@@ -94,7 +93,7 @@ class TrialProcess:
             if not heard or supervisor.pid is None:
                 return None
             folder = AttemptFolder(Path(self._job.folder))
-            await asyncio.to_thread(strays.kill_all, supervisor.pid, folder)
+            await asyncio.to_thread(_kill_strays, supervisor.pid, folder)
         outcome = _answer_in(heard) or exit_reasons.explain(
             ending, asked_to_stop=self._grace is not None
         )
@@ -103,14 +102,14 @@ class TrialProcess:
 
 
 class _Exchange:
-    """Sends a trial its order and takes its answer. A short trial never wakes the loop for it."""
+    """Sends a trial its job and reads its answer, either of which may be too long for a socket."""
 
     def __init__(self, line: socket.socket, order: bytes) -> None:
         self._line, self._loop = line, asyncio.get_running_loop()
         self._unsent, self._heard = memoryview(order), bytearray()
         self._watched = False
         line.setblocking(False)
-        self._timer = self._loop.call_later(_UNREAD, self._watch)
+        self._timer = self._loop.call_later(_WATCH_AFTER, self._watch)
         self._send()
 
     def finish(self) -> bytearray:
@@ -153,8 +152,30 @@ class _Exchange:
 
 
 def _answer_in(heard: bytearray) -> Outcome | None:
-    """It is the second line. The first, which is empty, is the supervisor's sign of the fork."""
+    """Parse the trial's answer. It follows the empty line that the supervisor writes first."""
     with suppress(ValueError):
         _, answer, _ = heard.split(b"\n", 2)
         return Outcome(**json.loads(answer))
     return None
+
+
+def _kill_strays(supervisor: int, folder: AttemptFolder) -> None:
+    """Kill what is left of a trial whose supervisor and template were both killed. Blocks."""
+    while pids := [
+        process.pid
+        for process in process_tree.everyone()
+        if process.alive and (process.session == supervisor or _belongs_to(folder, process.pid))
+    ]:
+        below = [pid for root in pids for pid in process_tree.descendants(root)]
+        process_tree.send([*pids, *below], signal.SIGKILL)
+        time.sleep(0.02)
+
+
+def _belongs_to(folder: AttemptFolder, pid: int) -> bool:
+    """Recognize a trial's fork by its standard output, and its new program by its variables."""
+    with suppress(OSError):
+        if os.readlink(f"/proc/{pid}/fd/1") == os.path.realpath(folder.log):
+            return True
+        with open(f"/proc/{pid}/environ", "rb") as file:
+            return b"GPUFARM_REPORTS=" + bytes(folder.reports) in file.read().split(b"\0")
+    return False

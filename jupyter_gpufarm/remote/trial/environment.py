@@ -83,7 +83,7 @@ def for_trial(job: Job) -> dict[str, str]:
 
 
 def reach_child_pythons() -> None:
-    """Have each Python that this trial starts run `startup/sitecustomize.py`."""
+    """Have each Python that this trial starts run `hooks/startup/sitecustomize.py`."""
     startup = os.path.join(os.path.dirname(os.path.dirname(__file__)), "hooks", "startup")
     entries = os.environ.get("PYTHONPATH", "").split(os.pathsep)
     os.environ["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(filter(None, [startup, *entries])))

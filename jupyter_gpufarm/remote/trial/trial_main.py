@@ -1,4 +1,4 @@
-"""The life of a trial: run the code, and say how that went."""
+"""Runs a trial's code in its own process, and sends the agent the outcome."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _relative_entries: list[str] = []  # of PYTHONPATH
 
 
 def main() -> NoReturn:
-    """The entry of a trial that has an interpreter of its own."""
+    """Run a trial that has an interpreter of its own, and was not forked from a template."""
     job_file, line = sys.argv[1:]
     with open(job_file, "rb") as file:
         job = Job(**json.load(file))
@@ -41,11 +41,11 @@ def install_watchers() -> None:
 
 
 def prepare(has_libraries: bool) -> None:
-    """What is the same for every trial of this interpreter."""
+    """Set up what is the same for every trial of this interpreter."""
     faulthandler.enable(2)
     sys.argv[:] = [""]  # as in an interactive session, so `parse_args()` gives the defaults
     sys.dont_write_bytecode = True  # new files in the working folder would count as outputs
-    # The interpreter took these to start at its own folder.
+    # The interpreter resolved these from "/". Each trial resolves them from its working folder.
     entries = os.environ.get("PYTHONPATH", "").split(os.pathsep)
     _relative_entries[:] = [entry for entry in entries if not os.path.isabs(entry)]
     run_code.prepare()
@@ -58,14 +58,17 @@ def run(job: Job, line: int) -> NoReturn:
 
 
 def attempt(job: Job, line: int) -> int:
-    """Answer on the descriptor `line`, and give the exit status."""
+    """Run the code, send the outcome on the descriptor `line`, and return the exit status."""
     pid, work = os.getpid(), f"{job.folder}/{WORK}"
     os.set_inheritable(line, False)
     sys.path[:0] = [work, *[str(Path(work, entry)) for entry in _relative_entries]]
     deadline = time.monotonic() + (job.timeout or math.inf)
-    kind = job.program["run"] if job.program else "function"
     outcome, value, watcher = Outcome(), None, watching.Watcher(job)
-    _set_up(job, kind)
+    if job.kind == "command":
+        os.environ[command_python.METRIC] = job.metric or ""
+        environment.reach_child_pythons()
+    if job.devices and job.gpu_share < 1:
+        memory_caps.cap(job.gpu_share)
     variables: dict[str, Any] = {}
     failure: BaseException | None = None
     evidence.begin(job.folder)
@@ -88,7 +91,7 @@ def attempt(job: Job, line: int) -> int:
     if failure is None:
         returned.collect(value, f"{job.folder}/outputs", outcome)
         del value
-        limits = leftovers.AFTER_FUNCTION if kind == "function" else leftovers.AFTER_PROGRAM
+        limits = leftovers.AFTER_FUNCTION if job.kind == "function" else leftovers.AFTER_PROGRAM
         outcome.warnings += exiting.finish(limits, deadline)
         found = evidence.end(job.folder)
         outcome.warnings += watcher.finish()
@@ -104,21 +107,13 @@ def attempt(job: Job, line: int) -> int:
     return 1
 
 
-def _set_up(job: Job, kind: str) -> None:
-    if kind == "command":
-        os.environ[command_python.METRIC] = job.metric or ""
-        environment.reach_child_pythons()
-    if job.devices and job.gpu_share < 1:
-        memory_caps.cap(job.gpu_share)
-
-
 def _explain_devices(job: Job, outcome: Outcome) -> None:
     if outcome.cause == "GPU out of memory" and job.gpu_share < 1:
         outcome.error = (
             f"The trial may use {job.gpu_share:.0%} of its GPU's memory: raise gpus_per_trial "
             f"for more. {outcome.error}"
         )
-    if len(job.devices) > 1 and sum(device.startswith("MIG-") for device in job.devices) > 1:
+    if sum(device.startswith("MIG-") for device in job.devices) > 1:
         outcome.warnings.append(
             "A trial has several MIG slices, but CUDA may show a process only the first. "
             "Use gpus_per_trial=1, or a larger slice."
@@ -126,7 +121,7 @@ def _explain_devices(job: Job, outcome: Outcome) -> None:
 
 
 def _die_of(number: int) -> NoReturn:
-    """As the command did, so that the supervisor explains it as it does any other death."""
+    """Die of the signal that killed the command, so that the supervisor reports that signal."""
     faulthandler.disable()
     if number != signal.SIGKILL:
         signal.signal(number, signal.SIG_DFL)

@@ -15,7 +15,8 @@ FAMILY = """
     import json, os, pathlib, signal, subprocess, time
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     supervisor = os.getppid()
-    template = int(pathlib.Path(f"/proc/{supervisor}/stat").read_text().rpartition(")")[2].split()[1])
+    status = pathlib.Path(f"/proc/{supervisor}/stat").read_text()
+    template = int(status.rpartition(")")[2].split()[1])
     if not (fork := os.fork()):
         os.setsid()
         time.sleep(600)

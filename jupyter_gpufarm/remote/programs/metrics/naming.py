@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ... import values
-from ...job import WORK, Job, Outcome
+from ...job import WORK, Job, MetricSource, Outcome
 from ...observe.facts import Facts
 from ...trial import reports, scalars
 from . import claims, folds, json_files, printed
@@ -143,9 +143,9 @@ def _agrees(other: Found, used: Found, value: float) -> bool:
     )
 
 
-def _as_data(found: Found) -> dict[str, Any]:
-    detail = {"detail": found.detail} if found.detail else {}
-    return {"kind": found.source, "value": values.encode(found.value), **detail}
+def _as_data(found: Found) -> MetricSource:
+    source = MetricSource(kind=found.source, value=values.encode(found.value))
+    return {**source, "detail": found.detail} if found.detail else source
 
 
 def _number(value: Any) -> float | None:

@@ -115,7 +115,8 @@ class Watcher:
         curve.lines.read(final=True)
         if not is_returned:
             naming.settle(job, outcome, variables, facts, curve.lines, self._written_json())
-            curve.complete(outcome.evidence.get("source", {}).get("kind") == claims.PRINTED)
+            source = outcome.evidence.get("source")
+            curve.complete(source is not None and source["kind"] == claims.PRINTED)
         if may_have_folds:
             in_log = (self._patterns and self._patterns.ranked) or curve.points()
             naming.last_of_several(job, outcome, facts, in_log)
