@@ -16,7 +16,7 @@ from . import chart, results, table
 from .run import ROOT, Run, Unavailable
 
 ROWS = (
-    *("empty", "ray", "training", "launch", "report", "scale"),
+    *("empty", "ray", "training", "watching", "launch", "report", "scale"),
     *("history", "view", "jupyter", "simulated", "array"),
 )
 

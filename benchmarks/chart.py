@@ -12,7 +12,7 @@ _OURS, _PEER = "#1976d2", "#b0b0b0"
 
 
 def draw(medians: dict[str, float], file: Path) -> None:
-    """It leaves no file if none of its figures was measured."""
+    """Draw the chart into `file`, or remove that if none of its figures was measured."""
     file.unlink(missing_ok=True)
     panels = [
         (title, bars, scale)

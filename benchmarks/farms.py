@@ -23,13 +23,13 @@ _LINGER = 3600  # the cluster stays between sweeps
 
 
 def local(folder: Path, linger: float = _LINGER) -> Rig:
-    """A context manager. Within it, `gf` uses a scratch home and CPU slots of this machine."""
+    """Return a context in which `gf` uses a scratch home and CPU slots of this machine."""
     return Rig(folder, {"cpu": {"backend": "local", "cpu_slots": SLOTS, "linger": linger}})
 
 
 @contextlib.contextmanager
 def through_gateway(folder: Path) -> Iterator[Rig]:
-    """The same with a running cluster of a real gateway, whose workers have one stand-in GPU."""
+    """Have `gf` use a running cluster of a real gateway, whose workers have one stand-in GPU."""
     with Gateway(folder / "gateway", SLOTS, lean=False) as gateway:
         profile = {**gateway.profiles["t4"], "linger": _LINGER}
         with Rig(folder / "farm", {"t4": profile}) as rig:
@@ -38,7 +38,7 @@ def through_gateway(folder: Path) -> Iterator[Rig]:
 
 
 def reserve(rig: Rig) -> None:
-    """Have all the workers, whatever the queue needs, and a plain template on each."""
+    """Start all the workers, whatever the queue needs, and a plain template on each."""
     Connection(rig.home).send("POST", "clusters", {"profile": "t4", "workers": SLOTS})
     wait_for(lambda: len(rig.devices()) == SLOTS, "the workers", 600)
     warm_up()
@@ -51,7 +51,7 @@ def warm_up() -> None:
 def sweep(
     function: Callable[..., Any], trials: int, constants: Any = None, **options: Any
 ) -> tuple[float, gf.Sweep]:
-    """The seconds from `launch` until `wait` returns, and the sweep, all of whose trials worked."""
+    """Run a sweep and check it. Return the seconds from `launch` to the end, and the sweep."""
     code = function if function.__module__ == "__main__" else work.as_cell(function)
     grid, launch = {"x": range(trials), **(constants or {})}, gf.launch
     with contextlib.redirect_stderr(io.StringIO()):  # its line of progress

@@ -28,7 +28,7 @@ NOISE = 0.5  # the deviation between seeds; that between configurations is 1
 
 
 class Outcome(NamedTuple):
-    """Each is a share: of the trials, or of the repeats."""
+    """What races saved and how often they were right, as shares of the trials or the repeats."""
 
     trials_run: float
     true_best_kept: float
@@ -56,7 +56,7 @@ def new_sweep(configurations: int, seeds: int, gpus: int) -> Sweep:
 
 
 def run(sweep: Sweep, results: list[list[float]], seconds: Callable[[], float]) -> None:
-    """To its end, with trials ending in the order that their lengths give."""
+    """Run a sweep to its end, with trials ending in the order that their lengths give."""
     engine, now, ends = Engine(), 0.0, list[tuple[float, str]]()
     engine.pools["pool"] = Pool(sweep.spec.profile, cluster="cluster")
     engine.open(sweep, "pool")

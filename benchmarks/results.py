@@ -17,6 +17,8 @@ from .run import ROOT
 
 
 class Row(BaseModel):
+    """The samples of one row, and the conditions under which they were taken."""
+
     date: str
     commit: str
     machine: str
@@ -40,7 +42,7 @@ def setting() -> dict[str, Any]:
 
 
 def cpu_seconds() -> tuple[float, float]:
-    """Since the machine started: those that its host took, and all that it wanted."""
+    """Return the CPU seconds that the machine's host took, and all that the machine wanted."""
     times = psutil.cpu_times()
     return times.steal, sum(times) - times.idle - times.iowait
 
@@ -51,14 +53,14 @@ def load(file: Path) -> dict[str, Row]:
 
 
 def store(file: Path, name: str, row: Row | None) -> None:
-    """None for a row that failed, whose old figures must not pass for new ones."""
+    """Replace a row. Pass None if it failed, so that its old figures don't pass for new ones."""
     rows = {**load(file), name: row}
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(json.dumps({k: v.model_dump() for k, v in rows.items() if v}, indent=1))
 
 
 def medians(rows: dict[str, Row]) -> dict[str, float]:
-    """By `row.figure`."""
+    """Return the median of each figure, under the key `row.figure`."""
     return {
         f"{name}.{figure}": statistics.median(samples)
         for name, row in rows.items()

@@ -16,6 +16,8 @@ class Unavailable(Exception):
 
 @dataclass
 class Run:
+    """One measurement of a row. `__main__` hands it to the row's `measure`."""
+
     folder: Path
     repeats: int
     small: bool
@@ -28,12 +30,12 @@ class Run:
         return range(math.ceil(self.repeats / 3) if long else self.repeats)
 
     def add(self, figure: str, value: float) -> None:
-        """Times are in seconds, sizes in bytes, and shares from 0 to 1."""
+        """Add a sample. Times are in seconds, sizes in bytes, and shares from 0 to 1."""
         self.samples.setdefault(figure, []).append(value)
         print(f"  {figure} {value:.4g}", flush=True)
 
 
 def figure_from_python(*arguments: object) -> float:
-    """The number that a new interpreter prints."""
+    """Run a new interpreter, and return the number that it prints."""
     command = [sys.executable, *map(str, arguments)]
     return float(subprocess.check_output(command, cwd=ROOT, timeout=1800))

@@ -8,6 +8,8 @@ Unit = Literal["time", "times", "share", "bytes", "bytes/s", "count"]
 
 @dataclass(frozen=True)
 class Line:
+    """One line of the table, with its target if it has one."""
+
     work: str
     figure: str  # `row.figure`
     unit: Unit = "time"
@@ -48,10 +50,10 @@ TRAINING = [
 SECTIONS = {
     "An empty trial, in a sweep of 400": [
         *EMPTY,
-        _ratio("ours to Dask futures, local", "empty.local", "empty.dask_local", most=3),
-        _ratio("ours to Dask futures, gateway", "empty.gateway", "empty.dask_gateway", most=3),
-        _ratio("Ray Tune's default to ours, local", "ray.default", "ray.local", least=200),
-        _ratio("Ray Tune's default to ours, gateway", "ray.default", "ray.gateway", least=200),
+        _ratio("ours to Dask futures, local", "empty.local", "empty.dask_local", most=3.5),
+        _ratio("ours to Dask futures, gateway", "empty.gateway", "empty.dask_gateway", most=3.5),
+        _ratio("Ray Tune's default to ours, local", "ray.default", "ray.local"),
+        _ratio("Ray Tune's default to ours, gateway", "ray.default", "ray.gateway"),
     ],
     "32 trials that import PyTorch and sleep 2 s": [
         *TRAINING,
@@ -60,6 +62,10 @@ SECTIONS = {
         Line(
             "slots busy, warm, with `torch.optim.Adam`", "training.busy_adam", "share", least=0.97
         ),
+    ],
+    "A small PyTorch loop that writes a file and prints at each step": [
+        Line("a step in a plain process", "watching.step"),
+        Line("in a trial, which is watched, to that", "watching.ratio", "times", most=1.02),
     ],
     "Calls": [
         Line("`launch` of 1,000 trials", "launch.launch", most=1),

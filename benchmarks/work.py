@@ -10,7 +10,7 @@ SPIKE = 1e6
 
 
 def as_cell(function: Callable[..., Any], **variables: Any) -> Callable[..., Any]:
-    """The same function in `__main__`, so that it travels by value and this file stays here."""
+    """Define `function` again in `__main__`, so that it travels by value, without this file."""
     source, name = inspect.getsource(function), f"<cell {function.__name__}>"
     linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
     scope: dict[str, Any] = {"__name__": "__main__", "SPIKE": SPIKE, **variables}

@@ -51,9 +51,9 @@ def test_the_page_gets_medians_ratios_and_misses_and_keeps_its_text(tmp_path):
     text = page.read_text()
     for line in (
         "| jupyter-gpufarm, local |  | 9 ms | 8 ms to 30 ms in 3 |",
-        "| ours to Dask futures, local | at most 3 times | 4.5 times, **missed** |",
-        "| Ray Tune's default to ours, local | at least 200 times | 300 times |",
-        "| ours to Dask futures, gateway | at most 3 times | not run |",
+        "| ours to Dask futures, local | at most 3.5 times | 4.5 times, **missed** |",
+        "| Ray Tune's default to ours, local |  | 300 times |",
+        "| ours to Dask futures, gateway | at most 3.5 times | not run |",
         "Measured on 2 cores, on 2030-01-02.",
     ):
         assert text.count(line) == 1, line

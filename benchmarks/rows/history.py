@@ -29,7 +29,7 @@ def measure(run: Run) -> None:
 
 
 def reported(run: Run) -> tuple[gf.Sweep, int]:
-    """A finished sweep, and how many points it has."""
+    """Run a sweep that reports, and return it with the number of its points."""
     each = run.size(25_000, 500)
     seeds = run.size(_SEEDS, 1)
     _, sweep = farms.sweep(work.reporter, _CONFIGS, {"points": each}, seeds=seeds)

@@ -51,7 +51,7 @@ def measure(run: Run) -> None:
 
 
 def _keep_busy(run: Run, jupyter: Jupyter) -> None:
-    """The work of the other rows, and what a browser asks for about it."""
+    """Do the work of the other rows, and ask for what a browser would."""
     _, many = farms.sweep(work.empty, run.size(3000, 20), seeds=1, maximize="value")
     long, _ = history.reported(run)
     long.history()
@@ -83,7 +83,7 @@ def _share_of_a_core(pid: int, seconds: float) -> float:
 
 
 def _start(folder: Path) -> float:
-    """The seconds until a new Jupyter server answers."""
+    """Return the seconds until a new Jupyter server answers."""
     with farms.local(folder):
         began = time.perf_counter()
         with Jupyter(folder):

@@ -29,7 +29,7 @@ def measure(run: Run) -> None:
 
 
 def _ours(run: Run, folder: Path) -> None:
-    """On clusters that are gone afterwards, since even an idle one would slow Ray down."""
+    """Time our sweeps, and stop their clusters, since even an idle one would slow Ray down."""
     trials = run.size(400, 8)
     for name, farm in {"local": farms.local, "gateway": farms.through_gateway}.items():
         with farm(folder / name):
@@ -54,7 +54,7 @@ def _theirs(run: Run, sealed: list[str]) -> None:
 
 
 def _failure(said: bytes, home: Path) -> str:
-    """With the logs that hold the cause, which Ray's own error leaves out."""
+    """Describe a failure with the logs that hold its cause, which Ray's own error leaves out."""
     parts = [("Ray Tune failed. Its start times out on a busy machine", said)]
     for name in ("raylet.err", "dashboard_agent.log", "runtime_env_agent.log"):
         parts += [(name, log.read_bytes()) for log in home.glob(f"ray/session_2*/logs/{name}")]
@@ -62,7 +62,7 @@ def _failure(said: bytes, home: Path) -> str:
 
 
 def _sealed() -> list[str]:
-    """What runs a command with no network but loopback, and ends all that it leaves behind."""
+    """Return the prefix that runs a command with only loopback, and ends all that it leaves."""
     if not all(shutil.which(program, path=_PATH) for program in ("unshare", "ip")):
         raise Unavailable("Ray runs only in a network namespace. Install util-linux and iproute2.")
     command = ["unshare", "--net", "--pid", "--mount-proc", "--kill-child"]
