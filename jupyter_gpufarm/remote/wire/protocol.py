@@ -10,6 +10,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple, NotRequired, Protocol, TypedDict, TypeGuard, Unpack
 
+from ..job import Evidence
+
 VERSION = 3  # raise it when a relay or an agent that is still running could not follow
 HANDLER = "gpufarm"
 CHUNK = 1 << 20
@@ -295,7 +297,7 @@ class Ended(_OfAttempt):
     pause: NotRequired[str | None]  # why the sweep must pause
     metrics: NotRequired[dict[str, Any]]
     arrays: NotRequired[dict[str, str]]
-    evidence: NotRequired[dict[str, Any]]
+    evidence: NotRequired[Evidence]
     untouched_gpu: NotRequired[UntouchedGpu]
     files: NotRequired[int]  # how many outputs; absent if the agent gave up on sending them
     stored: NotRequired[bool]  # whether the outputs are in `storage`
