@@ -10,9 +10,10 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from ..errors import InvalidSweep, suggest
+from ..owner import home_path
 from ..spec.code import has_place
 
-_LITTER = {"__pycache__", ".ipynb_checkpoints", ".git"}
+_NEVER_SHIPPED = {"__pycache__", ".ipynb_checkpoints", ".git"}
 
 
 class Selection:
@@ -20,10 +21,9 @@ class Selection:
         self.cwd = cwd
         self._include = _entries(include)
         self._found_outside: dict[str, list[Path]] = {}
-        dropped = [entry[1:] for entry in self._include if entry.startswith("!")]
-        patterns = [self._pattern(entry) for entry in [*dropped, *_entries(exclude)]]
+        entries = [each[1:] for each in self._include if each.startswith("!")] + _entries(exclude)
+        patterns = [self._pattern(entry) for entry in entries]
         self._exclude = _compile(patterns, "exclude")
-        entries = [*dropped, *_entries(exclude)]
         outside = [self._absolute(each) for each in entries if self._inside(each) is None]
         anywhere = [each for each in patterns if "/" not in each.rstrip("/")]
         self._exclude_outside = _compile([*anywhere, *outside], "exclude")
@@ -130,7 +130,9 @@ class Selection:
             name = (start / entry.name).as_posix()
             if entry.is_file():
                 yield name
-            elif entry.name in _LITTER or (searching and _is_foreign(Path(entry.path))):
+            elif entry.name in _NEVER_SHIPPED or (
+                searching and _is_skipped_in_search(Path(entry.path))
+            ):
                 continue
             else:
                 yield from self._walk(start / entry.name, searching, (*above, real))
@@ -141,13 +143,12 @@ def _is_within(path: str, tops: Sequence[Path]) -> bool:
     return not {real, *real.parents}.isdisjoint(tops)
 
 
-def _is_foreign(folder: Path) -> bool:
+def _is_skipped_in_search(folder: Path) -> bool:
     if folder.name.startswith(".") or folder.name == "node_modules":
         return True
     # Earlier sweeps hold copies and outputs, which would change the snapshot at every launch.
-    home = Path(os.environ.get("GPUFARM_HOME") or "~/gpufarm").expanduser()
     marks = (folder / "pyvenv.cfg", folder / "conda-meta")
-    return folder == home.resolve() or any(map(os.path.exists, marks))
+    return folder == home_path() or any(map(os.path.exists, marks))
 
 
 def _entries(entries: Sequence[str]) -> list[str]:

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from . import origins
 from .origins import Origin
-from .sources import parse
+from .syntax import last_name, parse, walk_imported
 
 OUTSIDE = "_modules"  # where modules from outside the working folder are put
+IMPORTERS = {"import_module", "__import__"}  # functions that import a module by its name
 _LARGEST_RESOURCE = 10_000_000
 
 
@@ -82,21 +83,16 @@ class Modules:
     def _resources(self, name: str, folder: Path) -> Iterator[Path]:
         """Small files beside a module that it names. `include` cannot reach out there."""
         nodes = list(ast.walk(self.trees[name])) if name in self.trees else []
-        names = {getattr(node, "id", None) or getattr(node, "attr", None) for node in nodes}
-        if not names & {"__file__", "files", "get_data"}:
+        if {"__file__", "files", "get_data"}.isdisjoint(map(last_name, nodes)):
             return
         texts = {node.value for node in nodes if isinstance(node, ast.Constant)}
-        places = [folder, *(each for each in folder.iterdir() if each.name in texts)]
-        places += [each for each in folder.iterdir() if _leads_a_path(each.name, texts)]
+        starts = {text.partition("/")[0] for text in texts if isinstance(text, str)}
+        places = [folder, *(each for each in folder.iterdir() if each.name in starts)]
         for place in filter(Path.is_dir, places):
             for file in filter(Path.is_file, place.iterdir()):
                 named = {file.name, file.relative_to(folder).as_posix()} & texts
                 if named and file.stat().st_size <= _LARGEST_RESOURCE:
                     yield file
-
-
-def _leads_a_path(name: str, texts: Iterable[object]) -> bool:
-    return any(isinstance(text, str) and text.startswith(f"{name}/") for text in texts)
 
 
 def _stem(file: Path) -> str:
@@ -119,30 +115,10 @@ def imports_in(tree: ast.AST, package: str) -> Iterator[str]:
         elif isinstance(node, ast.ImportFrom):
             base = absolute(node.level, node.module or "", package)
             yield base
-            for alias in node.names:
-                yield from (
-                    _family(base, deep=False) if alias.name == "*" else [f"{base}.{alias.name}"]
-                )
-        elif isinstance(node, ast.Call) and node.args:
-            called = getattr(node.func, "attr", None) or getattr(node.func, "id", None)
-            if called in ("import_module", "__import__"):
-                yield from _computed(node.args[0], package)
-
-
-def walk_imported(tree: ast.AST) -> Iterator[ast.AST]:
-    """Like `ast.walk`, without the blocks that never run in an imported module."""
-    pending = [tree]
-    while pending:
-        node = pending.pop()
-        yield node
-        test = ast.unparse(node.test) if isinstance(node, ast.If) else ""
-        if isinstance(node, ast.If) and test in _NEVER:
-            pending += node.orelse
-        else:
-            pending += ast.iter_child_nodes(node)
-
-
-_NEVER = {"TYPE_CHECKING", "typing.TYPE_CHECKING", "__name__ == '__main__'"}
+            for name in (alias.name for alias in node.names):
+                yield from _submodules(base, deep=False) if name == "*" else [f"{base}.{name}"]
+        elif isinstance(node, ast.Call) and node.args and last_name(node.func) in IMPORTERS:
+            yield from _computed(node.args[0], package)
 
 
 def _computed(argument: ast.expr, package: str) -> Iterable[str]:
@@ -151,15 +127,15 @@ def _computed(argument: ast.expr, package: str) -> Iterable[str]:
     while isinstance(start, ast.BinOp | ast.JoinedStr) and getattr(start, "values", True):
         start = start.left if isinstance(start, ast.BinOp) else start.values[0]
     if not (isinstance(start, ast.Constant) and isinstance(start.value, str)):
-        return _family(package, deep=True)
+        return _submodules(package, deep=True)
     name = start.value.lstrip(".")
     level = len(start.value) - len(name)
     if start is argument:
         return [absolute(level, name, package)]
-    return _family(absolute(level, name.rpartition(".")[0], package), deep=True)
+    return _submodules(absolute(level, name.rpartition(".")[0], package), deep=True)
 
 
-def _family(package: str, deep: bool) -> Iterator[str]:
+def _submodules(package: str, deep: bool) -> Iterator[str]:
     origin = origins.find(package) if package else None
     for folder in origin.folders if origin and origin.is_local else ():
         for file in sorted(folder.rglob("*.py") if deep else folder.glob("*.py")):

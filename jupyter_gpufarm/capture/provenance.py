@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
-_GIT_PATIENCE = 3
+_GIT_TIMEOUT = 3
 
 
 def versions(packages: Iterable[str]) -> dict[str, str]:
@@ -63,7 +63,7 @@ def _git(folder: Path, *arguments: str) -> str | None:
             capture_output=True,
             text=True,
             errors="replace",
-            timeout=_GIT_PATIENCE,
+            timeout=_GIT_TIMEOUT,
             check=True,
         ).stdout.strip()
     except (OSError, subprocess.SubprocessError):

@@ -23,12 +23,10 @@ from ..spec.options.launch_options import Options, read_options
 from ..spec.options.overriding import override_grid, override_options
 from ..spec.planning.design import Design, design
 from . import provenance
-from .launch_grid import read_axes
-from .programs.functions.function_reader import FunctionReader
 from .programs.program import snapshot_program
-from .programs.shipped_files import ShippedFiles, absence
-from .programs.swept import swept_values
-from .target import Target, target_of
+from .programs.shipped_files import absence
+from .target import Target, read_axes, target_of
+from .wording import warning
 
 
 @dataclass(frozen=True)
@@ -48,28 +46,20 @@ class Request:
         if reason := absence(target.absent) if target.absent else reason:
             if not planning:
                 raise InvalidSweep(reason, "code")
-            notes.append(Note(level="warning", text=reason))
+            notes.append(warning(reason))
         if target.absent:
             blank = {"digest": "", "python": "", "executable": "", "payload": {}, "notes": notes}
             return Code.model_validate({"signature": target.signature(), **blank})
-        files: dict[str, Any] = {"include": options.include, "exclude": options.exclude}
-        if callable(target.code):
-            swept = swept_values(with_examples(self.grid), takes_objects=True)
-            parcel = ShippedFiles(target.root.resolve(), staging, missing_ok=planning, **files)
-            reader = FunctionReader(target.code, parcel.root, list(swept), options.config)
-            code = reader.freeze(parcel, swept, options.metrics, self.objects)
-        else:
-            code = snapshot_program(
-                target.code,
-                staging,
-                root=target.root,
-                grid=with_examples(self.grid),
-                metrics=options.metrics,
-                missing_ok=planning,
-                config=options.config,
-                seeds=len(self.design.seeds),
-                **files,
-            )
+        code = snapshot_program(
+            target.code,
+            staging,
+            root=target.root,
+            grid=with_examples(self.grid),
+            missing_ok=planning,
+            seeds=len(self.design.seeds),
+            objects=self.objects,
+            **options.model_dump(include={"metrics", "include", "exclude", "config"}),
+        )
         found: dict[str, Any] = {"signature": target.titled(code.signature)}
         found["root"] = str(target.root)
         found["notes"] = [*notes, *code.notes]

@@ -5,25 +5,15 @@ from __future__ import annotations
 import ast
 import functools
 import linecache
-import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from types import CodeType
 from typing import Any
 
 from .functions.bytecode import line_range
+from .syntax import FunctionNode, first_line, parse
 
-Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
-
-
-@functools.lru_cache(maxsize=512)
-def parse(source: str | bytes) -> ast.Module:
-    """The tree, which callers must not change. It is empty if the source does not compile."""
-    try:
-        with warnings.catch_warnings(action="ignore"):  # the user saw them when the code ran
-            return ast.parse(source)
-    except (SyntaxError, ValueError):
-        return ast.Module([], [])
+Definition = FunctionNode | ast.Lambda
 
 
 def text_of(filename: str) -> str:
@@ -32,8 +22,8 @@ def text_of(filename: str) -> str:
 
 def definition_of(code: CodeType) -> Definition | None:
     for node in _definitions(parse(text_of(code.co_filename))):
-        first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
-        if first == code.co_firstlineno and getattr(node, "name", "<lambda>") == code.co_name:
+        name = getattr(node, "name", "<lambda>")
+        if first_line(node) == code.co_firstlineno and name == code.co_name:
             return node
     return None
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import os
 import tempfile
 from collections.abc import Callable, Iterable
@@ -49,3 +50,8 @@ class Staging:
                 f"{path} cannot be read: {error.strerror}. Fix that, or pass it to exclude=.",
                 field="include",
             ) from error
+
+
+def digest_of(data: Any, sort_keys: bool = False) -> str:
+    """Hash JSON data, for `Code.digest`."""
+    return hashlib.sha256(json.dumps(data, sort_keys=sort_keys).encode()).hexdigest()

@@ -9,20 +9,22 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InvalidSweep
-from ..spec.code import Signature
+from ..spec.code import Note, Signature
 from ..spec.files.reading import SUFFIXES, read_sweep_file
 from ..spec.files.recipe import Recipe
-from ..spec.grid.configurations import Grid
+from ..spec.files.table import read_table
+from ..spec.grid.configurations import TABLE, Grid, read_grid
 from ..spec.grid.space import with_examples
-from .programs.functions.function_reader import FunctionReader
-from .programs.functions.function_settings import offered_signature
-from .programs.program import Cell, Command, Notebook, Program, Script, signature_of_program
+from ..spec.options.overriding import override_grid
+from .functions.function_settings import offered_signature
+from .programs.kinds import Cell, Command, Notebook, Program, Script
+from .programs.program import signature_of_program
 from .programs.swept import swept_values
 
 
 @dataclasses.dataclass(frozen=True)
 class Target:
-    code: Callable[..., Any] | Program
+    code: Program
     root: Path  # the folder that trials get their files from
     recipe: Recipe | None = None
 
@@ -42,8 +44,6 @@ class Target:
         swept = swept_values(with_examples(grid or []), takes_objects=callable(self.code))
         if callable(self.code) and grid is None:
             return offered_signature(self.code)
-        if callable(self.code):
-            return FunctionReader(self.code, self.root.resolve(), list(swept), config).signature()
         if self.absent:  # a plan goes on without it, and a launch is refused when it freezes
             return Signature(name=self.absent.stem, parameters=[], takes_any=True)
         return self.titled(signature_of_program(self.code, self.root, swept, config))
@@ -122,3 +122,48 @@ def _arguments(given: Sequence[Any]) -> tuple[str, ...]:
         if not isinstance(word, str | os.PathLike) and type(word) not in (int, float):
             raise InvalidSweep(f"An argument is text, a path or a number, not {word!r}.", "code")
     return tuple(str(os.fspath(w) if isinstance(w, os.PathLike) else w) for w in given)
+
+
+def read_axes(
+    given: Any, folder: Path, target: Target, label: Callable[[Any], str] | None
+) -> tuple[Grid, list[Note]]:
+    """A table's path starts at `folder`. Axes that are given beside a table go before it."""
+    if isinstance(given, str | os.PathLike):
+        given = {TABLE: given}
+    if not isinstance(given, Mapping) or TABLE not in given:
+        return _read_grid(given, target, label), []
+    table, notes = given[TABLE], list[Note]()
+    if isinstance(table, str | os.PathLike):
+        path = folder / os.path.expanduser(table)
+        if path.suffix.lower() in (".json", ".yaml", ".yml", ".xlsx", ".xls", ".ods", ".parquet"):
+            raise InvalidSweep(
+                f"A table is a CSV or TSV file, not {path.name}. Save it as CSV, or read it "
+                "with pandas and pass the DataFrame.",
+                "grid",
+            )
+        table, notes = read_table(path, [each.name for each in target.signature().parameters])
+    rest = {name: values for name, values in given.items() if name != TABLE}
+    rows, axes = _read_grid(table, target, label), _read_grid(rest, target, label)
+    return override_grid(rows, axes, seeds_given=False), notes
+
+
+def _read_grid(given: Any, target: Target, label: Callable[[Any], str] | None) -> Grid:
+    if target.kind == "function":
+        return read_grid(given, label)
+    return [[_unlabelled(row) for row in axis] for axis in read_grid(given, _path_text)]
+
+
+def _path_text(value: Any) -> str:
+    if not isinstance(value, os.PathLike):
+        raise InvalidSweep(
+            f"Only a function can be given a {type(value).__name__} as a value. Other code takes "
+            "numbers, text, paths, lists and dicts: pass a name, and look it up in the code.",
+            "grid",
+        )
+    return str(os.fspath(value))
+
+
+def _unlabelled(data: Any) -> Any:
+    if isinstance(data, dict):
+        return data.get("$object") or {key: _unlabelled(item) for key, item in data.items()}
+    return list(map(_unlabelled, data)) if isinstance(data, list) else data

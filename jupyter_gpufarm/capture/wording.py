@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from ..spec.code import Note
+
 
 def listed(names: Iterable[str], most: int = 8) -> str:
     unique = list(dict.fromkeys(names))
@@ -17,3 +19,11 @@ def size_text(size: float) -> str:
             return f"{size:.3g} {unit}"
         size /= 1000
     return f"{size:.3g} TB"
+
+
+def info(text: str) -> Note:
+    return Note(level="info", text=text)
+
+
+def warning(text: str) -> Note:
+    return Note(level="warning", text=text)

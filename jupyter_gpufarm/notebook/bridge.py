@@ -17,7 +17,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ..capture.programs.functions.function_settings import offered_signature
+from ..capture.functions.function_settings import offered_signature
 from ..capture.request import signature
 from ..client.launching import preview, submit
 from ..errors import GpuFarmError, InvalidSweep

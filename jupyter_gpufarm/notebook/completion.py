@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from typing import Any
 
-from ..capture.programs.functions.function_settings import offered_signature
+from ..capture.functions.function_settings import offered_signature
 from ..errors import GpuFarmError
 from ..owner import home_path
 from ..spec.options.flags import FLAGS

@@ -10,7 +10,7 @@ from typing import Any
 from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
 from IPython.display import display
 
-from ..capture.programs.program import Cell
+from ..capture.programs.kinds import Cell
 from ..client.display import stills
 from ..client.launching import announced, submit
 from ..client.sweep import Sweep, get, views

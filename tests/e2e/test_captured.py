@@ -8,7 +8,7 @@ import s3fs
 import xarray as xr
 
 import jupyter_gpufarm as gf
-from jupyter_gpufarm.capture.programs.program import Cell
+from jupyter_gpufarm.capture.programs.kinds import Cell
 from jupyter_gpufarm.client import secrets
 from jupyter_gpufarm.errors import GpuFarmWarning
 

@@ -7,7 +7,7 @@ import torch
 from IPython.core.interactiveshell import InteractiveShell
 
 import jupyter_gpufarm as gf
-from jupyter_gpufarm.capture.programs.program import Cell
+from jupyter_gpufarm.capture.programs.kinds import Cell
 from jupyter_gpufarm.errors import GpuFarmWarning
 from tests.capture.programs.files import notebook_json
 

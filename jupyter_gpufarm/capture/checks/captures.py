@@ -11,10 +11,10 @@ from typing import Any
 
 from ...errors import suggest
 from .. import origins
+from ..data.holders import base_names
 from ..functions.bytecode import uses_of
-from ..functions.object_graph import ObjectGraph
+from ..functions.object_graph import ObjectGraph, Variable
 from ..functions.reducing import Reducer
-from ..functions.variables import Variable
 from .gpus import OTHER_GPU, other_gpu_warning
 
 _MOST_TEXTS = 20  # of one variable: enough to spot paths without a look at every word of a corpus
@@ -38,7 +38,7 @@ _ROLES = {
 
 
 class Captures:
-    """Watches the survey go by."""
+    """Watches the graph go by."""
 
     def __init__(self, reducer: Reducer) -> None:
         self.variables: dict[Variable, None] = {}
@@ -51,7 +51,7 @@ class Captures:
         role = _role(type(value))  # type: ignore[arg-type]
         if role == "text":
             texts = self.texts.setdefault(owner, [])
-            if len(texts) < _MOST_TEXTS and (value is owner.value or _is_telling(str(value))):
+            if len(texts) < _MOST_TEXTS and (value is owner.value or _may_be_a_place(str(value))):
                 texts.append(value if isinstance(value, PurePath) else str(value))
         elif role and role not in self._roles.get(owner, ()) and self._matters(role, value, owner):
             self._roles.setdefault(owner, {})[role] = value
@@ -77,18 +77,19 @@ class Captures:
 
 @functools.lru_cache(maxsize=1024)
 def _role(kind: type) -> str | None:
-    names = [f"{str(base.__module__).partition('.')[0]}.{base.__name__}" for base in kind.__mro__]
+    names = base_names(kind)
     if kind is str or issubclass(kind, PurePath) or "torch.device" in names:
         return "text"
     return next((_ROLES[name] for name in names if name in _ROLES), None)
 
 
-def _is_telling(text: str) -> bool:
+def _may_be_a_place(text: str) -> bool:
+    """Say whether the text may be a path or the name of a device."""
     return len(text) < 500 and any(mark in text for mark in "/.:")
 
 
-def missing_names(survey: ObjectGraph, reducer: Reducer) -> Iterator[str]:
-    functions = [each for each in survey.functions if origins.is_users(each.__globals__)]
+def missing_names(graph: ObjectGraph, reducer: Reducer) -> Iterator[str]:
+    functions = [each for each in graph.functions if origins.is_users(each.__globals__)]
     written = {name for each in functions for name in uses_of(each.__code__).writes}
     for function in functions:
         variables, needs = function.__globals__, uses_of(function.__code__).needs

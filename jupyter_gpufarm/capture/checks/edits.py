@@ -13,6 +13,7 @@ import psutil
 from ...remote.refitting import plain_function
 from ..functions.bytecode import behaviour, nested
 from ..modules import Modules
+from ..syntax import names_in, try_parse
 
 
 def edited_modules(modules: Modules, overridden: Collection[tuple[str, str]]) -> Iterator[str]:
@@ -21,7 +22,7 @@ def edited_modules(modules: Modules, overridden: Collection[tuple[str, str]]) ->
         module, file = sys.modules.get(name), modules.local[name].file
         if not (module and file) or file.stat().st_mtime < started:
             continue
-        if not tree.body and _has_error(file.read_bytes()):
+        if not tree.body and isinstance(try_parse(file.read_bytes()), Exception):
             yield f"{file.name} has a syntax error now, so trials that import it fail."
         elif _code_differs(module, tree) or _constants_differ(module, tree, overridden):
             yield (
@@ -31,14 +32,6 @@ def edited_modules(modules: Modules, overridden: Collection[tuple[str, str]]) ->
             )
 
 
-def _has_error(source: bytes) -> bool:
-    try:
-        ast.parse(source)
-    except (SyntaxError, ValueError):
-        return True
-    return False
-
-
 def _code_differs(module: ModuleType, tree: ast.Module) -> bool:
     if getattr(module.__spec__, "loader", None).__class__.__name__ != "SourceFileLoader":
         return False  # an import hook may have rewritten it
@@ -46,12 +39,7 @@ def _code_differs(module: ModuleType, tree: ast.Module) -> bool:
         compiled = compile(tree, "", "exec", dont_inherit=True)
     written = {behaviour(code) for code in nested(compiled)}
     defined = {node.name for node in tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)}
-    deleted = {
-        node.id
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Del)
-    }
-    if defined - deleted - vars(module).keys():
+    if defined - set(names_in(ast.walk(tree), ast.Del)) - vars(module).keys():
         return True
     for name in defined & vars(module).keys():  # a reload leaves removed functions behind
         value = vars(module)[name]
@@ -66,11 +54,7 @@ def _code_differs(module: ModuleType, tree: ast.Module) -> bool:
 def _constants_differ(
     module: ModuleType, tree: ast.Module, overridden: Collection[tuple[str, str]]
 ) -> bool:
-    stores = [
-        node.id
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)
-    ]
+    stores = names_in(ast.walk(tree), ast.Store | ast.Del)
     for node in tree.body:
         match node:
             case ast.Assign([ast.Name(name)], ast.Constant(value)) | ast.AnnAssign(

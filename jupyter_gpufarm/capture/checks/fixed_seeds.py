@@ -7,8 +7,9 @@ import re
 import sys
 from collections.abc import Iterator
 
-from ..functions.variables import defaults_of
-from .units import UNKNOWN, Unit
+from ..functions.signature import defaults_of
+from ..syntax import UNKNOWN, calls_in
+from .units import Unit
 
 # Only what seeds a whole library. A generator of one's own with a fixed seed is the usual way to
 # keep a data split the same in every trial.
@@ -44,8 +45,7 @@ def fixed_seeds(units: list[Unit]) -> Iterator[str]:
 
 
 def _seedings(unit: Unit, wrappers: Wrappers) -> Iterator[tuple[ast.Call, ast.expr | None]]:
-    calls = [node for node in unit.nodes if isinstance(node, ast.Call)]
-    for call in sorted(calls, key=lambda node: (node.lineno, node.col_offset)):
+    for call in calls_in(unit.nodes):
         called = ast.unparse(call.func)
         if called.rpartition(".")[2] in wrappers:
             position, name = wrappers[called.rpartition(".")[2]]

@@ -11,11 +11,10 @@ from typing import Any
 
 from .. import origins
 from ..functions.object_graph import ObjectGraph
-from ..functions.variables import closure_of
-from ..modules import Modules, walk_imported
-from ..sources import definition_of
-
-UNKNOWN = object()
+from ..functions.signature import closure_of
+from ..modules import Modules
+from ..sources import Definition, definition_of
+from ..syntax import UNKNOWN, names_in, walk_imported
 
 
 @dataclass
@@ -23,19 +22,14 @@ class Unit:
     """A function or the top of a module, and the values of the outer names that it can see."""
 
     name: str
-    node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.Module
+    node: Definition | ast.Module
     variables: Mapping[str, Any]
 
     def __post_init__(self) -> None:
-        self.nodes = list(
-            walk_imported(self.node) if isinstance(self.node, ast.Module) else ast.walk(self.node)
-        )
-        self._bound = [
-            node.arg if isinstance(node, ast.arg) else node.id
-            for node in self.nodes
-            if isinstance(node, ast.arg)
-            or (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
-        ]
+        walk = walk_imported if isinstance(self.node, ast.Module) else ast.walk
+        self.nodes = list(walk(self.node))
+        parameters = [node.arg for node in self.nodes if isinstance(node, ast.arg)]
+        self._bound = parameters + names_in(self.nodes, ast.Store)
 
     def constant(self, node: ast.expr, depth: int = 0) -> Any:
         """The value of an expression if it is the same in every trial, else UNKNOWN."""
@@ -63,10 +57,10 @@ class Unit:
         return any(ast.unparse(each) == text for each in stores)
 
 
-def running_code(survey: ObjectGraph, modules: Modules) -> list[Unit]:
+def running_code(graph: ObjectGraph, modules: Modules) -> list[Unit]:
     """The captured functions, and those of local modules that they name, directly or not."""
     units = []
-    for function in survey.functions:
+    for function in graph.functions:
         if origins.is_users(function.__globals__) and (node := definition_of(function.__code__)):
             name = function.__qualname__.rpartition("<locals>.")[2]
             units.append(Unit(name, node, {**function.__globals__, **closure_of(function)}))
@@ -75,23 +69,19 @@ def running_code(survey: ObjectGraph, modules: Modules) -> list[Unit]:
         for each in tree.body:
             if isinstance(each, ast.FunctionDef | ast.ClassDef):
                 waiting.setdefault(each.name, []).append((module, each))
-    names = [
-        name.partition(".")[0]
-        for module, name in sorted(survey.references)
-        if module in modules.local
-    ]
-    names += [name for unit in units for name in _names_in(unit)]
+    references = sorted(graph.references)
+    names = [name.partition(".")[0] for module, name in references if module in modules.local]
+    names += [name for unit in units for name in _outer_names(unit)]
     while names:
         for module, each in waiting.pop(names.pop(), ()):
-            variables = getattr(sys.modules.get(module), "__dict__", None) or _literals(
-                modules.trees[module]
-            )
+            imported = getattr(sys.modules.get(module), "__dict__", None)
+            variables = imported or _literals(modules.trees[module])
             is_class = isinstance(each, ast.ClassDef)
             for member in each.body if is_class else [each]:
                 if isinstance(member, ast.FunctionDef):
                     path = f"{each.name}.{member.name}" if is_class else member.name
                     units.append(Unit(f"{module}.{path}", member, variables))
-                    names += _names_in(units[-1])
+                    names += _outer_names(units[-1])
     return units
 
 
@@ -105,7 +95,7 @@ def importing_code(modules: Modules) -> list[Unit]:
     return units
 
 
-def _names_in(unit: Unit) -> list[str]:
+def _outer_names(unit: Unit) -> list[str]:
     """What it takes from outside: globals, members of modules, and what it imports."""
     imported = {node.asname or node.name for node in unit.nodes if isinstance(node, ast.alias)}
     names = []

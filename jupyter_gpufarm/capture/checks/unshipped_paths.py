@@ -9,9 +9,9 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path, PurePath
 
 from ...spec.code import has_place
-from ..devices.abstract_values import last_name
-from ..functions.variables import Variable
+from ..functions.object_graph import Variable
 from ..includes import Selection
+from ..syntax import last_name, names_in
 from .units import Unit
 
 _BUILDS = {"Path", "PurePath", "join", "joinpath", "str", "expanduser", "abspath", "format"}
@@ -81,11 +81,7 @@ def _problem(text: str, shipped: Collection[str], selection: Selection) -> str |
     home = Path(os.path.expanduser("~"))
     if not any(path.is_relative_to(each) and len(each.parts) > 1 for each in (home, cwd)):
         return None
-    way = (
-        f"include=[{path.relative_to(cwd).as_posix()!r}]"
-        if cwd in path.parents
-        else "it to include="
-    )
+    way = f"include=[{str(path.relative_to(cwd))!r}]" if cwd in path.parents else "it to include="
     return (
         "which only workers that share this disk can see. "
         f"If yours do not, make it relative to the working folder and pass {way}."
@@ -141,10 +137,8 @@ def _uses(
         parent = parents[parent]  # a method of the path
     if isinstance(parent, ast.Call):
         called = last_name(parent.func)
-        modes = [
-            getattr(each, "value", None)
-            for each in (*parent.args, *(k.value for k in parent.keywords))
-        ]
+        arguments = (*parent.args, *(keyword.value for keyword in parent.keywords))
+        modes = [getattr(each, "value", None) for each in arguments]
         if called in _BUILDS:
             yield from _uses(parent, parents, unit, depth)
         elif _WRITES.fullmatch(called) or (
@@ -159,9 +153,5 @@ def _uses(
         yield from _uses(parent, parents, unit, depth)
     elif isinstance(parent, ast.Assign) and isinstance(parent.targets[0], ast.Name) and depth < 2:
         for each in unit.nodes:
-            if (
-                isinstance(each, ast.Name)
-                and each.id == parent.targets[0].id
-                and isinstance(each.ctx, ast.Load)
-            ):
+            if names_in([each], ast.Load) == [parent.targets[0].id]:
                 yield from _uses(each, parents, unit, depth + 1)

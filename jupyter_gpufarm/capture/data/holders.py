@@ -15,7 +15,8 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
-from .refusal import Unsendable
+from ..functions.reductions import Unsendable
+from ..functions.signature import without_partials
 
 _READER = re.compile(r"(?<!th)read|(?<!up)(?<!down)load|open|^Parquet", re.IGNORECASE)
 _DEEPEST = 6
@@ -46,12 +47,11 @@ def by_class(value: Any, table: Mapping[str, Any]) -> Any:
 
 def class_names(value: Any) -> tuple[str, ...]:
     """Name the class of `value` and its bases as `package.Class`, so no library is imported."""
-    kind: type = type(value)
-    return _names(kind)
+    return base_names(type(value))  # type: ignore[arg-type]
 
 
 @functools.lru_cache(maxsize=1024)
-def _names(kind: type) -> tuple[str, ...]:
+def base_names(kind: type) -> tuple[str, ...]:
     return tuple(f"{str(c.__module__).partition('.')[0]}.{c.__name__}" for c in kind.__mro__)
 
 
@@ -123,8 +123,7 @@ def _dask_layer(layer: Any) -> list[Held]:
 
 def _read_by(function: Any, arguments: Any) -> list[Held]:
     """Find the files among a Dask task's arguments, if its function is named like a reader."""
-    while isinstance(function, functools.partial):
-        function = function.func
+    function = without_partials(function)
     if not _READER.search(getattr(function, "__name__", type(function).__name__)):
         return []
     paths = (each for each in _leaves(arguments) if _is_path(each))

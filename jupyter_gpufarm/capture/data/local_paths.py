@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import dataclasses
 import os
 from collections.abc import Mapping
 from pathlib import Path, PurePath
@@ -13,9 +12,8 @@ from ...remote.captured import files
 from ..functions.reductions import Call, Reduction, default_reduction
 from ..includes import Selection
 from . import holders, open_files
-from .data_sources import Source
 from .holders import Held, class_names
-from .shipping import MOST_BYTES
+from .shipping import MOST_BYTES, DataSource
 
 _DEEPEST = 10
 _XARRAY = {"xarray.Dataset", "xarray.DataArray", "xarray.DataTree", "xarray.Variable"}
@@ -27,7 +25,7 @@ class LocalPaths:
     """Reduces the objects that read local files, for `Reducer`, and lists those files."""
 
     def __init__(self, selection: Selection) -> None:
-        self.sources: dict[tuple[str, str], Source] = {}
+        self.sources: dict[tuple[str, str], DataSource] = {}
         self.labels: set[str] = set()  # paths that objects keep only as a record
         self._selection = selection
         self._done: dict[int, tuple[Any, Reduction]] = {}  # keeps values alive, so ids stay unique
@@ -78,21 +76,18 @@ class LocalPaths:
     def _place(self, held: Held, part: str = "") -> Call | None:
         """Give what stands for a path on the worker, or None unless it names local files."""
         path = _absolute(held.path)
-        source = Source(path or "", part, held.writable, held.written)
+        source = DataSource(path or "", part, held.writable, held.written)
         if path is None or not source.matches():
             return None
         place = self._locate(source)
         return Call(Path, (place,)) if isinstance(held.path, PurePath) else place
 
-    def _locate(self, source: Source) -> Call:
+    def _locate(self, source: DataSource) -> Call:
         known = self.sources.setdefault((source.path, source.part), source)
-        self.sources[source.path, source.part] = dataclasses.replace(
-            known,
-            writable=known.writable or source.writable,
-            written=known.written or source.written,
-            linked=list(dict.fromkeys([*known.linked, *source.linked])),
-            movable=known.movable and source.movable,
-        )
+        known.writable |= source.writable
+        known.written |= source.written
+        known.linked = list(dict.fromkeys([*known.linked, *source.linked]))
+        known.movable &= source.movable
         return Call(files.locate, (source.path, source.part))
 
     def _memory_map(self, array: Any) -> Reduction | None:

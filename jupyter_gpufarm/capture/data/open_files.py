@@ -10,12 +10,11 @@ from contextlib import suppress
 from typing import Any
 
 from ...remote.captured import readers
-from ..functions.reductions import Call, Reduction
-from .data_sources import Source
+from ..functions.reductions import Call, Reduction, Unsendable
 from .holders import by_class
-from .refusal import Unsendable
+from .shipping import DataSource
 
-Locate = Callable[[Source], Any]  # gives what stands for the source's path on a worker
+Locate = Callable[[DataSource], Any]  # gives what stands for the source's path on a worker
 
 _IN_THE_FUNCTION = "Open it inside the function instead."
 _FOR_READING = "Open it with mode='r'. To write, create a file inside the function."
@@ -35,17 +34,17 @@ def memory_map(array: Any, locate: Locate) -> Reduction | None:
     if whole.filename is None or whole.mode == "c" or not os.path.isfile(whole.filename):
         return None
     offset = whole.offset + array.ctypes.data - whole.ctypes.data
-    path = locate(Source(os.path.abspath(whole.filename)))
+    path = locate(DataSource(os.path.abspath(whole.filename)))
     return readers.map_array, (path, array.dtype, array.shape, array.strides, offset)
 
 
-def _source(path: Any, what: str) -> Source:
+def _source(path: Any, what: str) -> DataSource:
     if not isinstance(path, str) or not os.path.isfile(path):
         raise Unsendable(f"{what} that is closed, or is not on this disk", _IN_THE_FUNCTION)
-    return Source(os.path.abspath(path))
+    return DataSource(os.path.abspath(path))
 
 
-def _hdf5_source(file: Any) -> Source:
+def _hdf5_source(file: Any) -> DataSource:
     source = _source(file.filename if file and file.driver != "core" else None, "an HDF5 file")
     if file.mode != "r":
         raise Unsendable("an HDF5 file that is open for writing", _FOR_READING)
@@ -62,7 +61,7 @@ def _hdf5(value: Any, locate: Locate) -> Reduction:
     return readers.member, (Call(readers.open_file, arguments), value.name)
 
 
-def _follow_links(source: Source, node: Any) -> None:
+def _follow_links(source: DataSource, node: Any) -> None:
     """Add the files of external links and virtual datasets. HDF5 fills in for a missing one."""
     h5py, names = sys.modules["h5py"], []
 

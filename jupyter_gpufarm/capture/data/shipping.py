@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
+import glob
 import itertools
-import json
 import os
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
@@ -16,9 +16,8 @@ from ...errors import InvalidSweep
 from ...remote.captured.files import ARCHIVE, LARGEST_HASHED, sha256_of
 from ...spec.code import Blob, Note
 from ..includes import Selection
-from ..staging import Staging
-from ..wording import listed, size_text
-from .data_sources import Source
+from ..staging import Staging, digest_of
+from ..wording import info, listed, size_text
 
 MOST_BYTES = 500_000_000  # shipped without `include`, for all sources together
 MOST_FILES = 50_000
@@ -36,8 +35,39 @@ _BUCKET = "put it in a bucket and open it from there"
 
 
 @dataclass
+class DataSource:
+    """A local file, store or glob that a captured object reads."""
+
+    path: str  # absolute
+    part: str = ""  # the only subfolder of it that the object reads
+    writable: bool = False  # the object would let the code write to it
+    written: bool = False  # the code is meant to write to it
+    linked: list[str] = field(default_factory=list)  # other files that it refers to
+    movable: bool = True  # false if it refers to other files by their absolute paths
+
+    @property
+    def name(self) -> str:
+        return os.path.join(self.path, self.part) if self.part else self.path
+
+    def matches(self) -> list[str]:
+        """Give the files and folders that its name stands for."""
+        if os.path.exists(self.name):
+            return [self.name]
+        return sorted(glob.glob(self.name, recursive=True))
+
+    def files(self) -> Iterator[tuple[str, os.stat_result]]:
+        """List its files in a fixed order, with a folder's own files before its subfolders."""
+        for top in (*self.matches(), *self.linked):
+            for path in _below(top) if os.path.isdir(top) else [top]:
+                with suppress(FileNotFoundError):  # a broken link
+                    yield path, os.stat(path)
+
+
+@dataclass
 class _Item:
-    source: Source
+    """A source with its files, and the route that has been chosen for it."""
+
+    source: DataSource
     files: dict[str, os.stat_result]
     route: Route | None
 
@@ -50,7 +80,7 @@ class Shipment:
     """The captured data of one launch. `snapshot` makes it from the sources of `LocalPaths`."""
 
     def __init__(
-        self, sources: Iterable[Source], selection: Selection, included: Mapping[str, Path]
+        self, sources: Iterable[DataSource], selection: Selection, included: Mapping[str, Path]
     ) -> None:
         self.payload: dict[str, Blob] = {}
         self._selection, self._included = selection, included
@@ -74,32 +104,30 @@ class Shipment:
             if not _may_change(item)
             for name, status in item.files.items()
         ]
-        return plan, _digest([list(plan["places"].values()), plan["shipped"], versions])
+        return plan, digest_of([list(plan["places"].values()), plan["shipped"], versions])
 
     def notes(self) -> Iterator[Note]:
         def names(*routes: Route) -> str:
             return listed(self._shown(i.source.name) for i in self._items if i.route in routes)
 
-        texts = []
         if shipped := names("worker"):
             size = size_text(sum(blob.size for blob in self.payload.values()))
-            texts.append(f"Captured data is sent to each worker once ({size}): {shipped}.")
+            yield info(f"Captured data is sent to each worker once ({size}): {shipped}.")
         if large := names("large"):
-            texts.append(
+            yield info(
                 f"Too large to ship without include=, so workers must see it themselves: {large}."
             )
         if left := names("excluded", "linked"):
-            texts.append(f"Not shipped, so workers must see it themselves: {left}.")
+            yield info(f"Not shipped, so workers must see it themselves: {left}.")
         if written := names("written"):
-            texts.append(f"Trials write to the original, so workers must see it: {written}.")
+            yield info(f"Trials write to the original, so workers must see it: {written}.")
         if own := [i.source.name for i in self._items if i.route == "trial" and i.source.written]:
-            texts.append(
+            yield info(
                 f"Each trial writes to its own copy of {listed(map(self._shown, own))}. "
                 "What it changes comes back among its outputs."
             )
-        return (Note(level="info", text=text) for text in texts)
 
-    def _item(self, source: Source) -> _Item:
+    def _item(self, source: DataSource) -> _Item:
         listing = source.files()
         files = dict(itertools.islice(listing, _MOST_LISTED))
         is_included = self._is_included(source, files)
@@ -121,7 +149,7 @@ class Shipment:
             route = "worker"
         return _Item(source, files, route)
 
-    def _is_included(self, source: Source, files: Iterable[str]) -> bool:
+    def _is_included(self, source: DataSource, files: Iterable[str]) -> bool:
         if self._selection.includes_outside(source.matches()):
             return True
         return bool(self._real and files) and self._real.issuperset(map(os.path.realpath, files))
@@ -159,7 +187,7 @@ class Shipment:
             large[name.lstrip("/")] = f"data/{blob.sha256}"
             self.payload[f"data/{blob.sha256}"] = blob
         folders = sorted(i.source.name.lstrip("/") for i in items if os.path.isdir(i.source.name))
-        digest = _digest([self.payload[ARCHIVE].sha256, large, folders])
+        digest = digest_of([self.payload[ARCHIVE].sha256, large, folders])
         return {"large": large, "folders": folders, "digest": digest}
 
     def _check(self, item: _Item, count: int) -> dict[str, Any]:
@@ -205,6 +233,12 @@ class Shipment:
         return self._selection.name_of(path) or path
 
 
+def _below(top: str) -> Iterator[str]:
+    for folder, subfolders, names in os.walk(top, followlinks=True):
+        subfolders.sort()
+        yield from (os.path.join(folder, name) for name in sorted(names))
+
+
 def _may_change(item: _Item) -> bool:
     return item.source.written or (item.route == "excluded" and item.source.writable)
 
@@ -221,7 +255,3 @@ def _pack(names: list[str], file: BinaryIO) -> None:
                 ) from error
             # ZipInfo's fixed date keeps the archive's hash a hash of the content.
             archive.writestr(zipfile.ZipInfo(name.lstrip("/")), content)
-
-
-def _digest(parts: Any) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

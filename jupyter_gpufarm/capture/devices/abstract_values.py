@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
+
+from ..syntax import last_name
 
 # A thing's fields are the steps of `remote.refitting`, and these marks:
 HOME = "home"  # the device that its tensors were put on
@@ -47,6 +48,15 @@ class Thing:
     unmoved: Thing | None = None  # the same data before `.to(device)`
     is_opened: bool = False  # its holder lists it only because one of its own fields was set
     retry: Term | None = None  # the call that made it, to make again if it is just a device
+
+    def class_member(self, name: str) -> Value | None:
+        """Look up an attribute on this class, and then on its bases."""
+        found = (base.class_member(name) for base in self.bases if isinstance(base, Thing))
+        return self.fields.get(("attr", name)) or next(filter(None, found), None)
+
+    def decorators(self) -> set[str]:
+        node = self.definition[0] if self.definition else None
+        return {last_name(each) for each in getattr(node, "decorator_list", ())}
 
 
 Value = Term | Thing
@@ -112,21 +122,3 @@ def as_term(value: Value, depth: int = 0) -> Term | None:
 def as_terms(*values: Value) -> list[Term] | None:
     terms = [term for value in values if (term := as_term(value))]
     return terms if len(terms) == len(values) else None
-
-
-def choose(test: Term, then: Value, otherwise: Value) -> Value:
-    """Return the value that results from an `if` whose test depends on the hardware."""
-    if then is otherwise:
-        return then
-    if isinstance(then, Thing) and isinstance(otherwise, Thing):
-        data = then.unmoved or then
-        if data is (otherwise.unmoved or otherwise):
-            homes = then.fields.get(HOME, UNSET), otherwise.fields.get(HOME, UNSET)
-            return Thing({**data.fields, HOME: choose(test, *homes)}, kind=data.kind, unmoved=data)
-    terms = as_terms(then, otherwise)
-    return Term("if", test, *terms) if terms else lost()
-
-
-def last_name(node: ast.expr) -> str:
-    """Return `c` for `a.b.c`."""
-    return str(getattr(node, "attr", None) or getattr(node, "id", ""))

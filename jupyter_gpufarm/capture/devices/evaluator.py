@@ -11,6 +11,7 @@ from dataclasses import replace
 from types import ModuleType
 from typing import Any
 
+from ..syntax import last_name
 from . import known_calls
 from .abstract_values import (
     HOME,
@@ -23,14 +24,13 @@ from .abstract_values import (
     as_terms,
     call,
     constant,
-    last_name,
     module,
     varies,
 )
 from .branches import Branches
 from .folding import NOTHING
 from .known_calls import Arguments, derived
-from .operations import apply, class_member, decorators_of, either, item_step, operate, part_of
+from .operations import apply, either, item_step, operate, part_of
 
 RETURN = "<return>"  # the name under which a scope keeps its function's result
 _PROPERTIES = {"property", "cached_property"}
@@ -102,6 +102,10 @@ class Evaluator:
         children = [each for each in ast.iter_child_nodes(node) if isinstance(each, ast.expr)]
         return derived(map(of, children))
 
+    def derive(self, node: ast.AST, scope: Scope) -> Thing:
+        """Return a value that comes from `node` by unknown steps, as a loop's variable does."""
+        return derived([self.evaluate(node, scope)])
+
     def _lookup(self, name: str, scope: Scope) -> Value:
         owner = scope.owner_of(name)
         if name in owner.names:
@@ -154,11 +158,11 @@ class Evaluator:
         if found is None and name == "device" and isinstance(home := holder.fields.get(HOME), Term):
             return Term("call", self.attribute(module("torch"), "device"), constant({}), home)
         if found is None and name in known_calls.OFF_DEVICE:
-            return (
-                Thing() if varies(holder) else part_of(holder, step, None, getattr, constant(name))
-            )
-        found = found or class_member(holder.kind or holder, name)
-        if holder.kind and isinstance(found, Thing) and decorators_of(found) & _PROPERTIES:
+            if varies(holder):
+                return Thing()
+            return part_of(holder, step, None, getattr, constant(name))
+        found = found or (holder.kind or holder).class_member(name)
+        if holder.kind and isinstance(found, Thing) and found.decorators() & _PROPERTIES:
             return self._invoke(found, Arguments([holder]))
         return part_of(holder, step, found, getattr, constant(name))
 
@@ -178,7 +182,7 @@ class Evaluator:
     def _comprehension(self, node: Any, scope: Scope) -> Thing:
         inner, inputs = Scope(None, scope), []
         for loop in node.generators:
-            inputs.append(derived([self.evaluate(loop.iter, inner)]))
+            inputs.append(self.derive(loop.iter, inner))
             self.bind(loop.target, derived(inputs[-1:]), inner)
         element = self.evaluate(getattr(node, "elt", None) or node.value, inner)
         lost_inputs = [each for each in inputs if HOME not in each.fields]
@@ -203,7 +207,7 @@ class Evaluator:
         if isinstance(receiver, Term) and receiver.dotted:
             return self._invoke(self.attribute(receiver, name), arguments)
         if isinstance(receiver, Thing):
-            method = class_member(receiver.kind or receiver, name)
+            method = (receiver.kind or receiver).class_member(name)
             if isinstance(method, Thing) and method.definition:
                 return self._call_method(method, receiver, arguments)
         self._mutate(node.func, receiver, arguments, scope)
@@ -212,10 +216,9 @@ class Evaluator:
     def arguments(self, node: ast.Call, scope: Scope) -> Arguments:
         arguments = Arguments()
         for each in node.args:
-            is_known = not (isinstance(each, ast.Starred) or arguments.spread)
-            (arguments.positional if is_known else arguments.spread).append(
-                self.evaluate(each, scope)
-            )
+            is_spread = isinstance(each, ast.Starred) or arguments.spread
+            group = arguments.spread if is_spread else arguments.positional
+            group.append(self.evaluate(each, scope))
         for keyword in node.keywords:
             value = self.evaluate(keyword.value, scope)
             if keyword.arg:
@@ -273,7 +276,7 @@ class Evaluator:
         return scope.names.get(RETURN) or constant(None)
 
     def _call_method(self, method: Thing, receiver: Thing, arguments: Arguments) -> Value:
-        decorators = decorators_of(method)
+        decorators = method.decorators()
         first: list[Value] = []
         if "classmethod" in decorators:
             first = [receiver.kind or receiver]
@@ -283,7 +286,7 @@ class Evaluator:
 
     def _instance(self, kind: Thing, arguments: Arguments) -> Thing:
         instance = Thing(kind=kind)
-        init = class_member(kind, "__init__")
+        init = kind.class_member("__init__")
         if isinstance(init, Thing) and init.definition:
             self._call_method(init, instance, arguments)
             return instance
@@ -293,12 +296,12 @@ class Evaluator:
         instance.fields.update(derived(arguments.spread).fields)
         given = dict(zip(names, arguments.positional, strict=False)) | arguments.keywords
         for name in names:
-            value = given.get(name) or class_member(kind, name)
+            value = given.get(name) or kind.class_member(name)
             if isinstance(value, Thing) and "factory" in value.fields:
                 value = self._invoke(value.fields["factory"], Arguments())
             if value:
                 instance.fields["attr", name] = value
-        after = class_member(kind, "__post_init__")
+        after = kind.class_member("__post_init__")
         if isinstance(after, Thing) and after.definition:
             self._call_method(after, instance, Arguments())
         return instance
@@ -312,12 +315,9 @@ class Evaluator:
                     scope = scope.parent.owner_of(name)
                 self._store(scope.names, name, anchored(value, scope, name))
             case ast.Tuple(items) | ast.List(items):
+                has_star = _any_starred(items)
                 for index, each in enumerate(items):
-                    part = (
-                        derived([value])
-                        if _any_starred(items)
-                        else self._item(value, constant(index))
-                    )
+                    part = derived([value]) if has_star else self._item(value, constant(index))
                     self.bind(each.value if isinstance(each, ast.Starred) else each, part, scope)
             case ast.Attribute(base) | ast.Subscript(base):
                 self._bind_part(base, self._step(target, scope), value, scope)

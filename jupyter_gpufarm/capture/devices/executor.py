@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..modules import absolute
-from ..sources import parse
+from ..syntax import last_name, parse
 from . import known_calls
 from .abstract_values import (
     HOME,
@@ -22,7 +22,6 @@ from .abstract_values import (
     Value,
     as_term,
     constant,
-    last_name,
     module,
     varies,
 )
@@ -30,7 +29,7 @@ from .branches import Branches, Changes
 from .evaluator import RETURN, Evaluator, anchored, declared_fields
 from .folding import peek
 from .known_calls import Arguments, derived
-from .operations import class_member, operate
+from .operations import operate
 
 _WRAPPING_MAGICS = {"time", "capture", "prun"}
 _MOST_FORKS = 2000
@@ -70,33 +69,29 @@ class Executor:
             case ast.Expr(source):
                 self._effect(source, scope)
             case ast.Assert(test):
-                if (
-                    (term := as_term(self.values.evaluate(test, scope)))
-                    and term.varies
-                    and self.branches.open
-                ):
+                term = as_term(self.values.evaluate(test, scope))
+                if term and term.varies and self.branches.open:
                     self._probes.append(Term("if", term, constant(True), UNSET))
             case ast.Raise():
                 self._probes.append(UNSET)
             case ast.Return(source):
-                self.branches.store(
-                    scope.names, RETURN, self._attempt(source or ast.Constant(None), scope)
-                )
+                value = self._attempt(source or ast.Constant(None), scope)
+                self.branches.store(scope.names, RETURN, value)
             case ast.If() | ast.Try():
                 self._branch(node, [], scope)
             case ast.With(items, body):
                 for item in items:
                     if item.optional_vars:
-                        value = derived([self.values.evaluate(item.context_expr, scope)])
+                        value = self.values.derive(item.context_expr, scope)
                         self.values.bind(item.optional_vars, value, scope)
                 self.run(body, scope)
             case ast.For(target, source, body):
-                self.values.bind(target, derived([self.values.evaluate(source, scope)]), scope)
+                self.values.bind(target, self.values.derive(source, scope), scope)
                 self._loop(body, scope)
             case ast.While(_, body):
                 self._loop(body, scope)
             case ast.Match(subject, cases):
-                matched = derived([self.values.evaluate(subject, scope)])
+                matched = self.values.derive(subject, scope)
                 self._loop([each for case in cases for each in case.body], scope, matched)
             case ast.FunctionDef():
                 self._define(node, self.values.function(node, scope), scope)
@@ -155,14 +150,11 @@ class Executor:
         for each in body.names.values():
             if isinstance(each, Thing) and each.definition and each.definition[0] in node.body:
                 each.kind = kind if isinstance(each.definition[0], ast.FunctionDef) else None
-        if "__init__" not in body.names and any(
-            "dataclass" in ast.unparse(each) for each in node.decorator_list
-        ):
-            defaults = {name: class_member(kind, name) for name in declared_fields(kind)}
-            init = {
-                ("default", name): each for name, each in defaults.items() if isinstance(each, Term)
-            }
-            kind.fields["attr", "__init__"] = Thing(dict(init))
+        is_dataclass = any("dataclass" in ast.unparse(each) for each in node.decorator_list)
+        if is_dataclass and "__init__" not in body.names:
+            members = {("default", name): kind.class_member(name) for name in declared_fields(kind)}
+            defaults = {step: each for step, each in members.items() if isinstance(each, Term)}
+            kind.fields["attr", "__init__"] = Thing(dict(defaults))
         return kind
 
     def _import(self, node: ast.Import | ast.ImportFrom, scope: Scope) -> None:
@@ -171,9 +163,8 @@ class Executor:
             if isinstance(node, ast.ImportFrom):
                 package = (scope.owner_of("").live or {}).get("__package__") or ""
                 name = absolute(node.level, node.module or "", package)
-            is_probe = name.partition(".")[0] in known_calls.GPU_PACKAGES and bool(
-                self.branches.open
-            )
+            top = name.partition(".")[0]
+            is_probe = top in known_calls.GPU_PACKAGES and bool(self.branches.open)
             source = module(name, is_probe)
             if self.branches.open:
                 imported = constant(True) if name in sys.modules else UNSET
@@ -184,7 +175,6 @@ class Executor:
                 member = self.values.attribute(source, alias.name)
                 self.values.bind(ast.Name(alias.asname or alias.name), member, scope)
             else:
-                top = name.partition(".")[0]
                 bound = source if alias.asname else module(top, is_probe)
                 self.values.bind(ast.Name(alias.asname or top), bound, scope)
 

@@ -6,17 +6,15 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from ...remote.formulas import Formula
 from ...spec.code import Note
 from .. import origins
 from ..functions.bytecode import uses_of
-from ..functions.object_graph import ObjectGraph
+from ..functions.object_graph import ObjectGraph, Variable
 from ..functions.reducing import Reducer
 from ..functions.signature import name_of
-from ..functions.variables import Variable
-from ..wording import listed
+from ..wording import info, listed, warning
 from .abstract_values import LOST, Scope, Thing
-from .folding import NOTHING, is_device
+from .folding import NOTHING, is_device, leaves
 from .tracing import Trace
 from .verify import Finding, Place, verify
 
@@ -86,29 +84,23 @@ class Fitting:
             return [each.place.label for each in self._used if each.action in actions]
 
         if names := labels("set", "retry", "loader"):
-            text = f"Evaluated again on each worker, for its hardware: {listed(names)}."
-            yield Note(level="info", text=text)
+            yield info(f"Evaluated again on each worker, for its hardware: {listed(names)}.")
         if names := labels("move"):
-            text = f"Moved to each worker's device, with values unchanged: {listed(names)}."
-            yield Note(level="info", text=text)
+            yield info(f"Moved to each worker's device, with values unchanged: {listed(names)}.")
         for name in dict.fromkeys(labels("warn")):
-            yield Note(
-                level="warning",
-                text=f"'{name}' depends on this machine's hardware, but cannot be evaluated again "
-                f"on a worker, so trials get the value that it has here. {_ADVICE}",
+            yield warning(
+                f"'{name}' depends on this machine's hardware, but cannot be evaluated again "
+                f"on a worker, so trials get the value that it has here. {_ADVICE}"
             )
-        for variable in variables:
-            if self._is_unexplained(variable):
-                yield Note(
-                    level="warning",
-                    text=f"{variable} is '{variable.value}' here, and the code that chose it could "
-                    f"not be followed, so it stays so on a GPU worker. {_ADVICE}",
-                )
+        for variable in filter(self._is_unexplained, variables):
+            yield warning(
+                f"{variable} is '{variable.value}' here, and the code that chose it could "
+                f"not be followed, so it stays so on a GPU worker. {_ADVICE}"
+            )
         if self._trace.executor.default_device:
-            yield Note(
-                level="warning",
-                text="PyTorch's default device was set outside the function, and a trial's process "
-                "does not inherit it. Set it inside the function.",
+            yield warning(
+                "PyTorch's default device was set outside the function, and a trial's process "
+                "does not inherit it. Set it inside the function."
             )
 
     def _announce(self, finding: Finding) -> None:
@@ -120,7 +112,7 @@ class Fitting:
             self._reducer.recomputed.add((id(place.holders[0]), place.steps[0][1]))
         # A device object is known by identity, wherever it was put. A string is not.
         is_object = is_device(place.value) and not isinstance(place.value, str)
-        if is_object and not _mentions(finding.formula, place.value):
+        if is_object and all(each is not place.value for each in leaves(finding.formula, "value")):
             self._reducer.devices.setdefault(id(place.value), finding.formula)
 
     def _start(
@@ -173,9 +165,3 @@ def _repeats(finding: Finding, earlier: Finding) -> bool:
     if finding.action != earlier.action or not (one.steps and other.steps):
         return False
     return one.holders[-1] is other.holders[-1] and one.steps[-1] == other.steps[-1]
-
-
-def _mentions(formula: Formula, target: Any) -> bool:
-    if formula[0] == "value":
-        return formula[1] is target
-    return any(_mentions(part, target) for part in formula[1:] if isinstance(part, list))

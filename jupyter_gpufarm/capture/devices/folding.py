@@ -67,6 +67,13 @@ def peek(value: Value) -> Any:
         return NOTHING
 
 
+def leaves(formula: Formula, op: str) -> list[Any]:
+    """List what a formula holds in its "value" nodes, or the names in its "module" nodes."""
+    if formula[0] in ("module", "value"):
+        return [formula[1]] if formula[0] == op else []
+    return [leaf for part in formula[1:] for leaf in leaves(part, op)]
+
+
 def is_device(candidate: Any) -> bool:
     if type(candidate) is str:
         return bool(_DEVICE.fullmatch(candidate))

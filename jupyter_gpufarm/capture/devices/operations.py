@@ -10,14 +10,14 @@ from typing import Any
 from .abstract_values import (
     HOME,
     LOST,
+    UNSET,
     Term,
     Thing,
     Value,
     as_term,
     as_terms,
     call,
-    choose,
-    last_name,
+    lost,
     varies,
 )
 from .folding import NOTHING, peek
@@ -46,13 +46,6 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
 }
 
 
-def class_member(kind: Thing, name: str) -> Value | None:
-    if ("attr", name) in kind.fields:
-        return kind.fields["attr", name]
-    found = (class_member(base, name) for base in kind.bases if isinstance(base, Thing))
-    return next(filter(None, found), None)
-
-
 def item_step(key: Value) -> tuple[str, Any] | None:
     real = peek(key) if isinstance(key, Term) and not key.varies else NOTHING
     return ("item", real) if type(real) in (str, int) else None
@@ -61,7 +54,7 @@ def item_step(key: Value) -> tuple[str, Any] | None:
 def either(test: Value, then: Value, otherwise: Value) -> Value:
     condition = as_term(test)
     if condition and condition.varies:
-        return choose(condition, then, otherwise)
+        return _choose(condition, then, otherwise)
     if not (varies(then) or varies(otherwise) or varies(test)):
         terms = as_terms(test, then, otherwise)
         return Term("if", *terms) if terms else Thing()
@@ -70,6 +63,19 @@ def either(test: Value, then: Value, otherwise: Value) -> Value:
     if condition and (taken := peek(call(bool, condition))) is not NOTHING:
         return then if taken else otherwise
     return derived([test, then, otherwise])
+
+
+def _choose(test: Term, then: Value, otherwise: Value) -> Value:
+    """Return the value that results from an `if` whose test depends on the hardware."""
+    if then is otherwise:
+        return then
+    if isinstance(then, Thing) and isinstance(otherwise, Thing):
+        data = then.unmoved or then
+        if data is (otherwise.unmoved or otherwise):
+            homes = then.fields.get(HOME, UNSET), otherwise.fields.get(HOME, UNSET)
+            return Thing({**data.fields, HOME: _choose(test, *homes)}, kind=data.kind, unmoved=data)
+    terms = as_terms(then, otherwise)
+    return Term("if", test, *terms) if terms else lost()
 
 
 def operate(op: ast.AST, *operands: Value) -> Value:
@@ -107,8 +113,3 @@ def part_of(
         read = call(getter, holder.origin, term)
         part.origin = Term("part", read, holder, step, (holder.fields.get(step), part))
     return part
-
-
-def decorators_of(function: Thing) -> set[str]:
-    node = function.definition[0] if function.definition else None
-    return {last_name(each) for each in getattr(node, "decorator_list", ())}

@@ -9,10 +9,11 @@ from types import FrameType
 from typing import Any
 
 from .. import origins
-from ..sources import definition_of, history_of, parse, text_of
-from .abstract_values import Scope, Thing, Value, last_name
+from ..sources import definition_of, history_of, text_of
+from ..syntax import last_name, names_in, parse
+from .abstract_values import Scope, Thing, Value
 from .executor import Executor, wrapped_code
-from .known_calls import Arguments, derived
+from .known_calls import Arguments
 
 
 class Trace:
@@ -79,9 +80,7 @@ class Trace:
                 continue
             if block := next((each for each in _blocks(node) if _spans(each, line)), None):
                 if isinstance(node, ast.For):  # its target is bound, and its body is under way
-                    self._values.bind(
-                        node.target, derived([self._values.evaluate(node.iter, scope)]), scope
-                    )
+                    self._values.bind(node.target, self._values.derive(node.iter, scope), scope)
                 self._run_until(block, line, scope)
             else:
                 self._note_calls(node, scope)
@@ -93,9 +92,8 @@ class Trace:
                 self.executor.execute(node, scope)
             except RecursionError:
                 # Forget what it assigns. `Fitting` then warns of any device among those names.
-                for each in ast.walk(node):
-                    if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store):
-                        self._values.bind(each, Thing(), scope)
+                for name in names_in(ast.walk(node), ast.Store):
+                    self._values.bind(ast.Name(name), Thing(), scope)
 
     def _note_calls(self, statement: ast.stmt, scope: Scope) -> None:
         self._pending = []

@@ -12,15 +12,15 @@ from .. import origins
 from ..checks.captures import Captures
 from ..data.credentials import Secrets
 from ..devices.fitting import Fitting
+from ..devices.folding import leaves
 from ..includes import Selection
-from ..modules import Modules, absolute, imports_in
+from ..modules import IMPORTERS, Modules, absolute, imports_in
 from ..sources import definition_of, shell_of
 from .arrays import Arrays
 from .bytecode import uses_of
-from .object_graph import ObjectGraph
+from .object_graph import ObjectGraph, Variable
 from .reducing import Reducer
 from .signature import name_of, without_partials
-from .variables import Variable
 
 
 class Contents:
@@ -86,9 +86,7 @@ class Contents:
         """Follow imports, then add the overrides and fixes they need. Say if there were any."""
         self._follow_imports()
         known = {(module, name) for module, name, _ in self.overrides}
-        overrides = [
-            each for each in self.fitting.overrides(self.modules.local) if each[:2] not in known
-        ]
+        overrides = [o for o in self.fitting.overrides(self.modules.local) if o[:2] not in known]
         self.overrides += overrides
         for each in overrides:
             self.graph.add(each, Variable(f"{each[0].__name__}.{each[1]}", each[2]))
@@ -96,7 +94,7 @@ class Contents:
         for label, *fix in fixes:
             self.graph.add(fix[:-1])
             self.graph.add(fix[-1], Variable(label, fix[-1]))
-            for name in _modules_in(fix[-1]):
+            for name in leaves(fix[-1], "module"):
                 self.modules.add(name)
         return bool(overrides or fixes)
 
@@ -109,8 +107,7 @@ class Contents:
             names |= uses.names
             wanted.update(absolute(level, name, package) for level, name in uses.imports)
             wanted.add(self.reducer.shared_module(variables) or "")
-            is_dynamic = uses.names & {"import_module", "__import__"}
-            if is_dynamic and (node := definition_of(function.__code__)):
+            if uses.names & IMPORTERS and (node := definition_of(function.__code__)):
                 wanted.update(imports_in(node, package))
         # `import a.b` binds only `a`, and the worker's `import a` may not bring `a.b` along.
         for name in list(sys.modules):
@@ -121,12 +118,6 @@ class Contents:
                     self.submodules.add(name)
         for name in sorted(wanted | self.submodules):
             self.modules.add(name)
-
-
-def _modules_in(formula: list[Any]) -> list[str]:
-    if formula[0] in ("module", "value"):
-        return [formula[1]] if formula[0] == "module" else []
-    return [name for part in formula[1:] for name in _modules_in(part)]
 
 
 def _main_namespace(function: Any) -> Mapping[str, Any]:

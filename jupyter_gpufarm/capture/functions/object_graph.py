@@ -12,21 +12,34 @@ import io
 import marshal
 import pickle
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from ...errors import InvalidSweep
 from .. import origins
-from ..data.refusal import Unsendable
 from .bytecode import behaviour
 from .reducing import Compiled, Reducer
-from .reductions import default_reduction
-from .variables import Variable, variables_of
+from .reductions import Unsendable, default_reduction
+from .signature import closure_of, defaults_of
 
 _ATOMS = {type(None), bool, int, float, complex, str, bytes}
 _UNOBSERVED = (_ATOMS - {str}) | {tuple, list, dict, set}  # not shown to the observer
 _SAMPLE = 64  # how many items of a long plain list are shown to the observer
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """A captured value, with the name that the user's code has for it."""
+
+    name: str
+    value: Any
+    user: str | None = None  # the first function found to read it
+
+    def __str__(self) -> str:
+        return f"'{self.name}' (used by {self.user})" if self.user else f"'{self.name}'"
+
 
 Children = list[tuple[Any, Variable | None]]
 
@@ -42,9 +55,7 @@ class ObjectGraph:
         self.sizes: Counter[Variable] = Counter()
         self._reducer = reducer
         self._observe = observe
-        self._variables: dict[
-            tuple[str, int], Variable
-        ] = {}  # shared by the functions that read it
+        self._variables: dict[tuple[str, int], Variable] = {}  # one each, however many read it
         self._hash = hashlib.sha256()
         self._seen: dict[int, tuple[int, Any]] = {}
 
@@ -130,7 +141,7 @@ class ObjectGraph:
         # Visit named parts first, so that messages and sizes name them for what they hold.
         named = [
             self._variables.setdefault((each.name, id(each.value)), each)
-            for each in variables_of(value, self._reducer, owner)
+            for each in _variables_of(value, self._reducer, owner)
         ]
         is_definition = issubclass(type(value), type | FunctionType | ModuleType)
         rest = None if is_definition else owner
@@ -155,6 +166,38 @@ class ObjectGraph:
         self._hash.update(data)
         if owner and data:
             self.sizes[owner] += len(data)
+
+
+def _variables_of(holder: Any, reducer: Reducer, owner: Variable | None) -> Iterator[Variable]:
+    """List the named parts of a function, class or partial that is pickled by value."""
+    if type(holder) is FunctionType:
+        yield from _variables_of_function(holder, reducer, owner)
+    elif issubclass(type(holder), type):
+        for name, value in sorted(vars(holder).items()):
+            is_data = not hasattr(type(value), "__get__")
+            if is_data and not name.startswith(("__", "_abc_", "_value2member", "_member_")):
+                yield Variable(f"{holder.__name__}.{name}", value)
+    elif type(holder) is functools.partial:
+        user = getattr(holder.func, "__name__", None)
+        yield from (Variable(name, value, user) for name, value in holder.keywords.items())
+
+
+def _variables_of_function(
+    function: FunctionType, reducer: Reducer, owner: Variable | None
+) -> Iterator[Variable]:
+    user = function.__qualname__.rpartition("<locals>.")[2]
+    captured = reducer.captured(function)
+    if "get_ipython" in captured and origins.is_users(function.__globals__):
+        raise InvalidSweep(
+            f"{user} uses a magic, a `!` command or get_ipython(), but trials run outside "
+            "IPython. Use plain Python there, such as subprocess.run().",
+            field="code",
+        )
+    values = [*captured.items(), *closure_of(function).items(), *defaults_of(function).items()]
+    is_library = not origins.is_users(function.__globals__)
+    for name, value in values:
+        # The inner names of a library's decorator would mean nothing to the user.
+        yield replace(owner, value=value) if owner and is_library else Variable(name, value, user)
 
 
 def _order(item: Any, depth: int = 0) -> str:
@@ -185,11 +228,6 @@ def _refusal(value: Any, owner: Variable | None, error: Exception) -> InvalidSwe
     way_out = "Create it inside the function instead."
     if isinstance(error, Unsendable):
         what, reason, way_out = error.what, "", error.way_out
-    if owner is None:
-        subject = f"The function holds {what}"
-    else:
-        subject = f"{owner} {'is' if owner.value is value else 'holds'} {what}"
-    return InvalidSweep(
-        f"{subject}, which cannot be sent to a worker{reason}. {way_out}",
-        field="code",
-    )
+    verb = "is" if owner and owner.value is value else "holds"
+    problem = f"{owner or 'The function'} {verb} {what}, which cannot be sent to a worker{reason}"
+    return InvalidSweep(f"{problem}. {way_out}", field="code")

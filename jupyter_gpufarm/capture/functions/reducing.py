@@ -95,11 +95,8 @@ class Reducer:
             return importlib.import_module, (name,)
         if reduction := self.paths.reduce(value):
             return reduction
-        if (
-            issubclass(kind, io.IOBase)
-            and not _reopens(value)
-            and not issubclass(kind, io.StringIO | io.BytesIO)
-        ):
+        is_file = issubclass(kind, io.IOBase) and not issubclass(kind, io.StringIO | io.BytesIO)
+        if is_file and not _reopens(value):
             raise pickle.PicklingError("an open file")
         reduction = self.arrays.reduce(value) or _wrapper(value)
         if reduction is None and kind in self._cloud.dispatch_table:
@@ -203,6 +200,8 @@ def _wrapper(value: Any) -> Reduction | None:
 
 
 class _Pickler(pickle.Pickler):
+    """Asks `reducer` first about each object."""
+
     reducer: Reducer
 
     def reducer_override(self, value: Any) -> Any:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from types import FunctionType
 from typing import Any
 
 from ...errors import InvalidSweep
@@ -33,6 +35,14 @@ def declared_signature(function: Callable[..., Any]) -> Signature:
     )
 
 
+def signature_of(name: str, parameters: Iterable[Parameter], takes_any: bool) -> Signature:
+    """Make a signature that has the first parameter of each name."""
+    found: dict[str, Parameter] = {}
+    for parameter in parameters:
+        found.setdefault(parameter.name, parameter)
+    return Signature(name=name, parameters=list(found.values()), takes_any=takes_any)
+
+
 def name_of(function: Callable[..., Any]) -> str:
     inner = without_partials(function)
     name = getattr(inner, "__name__", None)
@@ -43,6 +53,21 @@ def without_partials(function: Callable[..., Any]) -> Any:
     while isinstance(function, functools.partial):
         function = function.func
     return function
+
+
+def closure_of(function: FunctionType) -> dict[str, Any]:
+    values = {}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # not assigned yet
+            values[name] = cell.cell_contents
+    return values
+
+
+def defaults_of(function: FunctionType) -> dict[str, Any]:
+    code = function.__code__
+    names = reversed(code.co_varnames[: code.co_argcount])
+    positional = zip(names, reversed(function.__defaults__ or ()), strict=False)
+    return {**dict(positional), **(function.__kwdefaults__ or {})}
 
 
 def _check_kind(function: Callable[..., Any], name: str) -> None:

@@ -2,39 +2,35 @@
 
 from __future__ import annotations
 
-import ast
 import functools
-import hashlib
-import json
 import pickle
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import Any
 
 from ...errors import InvalidSweep
 from ...spec.code import Blob, Code, Note
 from ..checks.captures import missing_names
-from ..checks.early_variables import sets_variables
 from ..checks.edits import edited_modules
 from ..checks.fixed_seeds import fixed_seeds
 from ..checks.gpus import chosen_gpus
-from ..checks.units import Unit, importing_code, running_code
+from ..checks.units import importing_code, running_code
 from ..checks.unshipped_paths import unshipped_paths
+from ..checks.warm_start import function_may_start_warm
+from ..checks.writes import assigned_values, lost_writes
 from ..data.credentials import Secrets
 from ..data.shipping import Shipment
-from ..data.writes import assigned_values, lost_writes
 from ..includes import Selection
-from ..modules import Modules
-from ..programs.functions.function_settings import offered_signature
 from ..settings.changed_variables import changed_variables
 from ..settings.library_options import changed_options, dropped_options
-from ..staging import Staging
-from ..wording import listed, size_text
+from ..staging import Staging, digest_of
+from ..wording import info, listed, size_text, warning
 from .arrays import Arrays
 from .contents import Contents
+from .function_settings import offered_signature
+from .object_graph import Variable
 from .reducing import dump
-from .variables import Variable
 
 _WORTH_A_NOTE = 10_000_000
 
@@ -89,43 +85,37 @@ def snapshot(
 
     parts = [contents.graph.digest(), folders, {name: blob.sha256 for name, blob in files.items()}]
     parts += [extras] if extras else []
-    warnings = [*variables.warnings, *dropped_options(), *lost_writes(assigned)]
-    excluded = sorted(sources.keys() - files.keys())
+    overridden = {(module.__name__, name) for module, name, _ in contents.overrides}
+    about_code = [
+        *contents.captures.warnings(),
+        *missing_names(contents.graph, contents.reducer),
+        *fixed_seeds(running),
+        *chosen_gpus(everything),
+        *unshipped_paths(everything, _texts(contents), files, selection),
+        *edited_modules(contents.modules, overridden),
+    ]
+    notes = [
+        *contents.fitting.notes(contents.captures.variables),
+        *map(warning, dict.fromkeys(about_code)),
+        *_file_notes(contents, files, sources),
+        *map(warning, [*variables.warnings, *dropped_options(), *lost_writes(assigned)]),
+        *shipment.notes(),
+    ]
+    if settings := [*variables.carried, *(f"the options of {name}" for name in options)]:
+        notes.append(info(f"Trials get these settings of this session: {listed(settings)}."))
     return Code(
         signature=signature,
-        digest=hashlib.sha256(json.dumps(parts).encode()).hexdigest(),
+        digest=digest_of(parts),
         python="{}.{}".format(*sys.version_info),
         executable=sys.executable,
         imports=contents.modules.packages(),
         payload={"pickle": frozen, **arrays.payload, **shipment.payload},
         files=files,
-        notes=[
-            *_notes(contents, running, everything, files, selection, excluded),
-            *(Note(level="warning", text=text) for text in warnings),
-            *shipment.notes(),
-            *_carried([*variables.carried, *(f"the options of {name}" for name in options)]),
-        ],
+        notes=notes,
         env=variables.carried,
         secrets=secrets.origins(),
-        warm=not _sets_variables(running, contents.modules),
+        warm=function_may_start_warm(running, contents.modules),
     )
-
-
-def _sets_variables(running: list[Unit], modules: Modules) -> bool:
-    """Say whether the code may set a variable that a library reads when it is imported."""
-    if any(sets_variables(tree, before_import=False) for tree in modules.trees.values()):
-        return True
-    # One function may set the variable, and another import the library.
-    imports = [any(isinstance(n, ast.Import | ast.ImportFrom) for n in u.nodes) for u in running]
-    return any(
-        sets_variables(unit.node, before_import=sum(imports) == has_import)
-        for unit, has_import in zip(running, imports, strict=True)
-    )
-
-
-def _carried(settings: list[str]) -> list[Note]:
-    text = f"Trials get these settings of this session: {listed(settings)}."
-    return [Note(level="info", text=text)] * bool(settings)
 
 
 def _texts(contents: Contents) -> dict[Variable, list[str | PurePath]]:
@@ -139,30 +129,13 @@ def _texts(contents: Contents) -> dict[Variable, list[str | PurePath]]:
     }
 
 
-def _notes(
-    contents: Contents,
-    running: list[Unit],
-    everything: list[Unit],
-    files: dict[str, Blob],
-    selection: Selection,
-    excluded: list[str],
+def _file_notes(
+    contents: Contents, files: dict[str, Blob], modules: Iterable[str]
 ) -> Iterator[Note]:
-    yield from contents.fitting.notes(contents.captures.variables)
-    overridden = {(module.__name__, name) for module, name, _ in contents.overrides}
-    warnings = [
-        *contents.captures.warnings(),
-        *missing_names(contents.graph, contents.reducer),
-        *fixed_seeds(running),
-        *chosen_gpus(everything),
-        *unshipped_paths(everything, _texts(contents), files, selection),
-        *edited_modules(contents.modules, overridden),
-    ]
-    yield from (Note(level="warning", text=text) for text in dict.fromkeys(warnings))
     sizes = {each.name: size for each, size in contents.graph.sizes.most_common()}
     sizes |= {name: blob.size for name, blob in files.items()}
     large = [f"{name} ({size_text(size)})" for name, size in sizes.items() if size >= _WORTH_A_NOTE]
     if large:
-        yield Note(level="info", text=f"Sent to each worker once: {listed(large)}.")
-    if excluded:
-        text = f"Imported but excluded, so workers need their own: {listed(excluded)}."
-        yield Note(level="info", text=text)
+        yield info(f"Sent to each worker once: {listed(large)}.")
+    if excluded := sorted(set(modules) - files.keys()):
+        yield info(f"Imported but excluded, so workers need their own: {listed(excluded)}.")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +12,9 @@ from ...errors import InvalidSweep
 from ...remote.programs.passing.seed_names import is_seed
 from ...spec.code import Parameter
 from ...spec.grid.grammar import spell
-from .imports import top_level
-from .scripts.flag import UNKNOWN, literal
+from ..syntax import UNKNOWN, last_name, literal, top_level
 
+_TYPES = {int: "int", float: "float", bool: "bool", str: "str"}
 _SETTINGS = re.compile(r"dict|\w*(Namespace|Dict|Config|Arguments|Args)|edict|Munch")
 
 
@@ -30,10 +30,19 @@ class Site:
 
 
 class Assignments:
-    """`trees` are the cells, or the one script. Those in `preferred` are looked at first."""
+    """Finds the assignment that each swept name and the seed replace, for the readers.
+
+    `trees` are the cells, or the one script; the cells in `preferred` are searched first. A
+    computed value, as in `lr = config["lr"]`, is left alone if `is_elsewhere` says that the name
+    has another way in.
+    """
 
     def __init__(
-        self, trees: Sequence[ast.Module], names: Sequence[str], preferred: Collection[int] = ()
+        self,
+        trees: Sequence[ast.Module],
+        names: Sequence[str],
+        is_elsewhere: Callable[[str], bool],
+        preferred: Collection[int] = (),
     ) -> None:
         self.trees = trees
         self._all = [
@@ -45,8 +54,12 @@ class Assignments:
         for site in sorted(self._all, key=lambda each: each.cell not in preferred):
             self.first.setdefault(site.name, site)
         self._preferred = preferred
-        self.chosen = {name: self.first[name] for name in names if name in self.first}
-        self.chosen.pop("seed", None)
+        self.chosen = {
+            name: self.first[name]
+            for name in names
+            if name in self.first and name != "seed"
+            if self.first[name].value is not UNKNOWN or not is_elsewhere(name)
+        }
         self.seeds = [
             site
             for site in self._all
@@ -54,10 +67,6 @@ class Assignments:
             and type(site.value) is int
             and not any(f"{site.name}.".startswith(f"{name}.") for name in self.chosen)
         ]
-
-    def computed(self) -> list[str]:
-        """Return the chosen names whose value is no literal, as in `lr = config["lr"]`."""
-        return [name for name, site in self.chosen.items() if site.value is UNKNOWN]
 
     def parameters(self) -> list[Parameter]:
         """Those that were asked for, and the literals that a form should offer."""
@@ -75,7 +84,7 @@ class Assignments:
                 name=site.name,
                 required=False,
                 default=None if site.value is UNKNOWN else spell(site.value),
-                type=_type(site.value),
+                type=_TYPES.get(type(site.value)),
             )
             for site in self.first.values()
             if site in offered or site.name in self.chosen
@@ -93,9 +102,7 @@ class Assignments:
                     else f"'{name}' is assigned together with other names. Give it its own line."
                 )
                 raise InvalidSweep(problem, f"grid.{name}")
-            node = site.node
-            span = [node.lineno, node.col_offset, node.end_lineno, node.end_col_offset]
-            edits.append({"param": name, "cell": site.cell, "span": span})
+            edits.append(edit_of(name, site.cell, site.node))
         return edits
 
     def warnings(self, subject: str) -> Iterator[str]:
@@ -112,8 +119,9 @@ class Assignments:
                     break
 
 
-def _type(value: Any) -> str | None:
-    return type(value).__name__ if type(value) in (int, float, bool, str) else None
+def edit_of(param: str, cell: int, node: ast.expr) -> dict[str, Any]:
+    span = [node.lineno, node.col_offset, node.end_lineno, node.end_col_offset]
+    return {"param": param, "cell": cell, "span": span}
 
 
 def _sites(body: list[ast.stmt], prefix: str = "") -> Iterator[tuple[str, ast.expr | None]]:
@@ -146,9 +154,7 @@ def _with_items(name: str, value: ast.expr | None) -> Iterator[tuple[str, ast.ex
     items: list[tuple[Any, ast.expr]] = []
     if isinstance(value, ast.Dict):
         items = list(zip(map(literal, value.keys), value.values, strict=True))
-    elif isinstance(value, ast.Call) and _SETTINGS.fullmatch(
-        ast.unparse(value.func).split(".")[-1]
-    ):
+    elif isinstance(value, ast.Call) and _SETTINGS.fullmatch(last_name(value.func)):
         items = [(keyword.arg, keyword.value) for keyword in value.keywords]
     for key, item in items:
         if isinstance(key, str):

@@ -5,14 +5,13 @@ from __future__ import annotations
 import ast
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from .. import origins
-from ..checks.early_variables import sets_variables
-from ..modules import Modules, imports_in
-
-_FUNCTION = ast.FunctionDef | ast.AsyncFunctionDef
-_IMPORT = ast.Import | ast.ImportFrom
+from ..modules import OUTSIDE, Modules, imports_in
+from ..syntax import top_level, walk_imported
+from .shipped_files import place_of
 
 
 def modules_of(
@@ -32,53 +31,51 @@ def modules_of(
     return modules
 
 
-def may_start_warm(trees: Sequence[ast.Module], modules: Modules) -> bool:
-    """Say whether libraries may be imported before the program, which may set their variables."""
-    whole = ast.parse("\n".join(map(ast.unparse, trees)))  # its lines are in the order of the cells
-    imported = [ast.Module(_run_at_import(tree), []) for tree in modules.trees.values()]
-    if sets_variables(whole) or any(sets_variables(tree, before_import=False) for tree in imported):
-        return False
-    local = list(modules.trees.values())
-    if any(sets_variables(tree, before_import=False) for tree in [whole, *local]):
-        # A function sets them, or a line after the imports. That matters if an import may follow.
-        functions = [
-            n for tree in [whole, *local] for n in ast.walk(tree) if isinstance(n, _FUNCTION)
-        ]
-        if any(isinstance(node, _IMPORT) for each in functions for node in ast.walk(each)):
-            return False
-        return not any(map(_calls_before_import, [whole, *local]))
-    return True
-
-
-def _run_at_import(tree: ast.Module) -> list[ast.stmt]:
-    return [statement for statement in tree.body if not isinstance(statement, _FUNCTION)]
-
-
-def _calls_before_import(tree: ast.Module) -> bool:
-    nodes = list(ast.walk(ast.Module(_run_at_import(tree), [])))
-    last = max((node.lineno for node in nodes if isinstance(node, _IMPORT)), default=0)
-    return any(isinstance(node, ast.Call) and node.lineno < last for node in nodes)
-
-
-def top_level(body: list[ast.stmt]) -> Iterator[ast.stmt]:
-    """The statements of a program, with those under `if __name__ == "__main__":` among them."""
-    for statement in body:
-        if isinstance(statement, ast.If) and ast.unparse(statement.test) in _IS_MAIN:
-            yield from top_level(statement.body)
-        else:
-            yield statement
-
-
-_IS_MAIN = ("__name__ == '__main__'", "'__main__' == __name__")
-
-
 def _added_to_path(tree: ast.Module, folder: Path, root: Path) -> Iterator[Path]:
-    for node in ast.walk(tree):
-        if not isinstance(node, ast.Call) or not node.args:
-            continue
+    for node in (each for each in ast.walk(tree) if isinstance(each, ast.Call) and each.args):
         if ast.unparse(node.func) in ("sys.path.append", "sys.path.insert"):
             parts = [each for each in ast.walk(node.args[-1]) if isinstance(each, ast.Constant)]
             texts = [each.value for each in parts if isinstance(each.value, str)]
             # A computed entry is nearly always built from one of these.
             for start in (folder, root, folder.parent):
                 yield Path(os.path.normpath(start.joinpath(*texts)))
+
+
+@dataclass(frozen=True)
+class Location:
+    place: Path  # of the script in a trial's folder
+    module: str | None  # its dotted name, if it runs as a module
+    folders: list[Path]  # where its Python looks for local modules
+    modules: Modules
+
+
+def locate(path: Path, tree: ast.Module, root: Path) -> Location:
+    place, folder = place_of(path, root), path.parent
+    statements = list(top_level(tree.body))
+    nodes = [node for statement in statements for node in walk_imported(statement)]
+    level = max((node.level for node in nodes if isinstance(node, ast.ImportFrom)), default=0)
+    tops = {name.partition(".")[0] for each in statements for name in imports_in(each, "")}
+    beside = {file.stem for file in folder.glob("*.py")} | {d.name for d in folder.glob("*/")}
+    # The folders above the script that may be its packages, of which some have no __init__.py.
+    depth = max(level, _depth_of_packages(path))
+    for above, parent in enumerate(path.parents[: len(place.parts) - 1], 1):
+        depth = max(depth, above) if parent.name in tops - beside else depth
+    names = [parent.name for parent in reversed(path.parents[:depth])]
+    is_package = bool(names) and all(name.isidentifier() for name in names)
+    if not is_package or not (level or names[0] in tops - beside):
+        return Location(place, None, [folder, root], modules_of([tree], folder, root))
+    home = path.parents[depth]
+    if not level and tops & beside:  # `import utils` needs the script's folder first on the path
+        return Location(place, None, [folder, home, root], modules_of([tree], folder, root, [home]))
+    package = ".".join(names)
+    modules = modules_of([tree], home, root, package=package)
+    with origins.searching([home]):
+        modules.add(package)
+    if not home.resolve().is_relative_to(root):
+        place = Path(OUTSIDE, *names, path.name)  # with the other modules of its package
+    return Location(place, f"{package}.{path.stem}", [home, root], modules)
+
+
+def _depth_of_packages(path: Path) -> int:
+    is_package = [(parent / "__init__.py").is_file() for parent in path.parents]
+    return [*is_package[:-1], False].index(False)

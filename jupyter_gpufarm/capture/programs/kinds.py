@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -35,4 +35,4 @@ class Command:
     env: Mapping[str, str] = field(default_factory=dict)
 
 
-Program = Script | Notebook | Cell | Command
+Program = Callable[..., Any] | Script | Notebook | Cell | Command

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from ..origins import OUR_PACKAGE
-from .syntax import bound_by
+from ..syntax import bound_by, calls_in, names_in
 
 _DRIVING = ("launch", "get", "sweeps")
 
@@ -23,10 +23,8 @@ def driving_statements(
     for cell, tree in enumerate(trees):
         for statement in tree.body:
             nodes = list(ast.walk(statement))
-            called = {ast.unparse(node.func) for node in nodes if isinstance(node, ast.Call)}
-            names = [node for node in nodes if isinstance(node, ast.Name)]
-            read = {node.id for node in names if isinstance(node.ctx, ast.Load)}
-            own = {node.id for node in names if isinstance(node.ctx, ast.Store)}
+            called = {ast.unparse(call.func) for call in calls_in(nodes)}
+            read, own = set(names_in(nodes, ast.Load)), set(names_in(nodes, ast.Store))
             own |= {node.arg for node in nodes if isinstance(node, ast.arg)}
             is_compound = hasattr(statement, "body")
             if called & calls or (read - own if is_compound else read) & tainted:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
 from ...errors import InvalidSweep, suggest
 from ...spec.code import Code
+from ..staging import digest_of
 
 Metrics = list[str] | dict[str, str | None] | None
 
@@ -23,8 +22,8 @@ def with_metrics(code: Code, metrics: Metrics) -> Code:
 
 
 def with_program(code: Code, program: dict[str, Any]) -> Code:
-    digest = hashlib.sha256(json.dumps([code.digest, program], sort_keys=True).encode())
-    return code.model_copy(update={"program": program, "digest": digest.hexdigest()})
+    digest = digest_of([code.digest, program], sort_keys=True)
+    return code.model_copy(update={"program": program, "digest": digest})
 
 
 def read_patterns(metrics: Metrics, kind: str, way_out: str) -> dict[str, Any]:

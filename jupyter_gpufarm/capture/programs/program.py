@@ -6,30 +6,24 @@ part, since the server calls these from its threads.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from ...spec.code import Code, Signature
 from ...spec.grid.configurations import Grid
+from ..staging import Staging
 from .commands.command_reader import CommandReader
-from .kinds import Cell, Command, Notebook, Program, Script
-from .metrics_option import Metrics, with_metrics
+from .function_reader import FunctionReader
+from .kinds import Cell, Notebook, Program, Script
+from .metrics_option import Metrics
 from .notebooks.cell_reader import CellReader
 from .notebooks.notebook_reader import NotebookReader
 from .scripts.script_reader import ScriptReader
 from .shipped_files import ShippedFiles
 from .swept import Swept, swept_values
 
-__all__ = [
-    "Cell",
-    "Command",
-    "Notebook",
-    "Program",
-    "Script",
-    "signature_of_program",
-    "snapshot_program",
-    "with_metrics",
-]
+Reader = FunctionReader | ScriptReader | NotebookReader | CellReader | CommandReader
 
 
 def signature_of_program(
@@ -55,20 +49,21 @@ def snapshot_program(
     missing_ok: bool = False,
     config: str | None = None,
     seeds: int = 1,
+    objects: Mapping[str, Any] = {},
 ) -> Code:
     """Freeze `program`, and write each blob to `staging/<sha256>`.
 
     A `seed` in `grid` matters to commands only: `{@args}` then passes it like a parameter.
     With `missing_ok`, an absent file that a command names is a warning rather than a refusal.
     """
-    swept = swept_values(grid)
-    parcel = ShippedFiles(root.resolve(), staging, include, exclude, missing_ok, seeds)
-    return _reader(program, parcel.root, swept, config).freeze(parcel, swept, metrics)
+    root, swept = root.resolve(), swept_values(grid, takes_objects=callable(program))
+    shipped = ShippedFiles(root, Staging(staging), include, exclude, missing_ok, seeds, objects)
+    return _reader(program, root, swept, config).freeze(shipped, swept, metrics)
 
 
-def _reader(
-    program: Program, root: Path, swept: Swept, config: str | None
-) -> ScriptReader | NotebookReader | CellReader | CommandReader:
+def _reader(program: Program, root: Path, swept: Swept, config: str | None) -> Reader:
+    if callable(program):
+        return FunctionReader(program, root, list(swept), config)
     if isinstance(program, Script):
         return ScriptReader(program, root, swept, config)
     if isinstance(program, Notebook):

@@ -11,12 +11,9 @@ from ..checks.gpus import chosen_gpus
 from ..checks.units import Unit, importing_code
 from ..checks.unshipped_paths import mentions, unshipped_paths
 from ..modules import Modules
+from ..syntax import UNKNOWN, FunctionNode, calls_in, last_name, top_level
 from .assignments import Assignments
-from .imports import top_level
-from .scripts.flag import UNKNOWN
 from .shipped_files import ShippedFiles
-
-_DEFINITIONS = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def review(
@@ -24,33 +21,28 @@ def review(
     trees: Sequence[ast.Module],
     assignments: Assignments,
     modules: Modules,
-    parcel: ShippedFiles,
+    shipped: ShippedFiles,
 ) -> Iterator[str]:
-    """Warnings. The folders that the code writes into are put in the parcel on the way."""
-    varying = [*assignments.chosen.values(), *assignments.seeds]
-    units = list(_units(subject, trees, assignments, {site.name for site in varying}))
-    called = {ast.unparse(node.func).split(".")[-1] for node in _calls(units)}
+    """Warnings. The folders that the code writes into are put in the shipped on the way."""
+    units = list(_units(subject, trees, assignments))
+    called = {last_name(call.func) for unit in units for call in calls_in(unit.nodes)}
     for module, tree in modules.trees.items():
-        functions = [each for each in tree.body if isinstance(each, _DEFINITIONS)]
+        functions = [each for each in tree.body if isinstance(each, FunctionNode)]
         units += [Unit(f"{module}.{f.name}", f, {}) for f in functions if f.name in called]
     # Unlike a function's, a program's modules are imported after it is seeded.
     units += importing_code(modules)
     for text, use in (mention for unit in units for mention in mentions(unit)):
         if use == "write":
-            parcel.prepare_for_writing(text)
+            shipped.prepare_for_writing(text)
     yield from assignments.warnings(subject)
     for text in fixed_seeds(units):
         yield text.replace("give the function a `seed` parameter", "set SEED = 0 at the top")
     yield from chosen_gpus(units)
-    yield from unshipped_paths(units, {}, parcel.files, parcel.selection)
+    yield from unshipped_paths(units, {}, shipped.files, shipped.selection)
 
 
-def _units(
-    subject: str,
-    trees: Sequence[ast.Module],
-    assignments: Assignments,
-    varying: set[str],
-) -> Iterator[Unit]:
+def _units(subject: str, trees: Sequence[ast.Module], assignments: Assignments) -> Iterator[Unit]:
+    varying = {site.name for site in (*assignments.chosen.values(), *assignments.seeds)}
     constants = {
         name: site.value
         for name, site in assignments.first.items()
@@ -63,7 +55,7 @@ def _units(
             offset = statement.end_lineno or offset
             members = statement.body if isinstance(statement, ast.ClassDef) else [statement]
             for each in members:
-                if isinstance(each, _DEFINITIONS):
+                if isinstance(each, FunctionNode):
                     yield Unit(each.name, each, constants)
                 elif not _assigns(each, varying):
                     body.append(each)
@@ -73,7 +65,3 @@ def _units(
 def _assigns(statement: ast.stmt, names: set[str]) -> bool:
     targets = getattr(statement, "targets", [])
     return any(getattr(target, "id", None) in names for target in targets)
-
-
-def _calls(units: list[Unit]) -> Iterator[ast.Call]:
-    return (node for unit in units for node in unit.nodes if isinstance(node, ast.Call))

@@ -10,11 +10,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ...remote.programs.passing.seed_names import is_about_data, is_seed
-from ...remote.programs.passing.settings_objects import CLASS_MARKS
 from ...spec.code import Parameter
 from ...spec.grid.grammar import spell
-from .assignments import Assignments
-from .scripts.flag import UNKNOWN, literal
+from ..functions.function_settings import declares_fields
+from ..syntax import UNKNOWN, last_name, literal
+from .assignments import Assignments, edit_of
 
 SETTINGS_NAME = re.compile(r"(?i)conf|cfg|setting|args|argument|param|option|^opts?$|^hps?$")
 _LISTS_ITS_KEYS = re.compile(r"(.*\.)?(dict|\w*Namespace|\w*Dict|edict|Munch)")
@@ -22,7 +22,7 @@ _BASES = re.compile(r"(.*\.)?(BaseModel|BaseSettings|NamedTuple)")
 _DECORATORS = re.compile(r"(.*\.)?(dataclass|define|frozen)\b.*")
 
 
-class Objects:
+class SettingsCalls:
     """`trees` define the classes that may be called: the code itself and its local modules."""
 
     def __init__(
@@ -65,12 +65,8 @@ class Objects:
         for name, (cell, call) in self._calls.items():
             fields = [each.partition(".")[2] for each in self.chosen if each.startswith(f"{name}.")]
             if fields or name in self.seeded:
-                node = call.func
-                span = [node.lineno, node.col_offset, node.end_lineno, node.end_col_offset]
                 seeded = not is_about_data(name) and not _computes_seed(call)
-                edits.append(
-                    {"param": name, "cell": cell, "span": span, "fields": fields, "seeded": seeded}
-                )
+                edits.append({**edit_of(name, cell, call.func), "fields": fields, "seeded": seeded})
         return edits
 
     def _accepts(self, name: str) -> bool:
@@ -83,9 +79,8 @@ class Objects:
         called = ast.unparse(call.func)
         if _LISTS_ITS_KEYS.fullmatch(called) and all(each.arg for each in call.keywords):
             return bool(call.args) or inside.partition(".")[0] in {k.arg for k in call.keywords}
-        return bool(
-            SETTINGS_NAME.search(top) or SETTINGS_NAME.search(called)
-        )  # the trial checks the field
+        # The fields are unknown here, so the trial checks them.
+        return bool(SETTINGS_NAME.search(top) or SETTINGS_NAME.search(called))
 
     def _has_seed(self, name: str) -> bool:
         """Say whether the call needs wrapping for a seed alone, which no other edit would set."""
@@ -93,27 +88,27 @@ class Objects:
         if not self._is_settings(call.func) or is_about_data(f"{name} {ast.unparse(call.func)}"):
             return False
         is_given = call.args or any(is_seed(each.arg or "seed") for each in call.keywords)
-        if (name if is_given else _last_name(call.func)) in self._edited_seeds:
+        if (name if is_given else last_name(call.func)) in self._edited_seeds:
             return False
         return any(map(is_seed, self._fields(call.func) or ())) and not _computes_seed(call)
 
     def _is_settings(self, called: ast.expr) -> bool:
-        node = self._classes.get(_last_name(called))
+        node = self._classes.get(last_name(called))
         if node is None:
             return False
         return any(_DECORATORS.fullmatch(ast.unparse(each)) for each in node.decorator_list) or any(
             _BASES.fullmatch(ast.unparse(base))
-            or (_last_name(base) != node.name and self._is_settings(base))
+            or (last_name(base) != node.name and self._is_settings(base))
             for base in node.bases
         )
 
     def _fields(self, called: ast.expr) -> Mapping[str, ast.expr | None] | None:
         """Return the fields of a local class with their defaults, or None if they are unknown."""
-        if (node := self._classes.get(_last_name(called))) is None:
+        if (node := self._classes.get(last_name(called))) is None:
             return None
         fields: dict[str, ast.expr | None] = {}
         for base in node.bases:
-            inherited = None if _last_name(base) == node.name else self._fields(base)
+            inherited = None if last_name(base) == node.name else self._fields(base)
             if inherited is None and not _BASES.fullmatch(ast.unparse(base)):
                 return None
             fields |= inherited or {}
@@ -144,14 +139,10 @@ def _inner_calls(trees: Sequence[ast.Module]) -> Iterator[tuple[int, str, ast.Ca
 
 def outline(kind: type) -> ast.Module:
     """Write a settings class of the notebook as source, with the names of its fields alone."""
-    is_settings = any(hasattr(kind, mark) for mark in CLASS_MARKS) and kind.__name__.isidentifier()
+    is_settings = declares_fields(kind) and kind.__name__.isidentifier()
     names = list(inspect.signature(kind).parameters) if is_settings else []
     fields = "".join(f"\n {name}: object" for name in names)
     return ast.parse(f"@dataclass\nclass {kind.__name__}:{fields}" if names else "")
-
-
-def _last_name(node: ast.expr) -> str:
-    return ast.unparse(node).rpartition(".")[2]
 
 
 def _computes_seed(call: ast.Call) -> bool:

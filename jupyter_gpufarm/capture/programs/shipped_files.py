@@ -2,51 +2,51 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 from ...errors import InvalidSweep, suggest
 from ...spec.code import Blob, Code, Note, Signature, has_place
+from ..functions.snapshot import snapshot
 from ..includes import Selection
 from ..modules import Modules
-from ..staging import Staging
+from ..staging import Staging, digest_of
+from ..wording import info, warning
 
 _MOST_TEXT = 20_000_000  # bytes
 _SOURCES = ("", ".py", ".sh", ".bash", ".r", ".jl", ".lua", ".js", ".rb", ".pl", ".m")
 
 
+@dataclass
 class ShippedFiles:
-    def __init__(
-        self,
-        root: Path,
-        staging: Path,
-        include: Sequence[str],
-        exclude: Sequence[str],
-        missing_ok: bool,
-        seeds: int = 1,
-    ) -> None:
-        self.seeds = seeds  # how many the sweep has
-        self.root, self.include, self.exclude = root, include, exclude
-        self.selection = Selection(root, include, exclude)
-        self.blobs = Staging(staging)
+    """Collects the files and notes of one launch for its reader, and makes the `Code`."""
+
+    root: Path
+    blobs: Staging
+    include: Sequence[str]
+    exclude: Sequence[str]
+    missing_ok: bool  # whether an absent file is a warning rather than a refusal
+    seeds: int  # how many the sweep has
+    objects: Mapping[str, Any]  # the Python objects in a function's grid, by label
+
+    def __post_init__(self) -> None:
+        self.selection = Selection(self.root, self.include, self.exclude)
         self.files: dict[str, Path] = {}  # by their place in a trial's folder
         self.payload: dict[str, Blob] = {}
         self.notes: list[Note] = []
         self._imports: set[str] = set()
         self._empty: set[str] = set()
         self._folders: list[str] = []
-        self._missing_ok = missing_ok
 
-    def warn(self, texts: Iterable[str]) -> None:
-        self.notes += [Note(level="warning", text=text) for text in texts]
+    def warn(self, *texts: str) -> None:
+        self.notes += map(warning, texts)
 
     def say(self, text: str) -> None:
-        self.notes.append(Note(level="info", text=text))
+        self.notes.append(info(text))
 
     def add_included(self) -> None:
         self.files |= self.selection.files()
@@ -65,16 +65,14 @@ class ShippedFiles:
         place, path = os.path.normpath(text), self.root / text
         if not has_place(place) and os.path.exists(path):
             self.warn(
-                [
-                    f"'{text}' is outside the folder that trials get a copy of. "
-                    "Link it into the working folder, and name the link."
-                ]
+                f"'{text}' is outside the folder that trials get a copy of. "
+                "Link it into the working folder, and name the link."
             )
         elif os.path.isfile(path):
             self.add(place, path)
             return place
         elif (is_path or "/" in text) and os.path.isdir(path) and self._lacks(place):
-            self.warn([f"The folder '{text}' is not shipped. If trials read it, include= it."])
+            self.warn(f"The folder '{text}' is not shipped. If trials read it, include= it.")
         return None
 
     def prepare_for_writing(self, text: str) -> None:
@@ -110,9 +108,9 @@ class ShippedFiles:
 
     def missing(self, name: str) -> None:
         text = absence(self.root / name)
-        if not self._missing_ok:
+        if not self.missing_ok:
             raise InvalidSweep(text, "code")
-        self.warn([text])
+        self.warn(text)
 
     def code(
         self,
@@ -129,12 +127,11 @@ class ShippedFiles:
         program = {"run": kind, **program, "folders": folders, "executables": executables}
         program["make"] = sorted(self._empty)
         hashes = [{name: each[name].sha256 for name in each} for each in (files, self.payload)]
-        digest = hashlib.sha256(json.dumps([program, hashes], sort_keys=True).encode())
         notes = {note.text: note for note in self.notes}
         return Code(
             kind=kind,
             signature=signature,
-            digest=digest.hexdigest(),
+            digest=digest_of([program, hashes], sort_keys=True),
             python="{}.{}".format(*sys.version_info),
             executable=sys.executable,
             imports=sorted(self._imports),
@@ -145,6 +142,11 @@ class ShippedFiles:
             notes=list(notes.values()),
         )
 
+    def snapshot(self, function: Callable[..., Any], objects: Mapping[str, Any] = {}) -> Code:
+        """Freeze a function or a cell, with the files that have been collected."""
+        include, folder = [*self.include, *self.files], self.blobs.folder
+        return snapshot(function, folder, objects=objects, include=include, exclude=self.exclude)
+
     def added_to(self, code: Code, program: dict[str, Any], derived: dict[str, Any]) -> Code:
         """Add templates, notes and keys of the program to the snapshot of a function or cell."""
         changes: dict[str, Any] = {"notes": [*code.notes, *self.notes]}
@@ -152,8 +154,7 @@ class ShippedFiles:
             changes["program"] = {"run": "function", **(code.program or {}), **program, **derived}
         if program:
             hashes = {name: blob.sha256 for name, blob in self.payload.items()}
-            text = json.dumps([code.digest, program, hashes], sort_keys=True)
-            changes["digest"] = hashlib.sha256(text.encode()).hexdigest()
+            changes["digest"] = digest_of([code.digest, program, hashes], sort_keys=True)
         return code.model_copy(update={**changes, "payload": code.payload | self.payload})
 
 

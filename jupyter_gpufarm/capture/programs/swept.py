@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any, NoReturn
 
 from ...errors import InvalidSweep
@@ -16,9 +17,11 @@ def swept_values(grid: Grid, takes_objects: bool = False) -> Swept:
     """Return each name's values. With `takes_objects`, a Python object stays as its label."""
     swept: Swept = {}
     for name, data in (item for axis in grid for row in axis for item in row.items()):
-        swept.setdefault(name, []).append(
-            values.decode(data, _Label) if takes_objects else _plain(name, data)
-        )
+        value = values.decode(data, _Label if takes_objects else partial(_refuse_object, name))
+        if isinstance(value, str) and "\0" in value and not takes_objects:
+            problem = f"A value of '{name}' has a NUL character. Remove it."
+            raise InvalidSweep(problem, f"grid.{name}")
+        swept.setdefault(name, []).append(value)
     return swept
 
 
@@ -43,22 +46,12 @@ def objects_in(given: list[Any]) -> list[str]:
 def check_writable(swept: Swept, names: Iterable[str]) -> None:
     for name in names:
         for label in objects_in(swept[name]):
-            raise InvalidSweep(
-                f"{name}={label} is a Python object, which a config cannot hold. Sweep over "
-                "numbers or text, and look the object up in the code.",
-                f"grid.{name}",
-            )
+            _refuse_object(name, label, "a config cannot hold")
 
 
-def _plain(name: str, data: Any) -> Any:
-    def refuse(label: str) -> NoReturn:
-        raise InvalidSweep(
-            f"{name}={label} is a Python object, which only a function can take. Sweep over "
-            "numbers or text, and look the object up in the code.",
-            f"grid.{name}",
-        )
-
-    value = values.decode(data, refuse)
-    if isinstance(value, str) and "\0" in value:
-        raise InvalidSweep(f"A value of '{name}' has a NUL character. Remove it.", f"grid.{name}")
-    return value
+def _refuse_object(name: str, label: str, why: str = "only a function can take") -> NoReturn:
+    raise InvalidSweep(
+        f"{name}={label} is a Python object, which {why}. Sweep over numbers or text, and look the "
+        "object up in the code.",
+        f"grid.{name}",
+    )

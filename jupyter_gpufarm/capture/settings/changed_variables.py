@@ -16,7 +16,8 @@ import psutil
 
 from .. import origins
 from ..data.credentials import Secrets
-from ..sources import history_of, parse, shell_of, text_of
+from ..sources import history_of, shell_of, text_of
+from ..syntax import parse
 from ..wording import listed
 
 # These describe this machine, this process or its GPUs. A worker has its own.
@@ -69,13 +70,12 @@ def changed_variables(code: Sequence[ast.AST], secrets: Secrets) -> Variables:
     }
     if not changed:
         return Variables()
-    sources = _launching_sources()
-    text = "\n".join([*sources, *map(ast.unparse, code), *_dotenv_files()])
-    words = set(re.findall(r"\w+", text))
+    sources, running = _launching_sources(), "\n".join(map(ast.unparse, code))
+    words = set(re.findall(r"\w+", "\n".join([*sources, running, *_dotenv_names()])))
     found, credentials = Variables(), []
     for name in (each for each in changed if each in words):
         if secrets.within(changed[name]):
-            if _reads(name, code):  # else it only fed a captured object, which has its value
+            if name in running:  # else it only fed a captured object, which has its value
                 credentials.append(name)
         elif _is_credential(name, changed[name]):
             credentials.append(name)
@@ -104,10 +104,6 @@ def _is_credential(name: str, value: str) -> bool:
     return not is_switch and bool(_CREDENTIAL_NAME.search(name) or _CREDENTIAL_VALUE.search(value))
 
 
-def _reads(name: str, code: Sequence[ast.AST]) -> bool:
-    return any(name in ast.unparse(tree) for tree in code)
-
-
 def _launching_sources() -> list[str]:
     """Give the cells or the script that ran, and the local modules that they imported."""
     namespaces: dict[int, Mapping[str, Any]] = {
@@ -123,14 +119,12 @@ def _launching_sources() -> list[str]:
             for value in list(namespace.values())
             if type(value) in (ModuleType, FunctionType)
         }
-        files = (
-            getattr(sys.modules.get(m), "__file__", "") for m in modules if origins.is_local(m)
-        )
-        sources += [text_of(file) for file in files if file]
+        local = [sys.modules.get(name) for name in modules if origins.is_local(name)]
+        sources += [text_of(file) for each in local if (file := getattr(each, "__file__", ""))]
     return sources
 
 
-def _dotenv_files() -> list[str]:
+def _dotenv_names() -> list[str]:
     """Give the names in the nearest `.env`, if python-dotenv may have loaded it."""
     dotenv = sys.modules.get("dotenv")
     path = dotenv and dotenv.find_dotenv(usecwd=True)

@@ -8,6 +8,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from operator import attrgetter
 from typing import Any
 
 from ...remote.captured.settings import Change
@@ -92,7 +93,7 @@ def _torch(torch: Any) -> Iterator[Change]:
         uses_precisions = True
     for name, default in _TORCH.items():
         try:
-            if (value := _attribute(torch, name)) != default:
+            if (value := attrgetter(name)(torch)) != default:
                 yield name, (value,), None
         except RuntimeError:
             uses_precisions = True
@@ -100,14 +101,10 @@ def _torch(torch: Any) -> Iterator[Change]:
             continue
     for name in _TORCH_PRECISIONS if uses_precisions else ():
         attribute = f"backends.{name}.fp32_precision"
-        yield attribute, (_attribute(torch, attribute),), None
+        yield attribute, (attrgetter(attribute)(torch),), None
     for name in _TORCH_ATTENTION:
         if not getattr(torch.backends.cuda, f"{name}_sdp_enabled")():
             yield f"backends.cuda.enable_{name}_sdp", (False,), {}
-
-
-def _attribute(holder: Any, name: str) -> Any:
-    return functools.reduce(getattr, name.split("."), holder)
 
 
 def _pandas(pandas: Any) -> Iterator[Change]:
@@ -135,10 +132,8 @@ def _dask(dask: Any) -> Iterator[Change]:
     config = dask.config
     sections = ("array", "dataframe", "optimization")  # the others describe this machine's cluster
     default = config.merge(*config.defaults, config.collect())
-    now, before = (
-        _flat({k: each.get(k, {}) for k in sections}) for each in (config.config, default)
-    )
-    options = _differing(now, before)
+    now, before = ({k: each.get(k, {}) for k in sections} for each in (config.config, default))
+    options = _differing(_flat(now), _flat(before))
     scheduler = config.get("scheduler", None)
     if scheduler in ("sync", "synchronous", "single-threaded", "threads", "threading"):
         options["scheduler"] = scheduler

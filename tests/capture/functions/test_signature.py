@@ -2,7 +2,7 @@ import functools
 
 import pytest
 
-from jupyter_gpufarm.capture.programs.functions.function_settings import offered_signature
+from jupyter_gpufarm.capture.functions.function_settings import offered_signature
 from jupyter_gpufarm.errors import InvalidSweep
 
 

@@ -4,7 +4,9 @@ from hypothesis import strategies as st
 
 from jupyter_gpufarm.capture.functions.snapshot import snapshot
 from jupyter_gpufarm.capture.programs.commands.placeholders import split
-from jupyter_gpufarm.capture.programs.program import Command, signature_of_program, with_metrics
+from jupyter_gpufarm.capture.programs.kinds import Command
+from jupyter_gpufarm.capture.programs.metrics_option import with_metrics
+from jupyter_gpufarm.capture.programs.program import signature_of_program
 from jupyter_gpufarm.errors import InvalidSweep
 
 from .files import warnings_of

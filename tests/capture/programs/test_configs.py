@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from jupyter_gpufarm.capture.programs.configs.formats import ConfigFile
-from jupyter_gpufarm.capture.programs.program import Command, Script
+from jupyter_gpufarm.capture.programs.kinds import Command, Script
 from jupyter_gpufarm.errors import InvalidSweep
 from jupyter_gpufarm.remote.programs.passing.config_files import render, value_text
 

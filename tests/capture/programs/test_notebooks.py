@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from jupyter_gpufarm.capture.programs.program import Notebook, signature_of_program
+from jupyter_gpufarm.capture.programs.kinds import Notebook
+from jupyter_gpufarm.capture.programs.program import signature_of_program
 from jupyter_gpufarm.errors import InvalidSweep
 
 from .files import notebook_json, warnings_of

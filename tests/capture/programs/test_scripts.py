@@ -3,7 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from jupyter_gpufarm.capture.programs.program import Notebook, Script, signature_of_program
+from jupyter_gpufarm.capture.programs.kinds import Notebook, Script
+from jupyter_gpufarm.capture.programs.program import signature_of_program
 from jupyter_gpufarm.errors import InvalidSweep
 
 from .files import notebook_json, warnings_of

@@ -1,6 +1,6 @@
 import pytest
 
-from jupyter_gpufarm.capture.programs.program import Command, Script
+from jupyter_gpufarm.capture.programs.kinds import Command, Script
 from jupyter_gpufarm.remote.agent.workspace import Workspace
 from tests.remote.programs.test_metrics import TORCH
 

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from jupyter_gpufarm.capture.programs.program import Command, Script
+from jupyter_gpufarm.capture.programs.kinds import Command, Script
 from jupyter_gpufarm.remote.job import Runtime
 from jupyter_gpufarm.remote.programs.metrics import folds, printed
 from tests.remote.bench import until

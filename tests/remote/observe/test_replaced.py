@@ -1,6 +1,6 @@
 import pytest
 
-from jupyter_gpufarm.capture.programs.program import Script
+from jupyter_gpufarm.capture.programs.kinds import Script
 
 PARSER = """import argparse
 p = argparse.ArgumentParser()

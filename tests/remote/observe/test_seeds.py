@@ -1,6 +1,6 @@
 import pytest
 
-from jupyter_gpufarm.capture.programs.program import Command
+from jupyter_gpufarm.capture.programs.kinds import Command
 from tests.remote.bench import EXEC, PLAIN
 from tests.remote.programs.test_metrics import TORCH
 

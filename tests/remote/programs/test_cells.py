@@ -2,7 +2,7 @@ import textwrap
 
 import pytest
 
-from jupyter_gpufarm.capture.programs.program import Cell
+from jupyter_gpufarm.capture.programs.kinds import Cell
 from jupyter_gpufarm.errors import InvalidSweep
 
 

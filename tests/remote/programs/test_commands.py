@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from jupyter_gpufarm.capture.programs.program import Command
+from jupyter_gpufarm.capture.programs.kinds import Command
 
 ECHO = ("python", "-c", "import json, sys; print(json.dumps(sys.argv[1:]))")
 AWKWARD = 'it\'s "a b"; $(touch made) `x` *'

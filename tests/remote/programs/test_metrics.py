@@ -7,7 +7,7 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 from tensorboard.util.tensor_util import make_tensor_proto
 
-from jupyter_gpufarm.capture.programs.program import Command, Script
+from jupyter_gpufarm.capture.programs.kinds import Command, Script
 from jupyter_gpufarm.remote.job import Runtime
 from jupyter_gpufarm.remote.programs.metrics import tfevents
 from tests.remote.bench import until

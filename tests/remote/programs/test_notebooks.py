@@ -4,7 +4,7 @@ import sys
 import nbformat
 import pytest
 
-from jupyter_gpufarm.capture.programs.program import Notebook
+from jupyter_gpufarm.capture.programs.kinds import Notebook
 from jupyter_gpufarm.remote.job import Runtime
 from tests.capture.programs.files import notebook_json
 

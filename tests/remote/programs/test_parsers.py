@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from jupyter_gpufarm.capture.programs.program import Script
+from jupyter_gpufarm.capture.programs.kinds import Script
 from jupyter_gpufarm.remote.job import Runtime
 from jupyter_gpufarm.remote.programs.last_words import cause_in
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from jupyter_gpufarm.capture.programs.program import Script
+from jupyter_gpufarm.capture.programs.kinds import Script
 from jupyter_gpufarm.remote.job import Runtime
 
 ARGPARSE = """

@@ -6,7 +6,7 @@ import textwrap
 
 import pytest
 
-from jupyter_gpufarm.capture.programs.program import Cell, Command, Notebook, Script
+from jupyter_gpufarm.capture.programs.kinds import Cell, Command, Notebook, Script
 from jupyter_gpufarm.errors import InvalidSweep
 from jupyter_gpufarm.remote.job import Runtime
 from tests.capture.programs.files import notebook_json

@@ -62,39 +62,39 @@ class CommandReader:
         # Any other parameter still reaches it, as a variable.
         return Signature(name=self._name, parameters=parameters, takes_any=True)
 
-    def freeze(self, parcel: ShippedFiles, swept: Swept, metrics: Metrics) -> Code:
+    def freeze(self, shipped: ShippedFiles, swept: Swept, metrics: Metrics) -> Code:
         patterns = read_patterns(metrics, "command", "Have it write TensorBoard events")
         self._check(swept)
-        parcel.add_included()
-        argv = [_in_snapshot(argument, parcel) for argument in self._argv]
-        add_mentioned(parcel, argv, self._shell)
+        shipped.add_included()
+        argv = [_in_snapshot(argument, shipped) for argument in self._argv]
+        add_mentioned(shipped, argv, self._shell)
         for word in _swept_words(argv, swept):
-            parcel.add_argument(word)
-        text = f"{self._text}\n{parcel.text()}"
+            shipped.add_argument(word)
+        text = f"{self._text}\n{shipped.text()}"
         wandb = WandbUsage(text)
         if wandb.reads_config:
-            parcel.add_named(DEFAULTS_FILE)
+            shipped.add_named(DEFAULTS_FILE)
         unpassed = [name for name in swept if name != "seed" and not self._passes(name, text)]
         is_seed_passed = self._passes_seed(swept, text) or bool(wandb.seeds(list(swept)))
         self._configs.choose(swept if self._configs.given else unpassed, is_seed_passed)
         program = {"env": self._env, "seed_in_args": "seed" in swept, **patterns}
-        program |= self._configs.add_to(parcel, swept)
+        program |= self._configs.add_to(shipped, swept)
         program["argv"] = [
             [self._configs.relative(each) if isinstance(each, str) else each for each in pieces]
             for pieces in argv
         ]
-        scripts = [path.parent for path in parcel.files.values() if path.suffix == ".py"]
+        scripts = [path.parent for path in shipped.files.values() if path.suffix == ".py"]
         arguments = [*(each.text for each in self._named), *texts_in(swept)]
-        add_references(parcel, arguments, [*scripts[:1], parcel.root])
+        add_references(shipped, arguments, [*scripts[:1], shipped.root])
         for name in unpassed:
             if name not in self._configs.names and not wandb.reads_config:
-                self._report_unpassed(name, parcel)
-        if parcel.seeds > 1 and not is_seed_passed and not self._configs.takes_seed:
+                self._report_unpassed(name, shipped)
+        if shipped.seeds > 1 and not is_seed_passed and not self._configs.takes_seed:
             way_out = "Add `{seed}` to it, or read `$GPUFARM_SEED`"
-            parcel.warn([f"The seed is not passed to the command. {way_out}."])
+            shipped.warn(f"The seed is not passed to the command. {way_out}.")
         if (given := self._configs.given) and Path(given).stem not in text:
-            parcel.warn([f"The command does not name {given}. Add it to its arguments."])
-        return parcel.code("command", self.signature(), program, wandb.program(list(swept)))
+            shipped.warn(f"The command does not name {given}. Add it to its arguments.")
+        return shipped.code("command", self.signature(), program, wandb.program(list(swept)))
 
     def _passes(self, name: str, text: str) -> bool:
         """Say whether a placeholder has the value, or `text` reads it from the environment."""
@@ -108,11 +108,11 @@ class CommandReader:
         in_args = "seed" in swept and set(found(self._argv, "macro")) & set(WHOLE)
         return bool("seed" in self._params or in_args or re.search(_READS_SEED, text))
 
-    def _report_unpassed(self, name: str, parcel: ShippedFiles) -> None:
+    def _report_unpassed(self, name: str, shipped: ShippedFiles) -> None:
         if self._configs.given:
             raise self._configs.no_key(name, self._params)
         way_out = f"Add `{{{name}}}` to it, or read `${variable_for(name)}`"
-        parcel.warn([f"`{name}` is not passed to the command. {way_out}."])
+        shipped.warn(f"`{name}` is not passed to the command. {way_out}.")
 
     def _check(self, swept: Swept) -> None:
         for name in self._params:
@@ -171,11 +171,11 @@ def _check_shell_text(script: list[Piece]) -> None:
         )
 
 
-def _in_snapshot(argument: list[Piece], parcel: ShippedFiles) -> list[Piece]:
+def _in_snapshot(argument: list[Piece], shipped: ShippedFiles) -> list[Piece]:
     """A script under the root by its relative path, so that trials run the frozen copy."""
     match argument:
-        case [str(word)] if word.startswith(f"{parcel.root}/") and SCRIPT.fullmatch(word):
-            return [f"./{os.path.relpath(word, parcel.root)}"]
+        case [str(word)] if word.startswith(f"{shipped.root}/") and SCRIPT.fullmatch(word):
+            return [f"./{os.path.relpath(word, shipped.root)}"]
     return argument
 
 

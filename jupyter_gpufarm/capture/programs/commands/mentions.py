@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...sources import parse
+from ...syntax import parse
 from ..configs.config_keys import Named
 from ..imports import modules_of
 from ..scripts.hydra import read_hydra
@@ -32,26 +32,23 @@ def read_arguments(argv: list[list[Piece]], swept: Swept) -> Iterator[Named]:
         before = start if start.startswith(("-", ">")) and "=" not in start else ""
 
 
-def add_mentioned(parcel: ShippedFiles, argv: list[list[Piece]], shell: int | None) -> None:
-    words = [piece for pieces in argv for piece in pieces if pieces == [piece]]
-    texts = [word for word in words if isinstance(word, str)]
+def add_mentioned(shipped: ShippedFiles, argv: list[list[Piece]], shell: int | None) -> None:
+    texts = [pieces[0] for pieces in argv if len(pieces) == 1 and isinstance(pieces[0], str)]
     if shell is not None:
         script = "".join(map(str, argv[shell]))
-        texts = [
-            part for text in texts for part in (shell_words(text) if text == script else [text])
-        ]
-    _check_present(parcel, texts, argv[0])
-    _follow(parcel, texts, set())
+        texts = [word for t in texts for word in (shell_words(t) if t == script else [t])]
+    _check_present(shipped, texts, argv[0])
+    _follow(shipped, texts, set())
 
 
-def add_shell_line(parcel: ShippedFiles, line: str, folder: Path) -> None:
+def add_shell_line(shipped: ShippedFiles, line: str, folder: Path) -> None:
     """The scripts that a notebook in `folder` runs by `!` or `%run`."""
     scripts = [word for word in shell_words(line.lstrip("!%")) if SCRIPT.fullmatch(word)]
     if not line.startswith("%%"):
-        _follow(parcel, [os.path.join(folder, name) for name in scripts], set())
+        _follow(shipped, [os.path.join(folder, name) for name in scripts], set())
 
 
-def _check_present(parcel: ShippedFiles, texts: list[str], first: list[Piece]) -> None:
+def _check_present(shipped: ShippedFiles, texts: list[str], first: list[Piece]) -> None:
     """Only what is certain to be run: any other name may be of a file that is yet to be written."""
     names = [text for text in texts if SCRIPT.fullmatch(text)][:1]
     if first == texts[:1] and "/" in texts[0]:
@@ -59,39 +56,32 @@ def _check_present(parcel: ShippedFiles, texts: list[str], first: list[Piece]) -
     if "cd" in texts:
         return
     for name in dict.fromkeys(names):
-        if not os.path.isabs(name) and not os.path.exists(parcel.root / name):
-            parcel.missing(name)
+        if not os.path.isabs(name) and not os.path.exists(shipped.root / name):
+            shipped.missing(name)
 
 
-def _follow(parcel: ShippedFiles, texts: list[str], seen: set[str]) -> None:
+def _follow(shipped: ShippedFiles, texts: list[str], seen: set[str]) -> None:
     for before, text in zip(["", *texts], texts, strict=False):
         if before == "-m" and re.fullmatch(r"[\w.]+", text):
             tree = parse(f"import {text}, {text}.__main__")
-            parcel.add_modules(modules_of([tree], parcel.root, parcel.root))
-        place = parcel.add_argument(text)
-        if place is None or place in seen or place not in parcel.files:
+            shipped.add_modules(modules_of([tree], shipped.root, shipped.root))
+        place = shipped.add_argument(text)
+        if place is None or place in seen or place not in shipped.files:
             continue
         seen.add(place)
-        path = parcel.files[place]
+        path = shipped.files[place]
         if path.stat().st_size > _LARGEST_SCRIPT:
             continue
         data = read_bytes(path)
         interpreter = data.partition(b"\n")[0] if data.startswith(b"#!") else b""
         if interpreter.endswith(b"\r") and (text == texts[0] or path.suffix == ".sh"):
-            parcel.warn(
-                [f"{place} has Windows line ends, which a shell misreads. Save it with LF."]
-            )
+            shipped.warn(f"{place} has Windows line ends, which a shell misreads. Save it with LF.")
         if path.suffix == ".py" or b"python" in interpreter:
-            _add_python(parcel, path, Path(place), data)
+            shipped.add_modules(modules_of([parse(data)], path.parent, shipped.root))
+            if app := read_hydra(parse(data), path.parent, ()):
+                app.add_configs(shipped, Path(place).parent)
         elif path.suffix in (".sh", ".bash") or re.search(rb"\b(ba|da|z|k)?sh\b", interpreter):
-            _follow(parcel, shell_words(data.decode(errors="replace")), seen)
-
-
-def _add_python(parcel: ShippedFiles, path: Path, place: Path, source: bytes) -> None:
-    tree = parse(source)
-    parcel.add_modules(modules_of([tree], path.parent, parcel.root))
-    if app := read_hydra(tree, path.parent, ()):
-        app.add_configs(parcel, place.parent)
+            _follow(shipped, shell_words(data.decode(errors="replace")), seen)
 
 
 def shell_words(script: str) -> list[str]:

@@ -48,9 +48,8 @@ def split_fixed(text: str, names: Collection[str]) -> list[Piece]:
     """
     known = "|".join([*map(re.escape, [*names, "seed"]), *(f"@{n}" for n in INSIDE), r"@env:\w+"])
     pieces: list[Piece] = []
-    for at, part in enumerate(
-        re.split(rf"(?<!\$)(\{{\{{(?:{known})\}}\}}|\{{(?:{known})\}})", text)
-    ):
+    parts = re.split(rf"(?<!\$)(\{{\{{(?:{known})\}}\}}|\{{(?:{known})\}})", text)
+    for at, part in enumerate(parts):
         if at % 2 == 0 or part.startswith("{{"):
             pieces.append(part[1:-1] if at % 2 else part)
         else:

@@ -11,8 +11,9 @@ from typing import Any
 
 from ....errors import InvalidSweep, suggest
 from ....remote.programs.passing.seed_names import MOST_SETTINGS, is_about_data, seed_keys
-from ....spec.code import Parameter
+from ....spec.code import Parameter, Signature
 from ....spec.grid.grammar import spell
+from ....spec.planning.design import no_parameter
 from ...wording import listed
 from ..shipped_files import ShippedFiles
 from ..swept import Swept
@@ -94,6 +95,15 @@ class Configs:
                 f"grid.{name}",
             )
 
+    def check_known(self, signature: Signature, swept: Swept) -> None:
+        """Refuse a swept name that reaches nothing: it would give equal trials different labels."""
+        known = [parameter.name for parameter in signature.parameters]
+        for name in swept:
+            if name not in known and name != "seed" and not signature.takes_any:
+                if self.given:
+                    raise self.no_key(name, known)
+                raise no_parameter(signature.name, name, known)
+
     def no_key(self, name: str, others: Collection[str] = ()) -> InvalidSweep:
         """Make the refusal of a name that is neither a key nor one of the `others`."""
         keys = self.keys()
@@ -104,31 +114,25 @@ class Configs:
             f"grid.{name}",
         )
 
-    def add_to(self, parcel: ShippedFiles, swept: Swept) -> dict[str, Any]:
+    def add_to(self, shipped: ShippedFiles, swept: Swept) -> dict[str, Any]:
         """Ship the files with their templates, and return the part of `Code.program` about them."""
         configs: list[dict[str, Any]] = []
         for choice in self._choices():
             if self.given:
-                parcel.files[choice.place] = choice.file.path
+                shipped.files[choice.place] = choice.file.path
             if not (params := self._params(choice)):
                 continue
             _check(choice, params, swept)
-            parcel.files[choice.place] = choice.file.path
+            shipped.files[choice.place] = choice.file.path
             template, named = f"config/{len(configs)}", choice.named
             pieces = json.dumps(choice.file.template(params))
-            parcel.payload[template] = parcel.blobs.add([pieces.encode()])
+            shipped.payload[template] = shipped.blobs.add([pieces.encode()])
             when = {named.param: named.value} if named.param else {}
-            configs.append(
-                {
-                    "path": choice.place,
-                    "format": choice.file.format,
-                    "template": template,
-                    "when": when,
-                    "names": [name for name in params.values() if name != "seed"],
-                }
-            )
+            names = [name for name in params.values() if name != "seed"]
+            file = {"path": choice.place, "format": choice.file.format, "template": template}
+            configs.append({**file, "when": when, "names": names})
             if not self.given:
-                parcel.say(f"Each trial gets its own {choice.place}, with its {listed(params)}.")
+                shipped.say(f"Each trial gets its own {choice.place}, with its {listed(params)}.")
         return {"configs": configs} if configs else {}
 
     def relative(self, word: str) -> str:

@@ -17,7 +17,7 @@ from ruamel.yaml import YAML, events
 from ....errors import InvalidSweep
 from ....remote.programs.passing.config_files import value_text
 
-Piece = str | dict[str, str]  # see `remote.programs.passing.config_files`
+Piece = str | dict[str, str]  # text or a slot: see `remote.programs.passing.config_files`
 Edit = tuple[int, int, Piece]  # what replaces the text between two positions
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 

@@ -17,20 +17,18 @@ from ....remote.programs.passing import settings_objects
 from ....remote.programs.passing.seed_names import is_about_data, is_seed
 from ....spec.code import Code, Note, Parameter, Signature
 from ....spec.grid.grammar import spell
-from ...functions.snapshot import snapshot
+from ...functions.function_text import pseudo_source
+from ...functions.signature import signature_of
+from ...syntax import UNKNOWN, bound_by, global_names, parse_or_refuse
 from ...wording import listed
 from ..assignments import Assignments
 from ..configs.config_keys import Configs
 from ..configs.references import add_references
-from ..functions.function_text import text_of
 from ..kinds import Cell
-from ..known_names import check_known, distinct
 from ..metrics_option import Metrics, read_metrics, with_program
-from ..scripts.flag import UNKNOWN
-from ..settings_calls import SETTINGS_NAME, Objects, outline
+from ..settings_calls import SETTINGS_NAME, SettingsCalls, outline
 from ..shipped_files import ShippedFiles
 from ..swept import Swept
-from ..syntax import bound_by, global_names, parse_or_refuse
 from ..wandb_usage import WandbUsage
 from .magic_lines import clean, mask
 from .scoping import reachable, read_first
@@ -57,11 +55,10 @@ class CellReader:
         self._configs = Configs(root, config)
         self._configs.choose(names, is_seed_passed=False)
         used = [namespace.get(name) for name in self._outer]
-        self._wandb = WandbUsage("\n".join([self._source, *map(text_of, filter(callable, used))]))
+        texts = [pseudo_source(each) for each in used if callable(each)]
+        self._wandb = WandbUsage("\n".join([self._source, *texts]))
         inner = [name for name in names if name not in self._outer]
-        computed = Assignments([self._tree], inner).computed()
-        inner = [name for name in inner if name not in computed or not self._configs.has(name)]
-        self._assignments = Assignments([self._tree], inner)
+        self._assignments = Assignments([self._tree], inner, self._configs.has)
         # The notebook's variables that trials set before the cell runs, each with its parameter.
         self._globals = {
             name: name
@@ -77,7 +74,7 @@ class CellReader:
         taken = (*self._assignments.chosen, *self._globals, *self._configs.names)
         rest = [] if self._wandb.reads_config else [name for name in names if name not in taken]
         classes = [each for each in used if isinstance(each, type)]
-        self._objects = Objects(self._assignments, [self._tree, *map(outline, classes)], rest)
+        self._calls = SettingsCalls(self._assignments, [self._tree, *map(outline, classes)], rest)
 
     def _seed_fields(self, name: str, swept: Sequence[str]) -> list[str]:
         """Return the seed fields of one of the notebook's variables, if it holds settings."""
@@ -98,38 +95,33 @@ class CellReader:
                 found[name] = Parameter(name=name, required=value is UNKNOWN, default=default)
         if self._assignments.seeds or "seed" in self._globals.values():
             found["seed"] = Parameter(name="seed", required=False)
-        parameters = [*found.values(), *self._objects.parameters(), *self._configs.parameters()]
-        takes_any = self._wandb.reads_config
-        return Signature(name="cell", parameters=distinct(parameters), takes_any=takes_any)
+        parameters = [*found.values(), *self._calls.parameters(), *self._configs.parameters()]
+        return signature_of("cell", parameters, takes_any=self._wandb.reads_config)
 
-    def freeze(self, parcel: ShippedFiles, swept: Swept, metrics: Metrics) -> Code:
+    def freeze(self, shipped: ShippedFiles, swept: Swept, metrics: Metrics) -> Code:
         signature = self.signature()
-        check_known(signature, swept, self._configs)
-        configs = self._configs.add_to(parcel, swept)
-        add_references(parcel, (), [parcel.root])
+        self._configs.check_known(signature, swept)
+        configs = self._configs.add_to(shipped, swept)
+        add_references(shipped, (), [shipped.root])
         program = {
             "run": "cell",
             "source": self._source,
-            "edits": self._assignments.edits() + self._objects.edits(),
+            "edits": self._assignments.edits() + self._calls.edits(),
             "globals": self._globals,
             **read_metrics(metrics, _SUBJECT, global_names([self._tree])),
         }
-        include = [*parcel.include, *parcel.files]
-        code = snapshot(
-            self._stand_in(), parcel.blobs.folder, include=include, exclude=parcel.exclude
-        )
-        parcel.warn(self._assignments.warnings(_SUBJECT))
+        code = shipped.snapshot(self._stand_in())
+        shipped.warn(*self._assignments.warnings(_SUBJECT))
         defined = [name for name in swept if _look_up(self._namespace, name) is not UNKNOWN]
         if outer := [name for name in defined if name in self._globals and name != "seed"]:
-            parcel.say(
+            shipped.say(
                 f"Trials set {listed(outer)} before the cell runs. What earlier cells computed "
                 "from that stays as it is now."
             )
         notes = list(filter(self._applies, code.notes))
         code = code.model_copy(update={"kind": "cell", "signature": signature, "notes": notes})
-        return parcel.added_to(
-            with_program(code, program), configs, self._wandb.program(list(swept))
-        )
+        derived = self._wandb.program(list(swept))
+        return shipped.added_to(with_program(code, program), configs, derived)
 
     def _is_outer(self, name: str) -> bool:
         is_there = "." not in name or _look_up(self._namespace, name) is not UNKNOWN
@@ -179,7 +171,6 @@ class _FitForFunction(ast.NodeTransformer):
 def _look_up(namespace: Mapping[str, Any], name: str) -> Any:
     value: Any = namespace
     for key in name.split("."):
-        value = (
-            value.get(key, UNKNOWN) if isinstance(value, Mapping) else getattr(value, key, UNKNOWN)
-        )
+        is_mapping = isinstance(value, Mapping)
+        value = value.get(key, UNKNOWN) if is_mapping else getattr(value, key, UNKNOWN)
     return value

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from ....errors import InvalidSweep
+from ...syntax import first_line, parse_or_refuse
 from ..launches import driving_statements
 from ..shipped_files import read_bytes
-from ..syntax import parse_or_refuse
 from .magic_lines import Magic, clean, mask
 
 _INSTALLS = re.compile(
@@ -47,9 +47,7 @@ class Document:
                     continue
                 self._skip(index, magic.lines, magic.indent)
         for index, statement in list(driving_statements(self._parse(), sweeps)):
-            start = min(
-                each.lineno for each in (statement, *getattr(statement, "decorator_list", ()))
-            )
+            start = first_line(statement)
             self._skip(index, range(start - 1, statement.end_lineno or start), "")
             self.driving.add(index)
         self.trees = self._parse()

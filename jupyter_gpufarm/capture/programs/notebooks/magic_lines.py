@@ -5,10 +5,9 @@ from __future__ import annotations
 import ast
 import re
 import textwrap
-import warnings
 from dataclasses import dataclass
 
-from ..syntax import parse_or_refuse
+from ...syntax import parse_or_refuse, try_parse
 
 _AUTOMAGIC = r"(?:pip|conda|mamba|cd|ls|cat|cp|mv|rm|mkdir|run|env|matplotlib|load_ext) +[^=\s(]"
 _MAGIC = re.compile(
@@ -57,9 +56,6 @@ def mask(source: str, subject: str) -> tuple[str, list[Magic]]:
 
 
 def _bad_line(lines: list[str]) -> int | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse("\n".join(lines))
-    except (SyntaxError, ValueError) as error:
-        return min(getattr(error, "lineno", None) or 1, len(lines)) - 1
-    return None
+    if isinstance(result := try_parse("\n".join(lines)), ast.Module):
+        return None
+    return min(getattr(result, "lineno", None) or 1, len(lines)) - 1

@@ -11,20 +11,21 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ....spec.code import Code, Parameter, Signature
+from ...checks.warm_start import program_may_start_warm
+from ...functions.signature import signature_of
+from ...syntax import global_names
 from ...wording import listed
 from ..assignments import Assignments
 from ..commands.mentions import add_shell_line
 from ..configs.config_keys import Configs
 from ..configs.references import add_references
-from ..imports import may_start_warm, modules_of
+from ..imports import modules_of
 from ..kinds import Notebook
-from ..known_names import check_known, distinct
 from ..metrics_option import Metrics, read_metrics
 from ..review import review
-from ..settings_calls import Objects
+from ..settings_calls import SettingsCalls
 from ..shipped_files import ShippedFiles, place_of
 from ..swept import Swept, texts_in
-from ..syntax import global_names
 from ..wandb_usage import DEFAULTS_FILE, WandbUsage
 from .ipynb import Document
 
@@ -43,56 +44,54 @@ class NotebookReader:
         trees = [*document.trees, *modules.trees.values()]
         self._wandb = WandbUsage("\n".join(map(ast.unparse, trees)))
         tagged = document.tagged("parameters")
-        computed = Assignments(document.trees, names, tagged).computed()
-        rest = [name for name in names if name not in computed or not self._configs.has(name)]
-        self._assignments = Assignments(document.trees, rest, tagged)
+        self._assignments = Assignments(document.trees, names, self._configs.has, tagged)
         rest = [n for n in names if n not in (*self._assignments.chosen, *self._configs.names)]
-        self._objects = Objects(
-            self._assignments, trees, rest if not self._wandb.reads_config else []
-        )
+        rest = [] if self._wandb.reads_config else rest
+        self._calls = SettingsCalls(self._assignments, trees, rest)
 
     def signature(self) -> Signature:
         seed = [Parameter(name="seed", required=False)] if self._assignments.seeds else []
-        parameters = [*self._assignments.parameters(), *self._objects.parameters(), *seed]
-        parameters = distinct([*parameters, *self._configs.parameters()])
-        takes_any = self._wandb.reads_config
-        return Signature(name=self._path.stem, parameters=parameters, takes_any=takes_any)
+        parameters = [*self._assignments.parameters(), *self._calls.parameters(), *seed]
+        parameters += self._configs.parameters()
+        return signature_of(self._path.stem, parameters, takes_any=self._wandb.reads_config)
 
-    def freeze(self, parcel: ShippedFiles, swept: Swept, metrics: Metrics) -> Code:
+    def freeze(self, shipped: ShippedFiles, swept: Swept, metrics: Metrics) -> Code:
         document, name, signature = self._document, self._path.name, self.signature()
-        check_known(signature, swept, self._configs)
-        place = place_of(self._path, parcel.root)
+        self._configs.check_known(signature, swept)
+        place = place_of(self._path, shipped.root)
         modules = self._modules
-        parcel.add_included()
-        parcel.add_modules(modules)
+        shipped.add_included()
+        shipped.add_modules(modules)
         for line in document.commands:
-            add_shell_line(parcel, line, place.parent)
+            add_shell_line(shipped, line, place.parent)
         for value in (each for key in swept for each in swept[key] if isinstance(each, str)):
-            parcel.add_named(value and os.path.join(place.parent, value))
-        configs = self._configs.add_to(parcel, swept)
+            shipped.add_named(value and os.path.join(place.parent, value))
+        configs = self._configs.add_to(shipped, swept)
         if self._wandb.reads_config:
-            parcel.add_named(os.path.join(place.parent, DEFAULTS_FILE))
-        add_references(parcel, texts_in(swept), [self._path.parent, parcel.root])
-        parcel.payload["notebook"] = parcel.blobs.add([json.dumps(document.cells).encode()])
-        trees = [_from_root(tree, parcel.root, place.parent) for tree in document.trees]
-        parcel.warn(review(name, trees, self._assignments, modules, parcel))
+            shipped.add_named(os.path.join(place.parent, DEFAULTS_FILE))
+        add_references(shipped, texts_in(swept), [self._path.parent, shipped.root])
+        shipped.payload["notebook"] = shipped.blobs.add([json.dumps(document.cells).encode()])
+        trees = [_from_root(tree, shipped.root, place.parent) for tree in document.trees]
+        shipped.warn(*review(name, trees, self._assignments, modules, shipped))
         if document.installs:
-            parcel.say(
+            shipped.say(
                 f"Trials skip {listed(document.installs)}. If workers lack those packages, "
                 "pass them to pip=."
             )
         if document.driving:
             cells = listed(str(index + 1) for index in sorted(document.driving))
-            parcel.say(f"Trials skip the lines of {name} that launch or use sweeps (cell {cells}).")
+            shipped.say(
+                f"Trials skip the lines of {name} that launch or use sweeps (cell {cells})."
+            )
         program = {
             "path": place.as_posix(),
-            "edits": self._assignments.edits() + self._objects.edits(),
+            "edits": self._assignments.edits() + self._calls.edits(),
             **configs,
             **read_metrics(metrics, name, global_names(document.trees)),
         }
-        warm = may_start_warm(document.trees, modules)
+        warm = program_may_start_warm(document.trees, modules)
         warm &= not any(map(_SETS_VARIABLES.match, document.commands))
-        return parcel.code("notebook", signature, program, self._wandb.program(list(swept)), warm)
+        return shipped.code("notebook", signature, program, self._wandb.program(list(swept)), warm)
 
 
 def _from_root(tree: ast.Module, root: Path, home: Path) -> ast.Module:

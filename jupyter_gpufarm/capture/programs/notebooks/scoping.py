@@ -9,10 +9,8 @@ from types import FunctionType
 from typing import Any
 
 from ...functions.bytecode import uses_of
-from ..syntax import bound_by
-
-_FUNCTIONS = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
-_COMPREHENSIONS = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+from ...sources import Definition
+from ...syntax import ComprehensionNode, bound_by
 
 
 def read_first(tree: ast.Module) -> list[str]:
@@ -37,12 +35,12 @@ def _reads(node: ast.AST, bound: set[str], later: list[str]) -> Iterator[str]:
             yield from _reads(ast.Module(body, []), names, later)
         bound |= branches[0] & branches[1]
         return
-    elif isinstance(node, _FUNCTIONS):
+    elif isinstance(node, Definition):
         body = node.body if isinstance(node.body, list) else [ast.Expr(node.body)]
         own = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
         later += list(_reads(ast.Module(body, []), own, later))
         children = [node.args, *getattr(node, "decorator_list", ())]
-    elif isinstance(node, _COMPREHENSIONS | ast.ClassDef):
+    elif isinstance(node, ComprehensionNode | ast.ClassDef):
         inner = set(bound)
         for child in sorted(children, key=lambda each: not isinstance(each, ast.comprehension)):
             yield from _reads(child, inner, later)
@@ -50,7 +48,7 @@ def _reads(node: ast.AST, bound: set[str], later: list[str]) -> Iterator[str]:
     value = getattr(node, "value", None) or getattr(node, "iter", None)
     for child in sorted(children, key=lambda each: each is not value):  # before its target
         yield from _reads(child, bound, later)
-    if isinstance(node, ast.Name | ast.alias | _FUNCTIONS | ast.ClassDef):
+    if isinstance(node, ast.Name | ast.alias | Definition | ast.ClassDef):
         bound.update(bound_by(node))
 
 

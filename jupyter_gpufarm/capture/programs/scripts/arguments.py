@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import itertools
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,10 +13,10 @@ from ....remote.programs.parsers.command_line import plain_name
 from ....remote.programs.passing.seed_names import is_seed
 from ....spec.code import Parameter
 from ....spec.grid.grammar import spell
-from ...modules import walk_imported
+from ...syntax import UNKNOWN, calls_in, walk_imported
 from ..swept import Swept
 from .declarations import Declarations
-from .flag import UNKNOWN, Flag
+from .flag import Flag
 
 
 class Arguments:
@@ -33,9 +33,7 @@ class Arguments:
         self.is_partial = declared.is_partial
         words = {plain_name(word) for word in fixed}
         self._has_commands = any(flag.command for flag in declared.flags)
-        self.flags = [
-            flag for flag in declared.flags if not flag.command or plain_name(flag.command) in words
-        ]
+        self.flags = [f for f in declared.flags if not f.command or plain_name(f.command) in words]
         self._fixed = _fixed_flags(self.flags, fixed)
         self.chosen: dict[str, Flag] = {}
         for name in names:
@@ -46,14 +44,13 @@ class Arguments:
         free = [flag for flag in self.flags if not self._name_of(flag) and flag.form == "value"]
         self.seeds = [flag for flag in free if flag.spellings and any(map(is_seed, flag.names))]
         for flag in [each for each in self.seeds if each in self._fixed]:
-            if "{seed}" in self._fixed[flag]:
-                self.seeds.remove(flag)
-            else:
+            if "{seed}" not in self._fixed[flag]:
                 raise InvalidSweep(
                     f"{flag.label} is among the fixed arguments, but each trial gets its own "
                     "seed there. Remove it, and list the seeds that you want in `seeds`.",
                     "seeds",
                 )
+            self.seeds.remove(flag)
 
     def free(self, name: str) -> Flag | None:
         """Return the option of this name, if it is neither swept nor among the fixed arguments."""
@@ -116,10 +113,8 @@ class Arguments:
         recipes: list[dict[str, Any]] = []
         for flag in sorted(self.flags, key=lambda each: bool(each.spellings)):
             if name := "seed" if flag in self.seeds else self._name_of(flag):
-                early = self.is_early(flag)
-                recipes.append(
-                    {"param": name, "early": early, **self._as_named(name, flag).recipe()}
-                )
+                passing = self._as_named(name, flag).recipe()
+                recipes.append({"param": name, "early": self.is_early(flag), **passing})
             elif names := self.nested.get(flag):
                 recipe: dict[str, Any] = {"param": names[0].partition(".")[0], "form": "dict"}
                 recipe |= {"names": names, "flag": flag.label}
@@ -161,17 +156,16 @@ def _declarations(tree: ast.Module, modules: Mapping[str, ast.Module]) -> Declar
     declared.read(ast.walk(tree))
     for _, module in sorted(modules.items()):
         nodes = list(walk_imported(module))
-        if not (_builds_parser(list(ast.walk(tree))) and _builds_parser(nodes)):
+        if not (_builds_parser(ast.walk(tree)) and _builds_parser(nodes)):
             declared.read(nodes)
     return declared
 
 
-def _builds_parser(nodes: list[ast.AST]) -> bool:
-    calls = [node for node in nodes if isinstance(node, ast.Call)]
+def _builds_parser(nodes: Iterable[ast.AST]) -> bool:
     return any(
         ast.unparse(call.func).endswith(("ArgumentParser", "click.command"))
         and not {keyword.arg for keyword in call.keywords} & {"parents", "add_help"}
-        for call in calls
+        for call in calls_in(nodes)
     )
 
 

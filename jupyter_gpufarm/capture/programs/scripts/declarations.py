@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ....remote.programs.parsers.command_line import plain_name
+from ...syntax import UNKNOWN, calls_in, last_name, literal
 from ..configs.formats import FORMATS
-from .flag import UNKNOWN, Flag, literal
+from .flag import Flag
 
 # These build their options from signatures and classes, so the trial asks the parser for them.
 _OPAQUE = {"Fire", "Typer", "HfArgumentParser", "LightningCLI", "docopt", "add_argparse_args"}
@@ -27,8 +28,7 @@ class Declarations:
     def read(self, nodes: Iterable[ast.AST]) -> None:
         everything = list(nodes)
         commands = dict(_commands(everything))
-        calls = [node for node in everything if isinstance(node, ast.Call)]
-        for call in sorted(calls, key=lambda node: (node.lineno, node.col_offset)):
+        for call in calls_in(everything):
             called = ast.unparse(call.func)
             holder, _, last = called.rpartition(".")
             self.is_partial |= last in _OPAQUE or called in _OPAQUE
@@ -78,13 +78,10 @@ def config_defaults(tree: ast.Module) -> Iterator[tuple[str, str]]:
             fields = [each for each in node.body if isinstance(each, ast.AnnAssign)]
             pairs += [(ast.unparse(each.target), each.value) for each in fields]
     for name, default in pairs:
-        for text in map(literal, _constants(default)):
+        nodes = ast.walk(default) if default else ()
+        for text in (each.value for each in nodes if isinstance(each, ast.Constant)):
             if isinstance(text, str) and text.endswith(tuple(FORMATS)) and " " not in text:
                 yield name, text
-
-
-def _constants(node: ast.expr | None) -> list[ast.Constant]:
-    return [each for each in ast.walk(node) if isinstance(each, ast.Constant)] if node else []
 
 
 def _commands(nodes: list[ast.AST]) -> Iterator[tuple[Any, str | None]]:
@@ -183,7 +180,7 @@ def _abseil(words: list[str], given: dict[Any, ast.expr], call: ast.Call) -> Fla
 
 def _last_word(node: ast.expr | None) -> str:
     node = node.func if isinstance(node, ast.Call) else node
-    return str(getattr(node, "attr", None) or getattr(node, "id", None) or literal(node))
+    return last_name(node) or str(literal(node))
 
 
 def _list(node: ast.expr | None) -> list[Any] | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -10,17 +9,9 @@ from ....errors import InvalidSweep, suggest
 from ....remote.programs.parsers.command_line import plain_name
 from ....spec.code import Parameter
 from ....spec.grid.grammar import spell
+from ...syntax import UNKNOWN
 
-UNKNOWN: Any = object()
 _TYPE_WORDS = {"int": "a whole number", "float": "a number", "bool": "true or false"}
-
-
-def literal(node: ast.expr | None, absent: Any = None) -> Any:
-    """The value of a literal, `absent` for no node, and UNKNOWN for anything computed."""
-    try:
-        return absent if node is None else ast.literal_eval(node)
-    except (ValueError, TypeError):
-        return UNKNOWN
 
 
 @dataclass(eq=False)

@@ -28,10 +28,10 @@ class HydraApp:
     config_path: str | None
     config: Path | None  # the primary file; None if it is built in code
 
-    def add_configs(self, parcel: ShippedFiles, place: Path) -> None:
+    def add_configs(self, shipped: ShippedFiles, place: Path) -> None:
         """`place` is the folder that the script has in a trial's."""
         if self.config_path is None:
-            parcel.say("If the Hydra app reads config files, pass their folder to include=.")
+            shipped.say("If the Hydra app reads config files, pass their folder to include=.")
             return
         folder = self.home / self.config_path
         if self.home.is_relative_to(os.path.normpath(folder)):  # it holds everything else too
@@ -45,11 +45,11 @@ class HydraApp:
             target = os.path.normpath(place / self.config_path / file.relative_to(folder))
             if target.startswith(("../", "/")):
                 raise InvalidSweep(
-                    f"The Hydra configs in {os.path.normpath(folder)} are outside {parcel.root}. "
+                    f"The Hydra configs in {os.path.normpath(folder)} are outside {shipped.root}. "
                     "Launch from a folder that holds both them and the script.",
                     "code",
                 )
-            parcel.add(target, file)
+            shipped.add(target, file)
 
     def parameters(self, names: Sequence[str]) -> tuple[list[Parameter], bool]:
         """The keys, and whether there may be others that only Hydra can tell."""

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from ... import origins
 from ...modules import absolute
-from ...sources import parse
+from ...syntax import parse
 
 _PARSES = re.compile(
     r"(.*\.)?(\w*Arg(ument)?Parser|parse_(known_)?args|LightningCLI)"

@@ -16,28 +16,28 @@ from ....remote.programs.parsers.command_line import plain_name
 from ....remote.programs.passing.seed_names import is_seed
 from ....spec.code import Code, Parameter, Signature
 from ... import origins
+from ...checks.warm_start import program_may_start_warm
+from ...functions.signature import signature_of
+from ...syntax import UNKNOWN, global_names, parse_or_refuse
 from ...wording import listed
 from ..assignments import Assignments
 from ..commands.mentions import WRITTEN, read_arguments
 from ..commands.placeholders import filled, found, split_fixed
 from ..configs.config_keys import Configs, Named
 from ..configs.references import add_references
-from ..imports import may_start_warm
+from ..imports import locate
 from ..kinds import Script
-from ..known_names import check_known, distinct
 from ..launches import driving_statements
 from ..metrics_option import Metrics, read_metrics
 from ..review import review
-from ..settings_calls import Objects
+from ..settings_calls import SettingsCalls
 from ..shipped_files import ShippedFiles, read_bytes
 from ..swept import Swept, texts_in
-from ..syntax import global_names, parse_or_refuse
 from ..wandb_usage import DEFAULTS_FILE, WandbUsage
 from .arguments import Arguments
 from .declarations import config_defaults
 from .hydra import read_hydra
 from .installed_parsers import calls_installed_parser
-from .package_modules import locate
 
 _PATH = re.compile(r"path|dir|root|folder|data$", re.IGNORECASE)
 _CONFIG_OPTIONS = ("config", "config_file", "config_path", "cfg", "cfg_file", "conf")
@@ -113,11 +113,11 @@ class ScriptReader:
         taken = {*self._arguments.chosen, *(key.name for key in self._keys)}
         rest = [name for name in names if name not in taken]
         # Beside options or a config file, `lr = args.lr * 2` is no place for a value.
-        computed = Assignments([self._tree], rest).computed()
-        is_elsewhere = self._has_options or self._wandb.reads_config
-        computed = [n for n in computed if is_elsewhere or n in self._placed or self._is_given(n)]
-        self._assignments = Assignments([self._tree], [n for n in rest if n not in computed])
-        literal = set(self._assignments.chosen) - set(self._assignments.computed())
+        has_other_ways = self._has_options or self._wandb.reads_config
+        self._assignments = Assignments(
+            [self._tree], rest, lambda n: has_other_ways or n in self._placed or self._is_given(n)
+        )
+        literal = [n for n, site in self._assignments.chosen.items() if site.value is not UNKNOWN]
         keys = [name for name in rest if name not in (*self._placed, *literal)]
         self._is_seeded = bool(self._arguments.seeds or self._seed_keys or "seed" in self._placed)
         self._configs.choose(names if self._configs.given else keys, self._is_seeded)
@@ -130,8 +130,8 @@ class ScriptReader:
         has_flags = bool(self._hydra or self._arguments.flags)
         self._offered += [name for name in rest if self._wandb.takes(name, has_flags)]
         rest = [name for name in rest if name not in self._offered]
-        self._objects = Objects(self._assignments, self._trees, [] if self._is_open else rest)
-        self._unread = [name for name in rest if name not in self._objects.chosen]
+        self._calls = SettingsCalls(self._assignments, self._trees, [] if self._is_open else rest)
+        self._unread = [name for name in rest if name not in self._calls.chosen]
         if not self._is_open and (self._unread or not (names or has_flags)):
             with origins.searching(self._location.folders):
                 self._is_open = calls_installed_parser(self._trees)
@@ -148,38 +148,40 @@ class ScriptReader:
         parameters = [Parameter(name=n, required=True) for n in self._placed if n != "seed"]
         parameters += self._arguments.parameters()
         parameters += [key for key in self._keys if key.name not in self._seed_keys]
-        parameters += [*constants, *self._objects.parameters(), *self._configs.parameters()]
+        parameters += [*constants, *self._calls.parameters(), *self._configs.parameters()]
         nested = [name for names in self._arguments.nested.values() for name in names]
         parameters += [Parameter(name=name, required=False) for name in [*nested, *self._offered]]
         if self._is_seeded or self._assignments.seeds:
             parameters.append(Parameter(name="seed", required=False))
         takes_any = self._is_open or (self._wandb.reads_config and not self._unread)
-        return Signature(name=self._path.stem, parameters=distinct(parameters), takes_any=takes_any)
+        return signature_of(self._path.stem, parameters, takes_any)
 
-    def freeze(self, parcel: ShippedFiles, swept: Swept, metrics: Metrics) -> Code:
+    def freeze(self, shipped: ShippedFiles, swept: Swept, metrics: Metrics) -> Code:
         name, signature, location = self._path.name, self.signature(), self._location
-        check_known(signature, swept, self._configs)
+        self._configs.check_known(signature, swept)
         for _, statement in driving_statements([self._tree]):
             raise InvalidSweep(
                 f"{name} launches a sweep itself, in line {statement.lineno}. "
                 f"Run it with `python {name}`.",
                 "code",
             )
-        parcel.warn(self._arguments.check(swept))
-        parcel.add_included()
-        parcel.add_modules(location.modules)
-        parcel.files[location.place.as_posix()] = self._path
+        shipped.warn(*self._arguments.check(swept))
+        shipped.add_included()
+        shipped.add_modules(location.modules)
+        shipped.files[location.place.as_posix()] = self._path
         if self._hydra:
-            self._hydra.add_configs(parcel, location.place.parent)
-        self._add_named(parcel, swept)
-        configs = self._configs.add_to(parcel, swept)
-        add_references(parcel, [*(n.text for n in self._named), *texts_in(swept)], location.folders)
-        parcel.warn(review(name, [self._tree], self._assignments, location.modules, parcel))
+            self._hydra.add_configs(shipped, location.place.parent)
+        self._add_named(shipped, swept)
+        configs = self._configs.add_to(shipped, swept)
+        add_references(
+            shipped, [*(n.text for n in self._named), *texts_in(swept)], location.folders
+        )
+        shipped.warn(*review(name, [self._tree], self._assignments, location.modules, shipped))
         program = {
             "path": location.place.as_posix(),
             "args": list(map(self._configs.relative, self._fixed)),
-            "flags": self._recipes(parcel, swept),
-            "edits": self._assignments.edits() + self._objects.edits(),
+            "flags": self._recipes(shipped, swept),
+            "edits": self._assignments.edits() + self._calls.edits(),
             **configs,
             **read_metrics(metrics, name, global_names([self._tree])),
         }
@@ -195,32 +197,28 @@ class ScriptReader:
         if not self._hydra:
             asked = {"guessed": self._unread, "offered": self._offered}
             derived["parser"] = {**asked, "constants": self._constants}
-        warm = may_start_warm([self._tree], location.modules)
-        return parcel.code("script", signature, program, derived, warm)
+        warm = program_may_start_warm([self._tree], location.modules)
+        return shipped.code("script", signature, program, derived, warm)
 
-    def _add_named(self, parcel: ShippedFiles, swept: Swept) -> None:
+    def _add_named(self, shipped: ShippedFiles, swept: Swept) -> None:
         """The files that its arguments name, those left to their defaults included."""
         for pieces in self._pieces:
             for each in filled(pieces, swept):
-                parcel.add_argument(each.text)
+                shipped.add_argument(each.text)
         if self._wandb.reads_config:
-            parcel.add_named(DEFAULTS_FILE)
+            shipped.add_named(DEFAULTS_FILE)
         defaults = self._defaults.items()
         for name, value in [*defaults, *((key, each) for key in swept for each in swept[key])]:
             if isinstance(value, str) and WRITTEN.search(name) and name not in swept:
-                parcel.prepare_for_writing(value)
+                shipped.prepare_for_writing(value)
             elif isinstance(value, str):
-                parcel.add_named(value, is_path=bool(_PATH.search(name)))
+                shipped.add_named(value, is_path=bool(_PATH.search(name)))
 
-    def _recipes(self, parcel: ShippedFiles, swept: Swept) -> list[dict[str, Any]]:
+    def _recipes(self, shipped: ShippedFiles, swept: Swept) -> list[dict[str, Any]]:
         if self._hydra:
             known = [key.name for key in self._keys]
-            others = {"seed", *self._assignments.chosen, *self._objects.chosen}
-            others |= {
-                *self._placed,
-                *self._configs.names,
-                *([] if self._is_open else self._offered),
-            }
+            others = {"seed", *self._assignments.chosen, *self._calls.chosen}
+            others.update(self._placed, self._configs.names, [] if self._is_open else self._offered)
             names = [name for name in swept if name not in others or name in set(known) - {"seed"}]
             keys = [*((name, name) for name in names), *(("seed", k) for k in self._seed_keys)]
             return [{"param": name, "form": "hydra", "flag": key} for name, key in keys]
@@ -229,20 +227,19 @@ class ScriptReader:
             if self._configs.given and get_close_matches(name, self._configs.keys(), cutoff=0.9):
                 raise self._configs.no_key(name)
         if self._unread:
-            parcel.say(
+            shipped.say(
                 f"The options of {self._path.name} are known only once it runs, so the first trial "
                 f"will check {listed(self._unread)}."
             )
         for flag, names in self._arguments.nested.items():
-            parcel.say(f"{flag.label} gets {listed(names)} as one dict.")
+            shipped.say(f"{flag.label} gets {listed(names)} as one dict.")
         options = {word.partition("=")[0] for word in self._fixed if word.startswith("--")}
-        if parcel.seeds > 1 and not self._is_seeded:
-            parcel.warn(
-                f"{option} is among the fixed arguments, so every trial gets the same seed there. "
-                "Remove it."
-                for option in sorted(options)
-                if is_seed(plain_name(option)) and "." not in option
-            )
+        for option in sorted(options) if shipped.seeds > 1 and not self._is_seeded else ():
+            if is_seed(plain_name(option)) and "." not in option:
+                shipped.warn(
+                    f"{option} is among the fixed arguments, so every trial gets the same seed "
+                    "there. Remove it."
+                )
         unread = [{"param": name, "form": "value", "flag": f"--{name}"} for name in self._unread]
         return self._arguments.recipes() + unread
 

@@ -10,13 +10,13 @@ from collections.abc import Callable, Mapping
 from types import SimpleNamespace
 from typing import Any
 
-from ....remote.programs.passing import settings_objects
-from ....remote.programs.passing.seed_names import is_seed
-from ....spec.code import Parameter, Signature
-from ....spec.grid.grammar import spell
-from ...functions.signature import declared_signature, describe, parameters_of
-from ...origins import is_local
+from ...remote.programs.passing import settings_objects
+from ...remote.programs.passing.seed_names import is_seed
+from ...spec.code import Parameter, Signature
+from ...spec.grid.grammar import spell
+from ..origins import is_local
 from .function_text import use_of
+from .signature import declared_signature, describe, parameters_of
 
 USUAL_NAMES = re.compile(
     r"(\w+_)?(config|configuration|cfg|conf|settings|params|parameters|hparams|args|options)"
@@ -31,16 +31,11 @@ def offered_signature(function: Callable[..., Any]) -> Signature:
     if (parameter := parameter_for_all(function)) is None:
         return declared
     fields = fields_of(parameter)
-    whole = describe(parameter).model_copy(update={"required": False})
     others = [each for each in declared.parameters if each.name != parameter.name]
     named = {each.name for each in others}
-    inside = [
-        each.model_copy(update={"required": False})
-        for each in (fields or {}).values()
-        if each.name not in named
-    ]
-    parameters = [whole, *inside, *others]
-    return Signature(name=declared.name, parameters=parameters, takes_any=fields is None)
+    inside = [each for name, each in (fields or {}).items() if name not in named]
+    optional = [p.model_copy(update={"required": False}) for p in (describe(parameter), *inside)]
+    return Signature(name=declared.name, parameters=optional + others, takes_any=fields is None)
 
 
 def parameter_for_all(function: Callable[..., Any]) -> inspect.Parameter | None:
@@ -83,16 +78,13 @@ def class_of(function: Callable[..., Any], parameter: inspect.Parameter) -> type
             return None
     is_optional = type(None) in typing.get_args(annotation)
     for kind in typing.get_args(annotation) if is_optional else [annotation]:
-        is_namespace = kind in (argparse.Namespace, SimpleNamespace)
-        if isinstance(kind, type) and (
-            is_namespace or any(hasattr(kind, m) for m in settings_objects.CLASS_MARKS)
-        ):
+        if not isinstance(kind, type):
+            continue
+        if kind in (argparse.Namespace, SimpleNamespace) or declares_fields(kind):
             return kind
-        is_users = isinstance(kind, type) and (
-            kind.__module__ == "__main__" or is_local(kind.__module__)
-        )
+        is_users = kind.__module__ == "__main__" or is_local(kind.__module__)
         if is_users and USUAL_NAMES.fullmatch(parameter.name) and not issubclass(kind, dict):
-            return typing.cast(type, kind)
+            return kind
     return None
 
 
@@ -105,9 +97,7 @@ def fields_of(parameter: inspect.Parameter) -> dict[str, Parameter] | None:
     if settings_objects.is_settings(default) and not isinstance(default, Mapping):
         values = settings_objects.fields_of(default)
         found = [Parameter(name=k, required=False, default=spell(v)) for k, v in values.items()]
-    elif isinstance(kind, type) and any(
-        hasattr(kind, mark) for mark in settings_objects.CLASS_MARKS
-    ):
+    elif isinstance(kind, type) and declares_fields(kind):
         arguments = inspect.signature(kind).parameters.values()
         found = [describe(each) for each in arguments if not each.name.startswith("_")]
     else:
@@ -115,3 +105,8 @@ def fields_of(parameter: inspect.Parameter) -> dict[str, Parameter] | None:
     for each in found:
         each.required &= not is_seed(each.name)
     return {each.name: each for each in found if each.name != "seed"}
+
+
+def declares_fields(kind: type) -> bool:
+    """Say whether a class lists its fields, as a dataclass or a pydantic model does."""
+    return any(hasattr(kind, mark) for mark in settings_objects.CLASS_MARKS)

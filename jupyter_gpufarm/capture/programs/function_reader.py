@@ -9,33 +9,32 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ....remote.programs.function import SETTINGS_CLASS
-from ....remote.programs.passing import settings_objects
-from ....remote.programs.passing.seed_names import is_about_data
-from ....spec.code import Code, Parameter, Signature
-from ....spec.planning.design import no_parameter
-from ...functions.signature import declared_signature, parameters_of
-from ...functions.snapshot import snapshot
-from ..configs.config_keys import Configs
-from ..configs.references import add_references
-from ..metrics_option import Metrics, with_metrics
-from ..settings_calls import SETTINGS_NAME
-from ..shipped_files import ShippedFiles
-from ..swept import Swept, check_writable, objects_in
-from ..wandb_usage import DEFAULTS_FILE, WandbUsage
-from .function_settings import USUAL_NAMES, class_of, fields_of, parameter_for_all
-from .function_text import text_of, use_of
+from ...remote.programs.function import SETTINGS_CLASS
+from ...remote.programs.passing import settings_objects
+from ...remote.programs.passing.seed_names import is_about_data
+from ...spec.code import Code, Parameter, Signature
+from ...spec.planning.design import no_parameter
+from ..functions.function_settings import USUAL_NAMES, class_of, fields_of, parameter_for_all
+from ..functions.function_text import pseudo_source, use_of
+from ..functions.signature import declared_signature, parameters_of
+from .configs.config_keys import Configs
+from .configs.references import add_references
+from .metrics_option import Metrics, with_metrics
+from .settings_calls import SETTINGS_NAME
+from .shipped_files import ShippedFiles
+from .swept import Swept, check_writable, objects_in
+from .wandb_usage import DEFAULTS_FILE, WandbUsage
 
 
 class FunctionReader:
     def __init__(
         self, function: Callable[..., Any], root: Path, names: Sequence[str], config: str | None
     ) -> None:
-        self._function, self._root, self._names = function, root, names
+        self._function, self._names = function, names
         self._declared = declared = declared_signature(function)
         self._parameters = {each.name: each for each in parameters_of(function)}
-        self._known = known = [each.name for each in declared.parameters if each.name != "seed"]
-        self._text = text_of(function)
+        known = [each.name for each in declared.parameters if each.name != "seed"]
+        self._text = pseudo_source(function)
         self._wandb = WandbUsage(self._text)
         self._configs = Configs(root, config)
         self._configs.choose(names, is_seed_passed=False)
@@ -80,11 +79,8 @@ class FunctionReader:
         is_all, default = self._all is not None and name == self._all.name, parameter.default
         if default is parameter.empty:
             return is_all
-        if (
-            "seed" in self._parameters
-            or is_about_data(name)
-            or not settings_objects.is_settings(default)
-        ):
+        is_settings = settings_objects.is_settings(default)
+        if "seed" in self._parameters or is_about_data(name) or not is_settings:
             return False
         is_table = isinstance(default, dict) and not (is_all or SETTINGS_NAME.search(name))
         return not is_table and bool(settings_objects.seed_fields(default))
@@ -131,26 +127,18 @@ class FunctionReader:
                 raise no_parameter(f"{self._declared.name}()", path, names)
             holder = getattr(holder, key, None)
 
-    def freeze(
-        self, parcel: ShippedFiles, swept: Swept, metrics: Metrics, objects: Mapping[str, Any]
-    ) -> Code:
+    def freeze(self, shipped: ShippedFiles, swept: Swept, metrics: Metrics) -> Code:
         elsewhere = [name for name, path in self._routes.items() if path is None]
         check_writable(swept, [*self._configs.names, *elsewhere])
-        program = self._configs.add_to(parcel, swept)
+        program = self._configs.add_to(shipped, swept)
         if self._wandb.reads_config:
-            parcel.add_named(DEFAULTS_FILE)
-        add_references(parcel, (), [parcel.root])
-        code = snapshot(
-            self._function,
-            parcel.blobs.folder,
-            objects={**objects, **self._classes()},
-            include=[*parcel.include, *parcel.files],
-            exclude=parcel.exclude,
-        )
+            shipped.add_named(DEFAULTS_FILE)
+        add_references(shipped, (), [shipped.root])
+        code = shipped.snapshot(self._function, {**shipped.objects, **self._classes()})
         code = with_metrics(code, metrics).model_copy(update={"signature": self.signature()})
         passing = {"routes": self._routes, "seeded": self._seeded}
         passing |= self._wandb.program([name for name in swept if not objects_in(swept[name])])
-        return parcel.added_to(code, program, {key: each for key, each in passing.items() if each})
+        return shipped.added_to(code, program, {key: each for key, each in passing.items() if each})
 
     def _classes(self) -> dict[str, type]:
         """Return the class of each parameter whose settings the trial has to make."""

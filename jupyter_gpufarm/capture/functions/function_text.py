@@ -6,17 +6,18 @@ import dis
 import functools
 import inspect
 from collections.abc import Iterator
-from contextlib import suppress
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, Literal
 
-from ... import origins
+from .. import origins
+from .bytecode import nested
+from .signature import closure_of, without_partials
 
 Use = Literal["items", "attributes", "assigned"]
 _MOST_FUNCTIONS = 500
 
 
-def text_of(function: Any) -> str:
+def pseudo_source(function: Any) -> str:
     """Write the names and strings of a function, and of the user's code that it refers to.
 
     The result is like source where patterns need it: `wandb.config.lr`, `'seed'`, `.init() as run`.
@@ -25,9 +26,10 @@ def text_of(function: Any) -> str:
     for value in pending:
         found = list(_inner_functions(value))
         if isinstance(value, FunctionType) and origins.is_users(value.__globals__):
-            scope = _scope(value)
-            lines += [_line(code, scope) for code in _codes(value.__code__)]
-            names = {name for code in _codes(value.__code__) for name in _names(code)}
+            scope = value.__globals__ | closure_of(value)
+            codes = list(nested(value.__code__))
+            lines += [_line(code, scope) for code in codes]
+            names = {name for code in codes for name in code.co_names + code.co_freevars}
             found += [scope[name] for name in names if name in scope]
             modules = [each for each in found if _is_local_module(each)]
             found += [vars(each)[name] for each in modules for name in names & vars(each).keys()]
@@ -40,13 +42,9 @@ def text_of(function: Any) -> str:
 
 def use_of(function: Any, name: str) -> Use | None:
     """Say whether the function reads `name["lr"]` or `name.lr`, or else first assigns `name`."""
-    while isinstance(function, functools.partial):
-        function = function.func
-    function = inspect.unwrap(function)
+    function = inspect.unwrap(without_partials(function))
     code = getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
-    codes = (
-        [each for each in _codes(code) if each is code or name in each.co_freevars] if code else []
-    )
+    codes = [c for c in nested(code) if c is code or name in c.co_freevars] if code else []
     steps = [step for each in codes for step in dis.get_instructions(each)]
     use: Use | None = None
     for step, second, third in zip(steps, steps[1:], steps[2:], strict=False):
@@ -79,27 +77,8 @@ def _inner_functions(value: Any) -> Iterator[Any]:
         yield type(value)
 
 
-def _scope(function: FunctionType) -> dict[str, Any]:
-    scope = dict(function.__globals__)
-    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        with suppress(ValueError):  # the variable has no value yet
-            scope[name] = cell.cell_contents
-    return scope
-
-
 def _is_local_module(value: Any) -> bool:
     return type(value) is ModuleType and origins.is_local(value.__name__)
-
-
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _codes(constant)
-
-
-def _names(code: CodeType) -> tuple[str, ...]:
-    return code.co_names + code.co_freevars
 
 
 def _line(code: CodeType, scope: dict[str, Any]) -> str:

@@ -6,8 +6,9 @@ import ast
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..checks.units import UNKNOWN, Unit
-from .holders import class_names
+from ..data.holders import class_names
+from ..syntax import UNKNOWN
+from .units import Unit
 
 _WRITERS = {"append", "resize", "flush", "create_array", "create_dataset", "create_group"}
 _SAVERS = {"to_zarr", "save_array", "save_group"}  # these take the store as an argument
