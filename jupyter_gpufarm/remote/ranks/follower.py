@@ -30,7 +30,7 @@ class Follower(Part):
         self._outbox = Outbox(2 * WINDOW)
         own = dataclasses.replace(resources, outbox=self._outbox)
         super().__init__({**order, "timeout": None}, workspace, own)
-        self._told: Directions = {}
+        self._told: Directions = {"plan": {}, "stop": False, "bye": False}
         self._heard = time.monotonic()
         self._abandoned = False
 
@@ -38,10 +38,11 @@ class Follower(Part):
         """Follow the leader's directions, which each call repeats, and return new events."""
         if self._abandoned:
             raise RemoteError("This worker has given up its part, and dropped its events.")
-        self._told, self._heard = told, time.monotonic()
-        if self._told.get("stop") and self.process is None:
+        self._told.update(told)
+        self._heard = time.monotonic()
+        if self._told["stop"] and self.process is None:
             self.stop("cancelled")
-        elif self._told.get("stop"):
+        elif self._told["stop"]:
             self.rank_group.terminate(GRACE)
         with contextlib.suppress(TimeoutError):
             return await asyncio.wait_for(self._outbox.take(after, after), _POLL)
@@ -53,7 +54,7 @@ class Follower(Part):
 
     async def run(self) -> None:
         working = asyncio.create_task(super().run())
-        while not (working.done() and (self._told.get("bye") or self._abandoned)):
+        while not (working.done() and (self._told["bye"] or self._abandoned)):
             await asyncio.sleep(0.05)
             if time.monotonic() - self._heard > SILENCE:
                 self.abandon()
@@ -65,7 +66,7 @@ class Follower(Part):
 
     async def _start(self, job: Job) -> None:
         await self.uploader.send(self._ready())
-        while "plan" not in self._told:
+        while not self._told["plan"]:
             await asyncio.sleep(0.02)
         await self._start_ranks(job, Plan(**self._told["plan"]))
 

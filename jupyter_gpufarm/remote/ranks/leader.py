@@ -91,19 +91,18 @@ class Leader(Part):
     def _take_event(self, link: FollowerLink, event: Event, data: bytes) -> None:
         if self._over:
             return
-        match event["type"]:
-            case "failure":
-                at = time.monotonic() - event["age"]
-                self.rank_group.fail(Failure(event["rank"], at, Outcome(**event["outcome"])))
-            case "stream" if event["stream"] == "log":
-                self.log.add(link, data)
-            case "stream" if event["stream"] == "gpu":
-                with open(self.uploader.tails["gpu"].path, "ab") as file:
-                    file.write(data)
-            case "output_piece":
-                spare = self._folder.root / f"received-{len(self._received)}"
-                with open(self._received.setdefault(event["name"], spare), "ab") as file:
-                    file.write(data)
+        if event["type"] == "failure":
+            at = time.monotonic() - event["age"]
+            self.rank_group.fail(Failure(event["rank"], at, Outcome(**event["outcome"])))
+        elif event["type"] == "stream" and event["stream"] == "log":
+            self.log.add(link, data)
+        elif event["type"] == "stream" and event["stream"] == "gpu":
+            with open(self.uploader.tails["gpu"].path, "ab") as file:
+                file.write(data)
+        elif event["type"] == "output_piece":
+            spare = self._folder.root / f"received-{len(self._received)}"
+            with open(self._received.setdefault(event["name"], spare), "ab") as file:
+                file.write(data)
 
     def _outputs(self) -> tuple[dict[str, Path], list[str]]:
         found, skipped = super()._outputs()

@@ -177,7 +177,7 @@ class Relay(SchedulerPlugin, RelayCalls):
         busy, requested = len(staying) - len(idle), self._dask.requested
         if busy:
             self._worked = time.monotonic()
-        waiting = self._outbox.holds("ended") or self._outbox.holds("checkpoint")
+        waiting = self._outbox.holds(lambda e: e["type"] == "ended" or e["type"] == "checkpoint")
         expired = time.monotonic() - max(self._worked, self._heard) > self._keep_results
         if not busy and (expired or not waiting):
             await self._dask.stop_cluster()

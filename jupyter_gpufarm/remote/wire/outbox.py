@@ -47,8 +47,8 @@ class Outbox:
         self._held.append(_Held(event, time.monotonic() - event.get("age", 0), kept))
         self._wake()
 
-    def holds(self, kind: str) -> bool:
-        return any(held.event["type"] == kind for held in self._held)
+    def holds(self, test: Callable[[Event], bool]) -> bool:
+        return any(test(held.event) for held in self._held)
 
     def drop(self, stored: int) -> None:
         while self._held and self._held[0].event["n"] <= stored:
