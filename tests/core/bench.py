@@ -2,17 +2,18 @@
 
 from jupyter_gpufarm.core import messages as m
 from jupyter_gpufarm.core.engine import Engine
-from jupyter_gpufarm.core.scheduling import scaling
-from jupyter_gpufarm.core.scheduling.pool import Pool
+from jupyter_gpufarm.core.scheduling import pool_events
 from tests import specs
 
 
 class Bench:
     def __init__(self, **profile):
         self.engine = Engine()
-        self.pool = self.engine.pools["p"] = Pool(specs.profile(**profile), cluster="c")
+        self.engine.add_pool("p", specs.profile(**profile))
+        self.pool = self.engine.pools["p"]
         self.now = 0.0
         self.actions = []
+        self.send(pool_events.ClusterChanged("p", "c"))
 
     def open(self, *args, **options):
         sweep = specs.sweep(*args, **options)
@@ -50,4 +51,4 @@ class Bench:
 
     def scale(self, after=0.0):
         self.now += after
-        return scaling.decide(self.pool, self.now, connected=True)
+        return next(iter(self.send(pool_events.ReviewSize("p", connected=True))), None)
