@@ -1,4 +1,4 @@
-"""What the evidence of trials says, in words. `remote.observe` gathers it."""
+"""Turns the evidence that trials gather (see `remote/observe/`) into notes for the user."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _LIBRARIES = {"torch": "PyTorch", "tensorflow": "TensorFlow", "numpy": "NumPy", 
 
 
 def notes_of(sweep: Sweep, evidence: dict[str, Any]) -> dict[str, Note]:
-    """The notes for one finished trial, each under a key that keeps it to once a sweep."""
+    """Give the notes for one finished trial, by key. A sweep shows each key once."""
     metric, notes = sweep.spec.options.metric, {}
     if source := evidence.get("source"):
         used = _source(source)
@@ -59,7 +59,7 @@ def notes_of(sweep: Sweep, evidence: dict[str, Any]) -> dict[str, Note]:
 
 
 def mixed_sources(sweep: Sweep) -> Note | None:
-    """A warning if the ranking compares numbers from different places."""
+    """Warn if the ranking compares numbers from different places."""
     sources = (trial.evidence.get("source") for trial in sweep.trials.values())
     kinds = {source["kind"] for source in sources if source}
     if len(kinds) < 2:
@@ -90,22 +90,22 @@ def replaced_values(sweep: Sweep, known: list[str]) -> list[Note]:
 
 
 def overridden_seeds(sweep: Sweep) -> Note | None:
-    """A note if two seeds of one configuration left a library's generator with the same seed."""
+    """Tell if two seeds of one configuration left a library's generator with the same seed."""
     for row in sweep.rows:
         done = [trial for trial in row if trial.state == "done"]
         # A trial has no evidence if the code's seed happens to be its own.
-        witness = next((trial for trial in done if "seeds" in trial.evidence), None)
-        if witness is None or len(done) < 2:
+        example = next((trial for trial in done if "seeds" in trial.evidence), None)
+        if example is None or len(done) < 2:
             continue
-        seeds = witness.evidence["seeds"]
-        fixed = [name for name in _LIBRARIES if name in seeds and _is_fixed(name, witness, done)]
+        seeds = example.evidence["seeds"]
+        fixed = [name for name in _LIBRARIES if name in seeds and _is_fixed(name, example, done)]
         if fixed:
             return _seed_note(seeds, fixed)
     return None
 
 
-def _is_fixed(library: str, witness: Trial, trials: list[Trial]) -> bool:
-    seed = witness.evidence["seeds"][library]
+def _is_fixed(library: str, example: Trial, trials: list[Trial]) -> bool:
+    seed = example.evidence["seeds"][library]
     return all(t.evidence.get("seeds", {library: t.seed}).get(library) == seed for t in trials)
 
 

@@ -1,4 +1,4 @@
-"""What the results so far say about the sweep itself."""
+"""Groups a sweep's failures and warns of results that look wrong, for the sweep's view."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from .sweep import Sweep
 
 
 def failures(sweep: Sweep) -> list[Failure]:
-    """The failed trials by cause, the most common first."""
+    """Group the failed trials by cause, the most common first."""
     groups: dict[str | None, Failure] = {}
     for trial in sweep.failed.values():
         if trial.cause not in groups:

@@ -1,4 +1,4 @@
-"""Comparing the packages of the launch with those that a worker has."""
+"""Compares the packages of the launch with those that a worker has."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from ..spec.code import Note
 
 
 def compare(launched: Mapping[str, str], found: Mapping[str, str | None]) -> list[Note]:
-    """A build suffix such as +cpu is no difference, and another patch release no warning."""
+    """Note the differences. Ignore a suffix such as +cpu, and don't warn of a patch release."""
     missing: list[str] = []
     far: list[str] = []
     near: list[str] = []

@@ -1,1 +1,1 @@
-"""Sweep folders, their journals, and the lease that gives them one writer."""
+"""Keeps sweep folders and their journals for `farm/`, and the lease that gives them one writer."""

@@ -1,4 +1,4 @@
-"""Writing files so that a crash leaves the old content or the new, never a mix."""
+"""Writes files so that a crash leaves the old content or the new, never a mix."""
 
 from __future__ import annotations
 
@@ -27,10 +27,3 @@ def replace_text(path: Path, text: str, mode: int = 0o666) -> None:
     finally:
         draft.unlink(missing_ok=True)
     sync(path.parent)
-
-
-def write_at(path: Path, offset: int, data: bytes) -> None:
-    """Write at a given place, so that writing the same piece again changes nothing."""
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666), "wb") as file:
-        file.seek(offset)
-        file.write(data)

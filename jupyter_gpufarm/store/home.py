@@ -21,6 +21,8 @@ _STALE_UPLOAD = 24 * 3600
 
 
 class Home:
+    """Creates, lists and deletes sweep folders, uploads and the records of clusters."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._uploads = path / ".farm" / "uploads"
@@ -28,7 +30,7 @@ class Home:
         self._trash = path / ".farm" / "trash"
 
     def names(self, known: Container[str] = ()) -> list[str]:
-        """The sweeps that there are. The `known` ones are not looked into."""
+        """List the sweeps. The folders of `known` ones are not checked again."""
         return [name for name in os.listdir(self.path) if name in known or self.has(name)]
 
     def has(self, name: str) -> bool:
@@ -74,7 +76,7 @@ class Home:
         try:
             self._trash.mkdir(exist_ok=True)
             (self.path / name).rename(self._trash / uuid.uuid4().hex)
-        except OSError:  # even that takes space, and a full disk is a good reason to delete
+        except OSError:  # a rename may need space, and a full disk is a common reason to delete
             (self.path / name / "spec.json").unlink()
             shutil.rmtree(self.path / name)
 
@@ -86,7 +88,7 @@ class Home:
                 shutil.rmtree(path, ignore_errors=True)
 
     def clusters(self) -> list[Path]:
-        """The records of the clusters that this home started and has not yet seen stop."""
+        """List the records of the clusters that this home started and has not yet seen stop."""
         return sorted(self._clusters.glob("[!.]*.json"))
 
     def record_cluster(self, key: str, record: dict[str, Any]) -> None:

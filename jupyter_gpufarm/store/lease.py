@@ -25,11 +25,15 @@ BEAT = STALE_AFTER / 12
 
 
 class LeaseLost(Conflict):
+    """This server must write nothing more."""
+
     def __init__(self) -> None:
         super().__init__("Another server has taken over these sweeps. Try again.")
 
 
 class Lease:
+    """This server's ownership of a home. The farm calls `check` before each write."""
+
     def __init__(self, home: Path, owner: Owner, lock: filelock.BaseFileLock) -> None:
         self.owner = owner
         self._home = home

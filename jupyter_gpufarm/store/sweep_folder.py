@@ -19,6 +19,8 @@ from .trial_folder import TrialFolder
 
 
 class SweepFolder:
+    """Loads a `Sweep` from its spec and journal, and appends to that journal."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._journal = Journal(path / "journal")
@@ -44,7 +46,7 @@ class SweepFolder:
 
     @property
     def was_moved(self) -> bool:
-        """Whether it had another name when it was last written, as a copy has. After `load`."""
+        """Whether it was copied or renamed since it was last written. Call `load` first."""
         return self._journal.written_as not in (None, self.path.name)
 
     def _spec(self) -> SweepSpec:
@@ -76,7 +78,7 @@ class SweepFolder:
         return TrialFolder(self._trials / trial_id)
 
     def status(self) -> SweepView | None:
-        """How a settled sweep stood, without reading its journal. It is only a cache."""
+        """Read the cached view of a settled sweep, which spares reading its journal."""
         try:
             view = SweepView.model_validate_json(self._status.read_bytes())
         except (OSError, ValueError):

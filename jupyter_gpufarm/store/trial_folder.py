@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 import json
+import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
@@ -16,7 +17,6 @@ from typing import Any
 
 from ..remote.wire.protocol import STREAMS, Stream
 from ..spec.decoding import loads
-from .durable_writes import write_at
 
 Report = tuple[int | float, float, dict[str, Any]]  # step, time, encoded metrics
 # Small, since JSON holds Python's lock for a whole block, and Jupyter's own thread waits for it.
@@ -24,13 +24,15 @@ _BLOCK, _ROWS = 1 << 15, 1000
 
 
 def is_inside(name: str) -> bool:
-    """Whether a name from a worker or a URL stays inside the folder that it is joined to."""
+    """Say whether a name from a worker or a URL stays inside the folder that it is joined to."""
     path = PurePosixPath(name)
     odd = "\0" in name or any(0xD800 <= ord(char) <= 0xDFFF for char in name)
     return bool(path.parts) and not path.is_absolute() and ".." not in path.parts and not odd
 
 
 class TrialFolder:
+    """Names, writes and reads the files of one trial. `SweepFolder.trial` makes it."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
 
@@ -50,7 +52,9 @@ class TrialFolder:
         """Store a piece, and return what must be synced for it to last."""
         new = [] if path.exists() else [*path.parents][: len(path.parts) - len(self.path.parts) + 2]
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_at(path, offset, data)
+        with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666), "wb") as file:
+            file.seek(offset)
+            file.write(data)
         return [path, *new]
 
     def drop_checkpoints(self, keep: Path | None = None) -> None:
@@ -64,11 +68,11 @@ class TrialFolder:
             path.unlink()
 
     def rows(self, attempt: int, stream: Stream) -> Iterator[Any]:
-        """The whole lines of a stream of JSON."""
+        """Read the whole lines of a stream of JSON."""
         return itertools.chain.from_iterable(rows for _, rows in self.blocks(attempt, stream))
 
     def blocks(self, attempt: int, stream: Stream) -> Iterator[tuple[bytes, list[Any]]]:
-        """The same a block at a time, as the text of a JSON list and as that list."""
+        """Read `rows` a block at a time, each as the text of a JSON list and as that list."""
         with (
             contextlib.suppress(FileNotFoundError),
             open(self.stream(attempt, stream), "rb") as file,
@@ -85,7 +89,7 @@ class TrialFolder:
                     yield text, rows
 
     def report_texts(self, attempts: int) -> Iterator[bytes]:
-        """`reports` as JSON lists. Those of one attempt are not encoded a second time."""
+        """Give `reports` as JSON lists. Those of one attempt are not encoded a second time."""
         if self.stream(attempts, "resumed").exists():
             reports = self.reports(attempts)
             while rows := list(itertools.islice(reports, _ROWS)):
@@ -94,10 +98,10 @@ class TrialFolder:
             yield from (text for text, _ in self.blocks(attempts, "reports"))
 
     def reports(self, attempts: int) -> Iterator[Report]:
-        """The curve over all attempts.
+        """Join the reports of all attempts into one curve.
 
-        One that started from a checkpoint continues it from its own first step. Any other that
-        reported something replaces it.
+        An attempt that started from a checkpoint continues the curve from its own first step. Any
+        other attempt that reported something replaces it.
         """
         chain: list[tuple[int, dict[str, float]]] = []
         # By metric, since a batch loss and an epoch's accuracy count steps differently.
@@ -112,23 +116,17 @@ class TrialFolder:
                     taken_over_at[name] = min(step, taken_over_at.get(name, step))
         for attempt, ends in chain:
             for step, at, metrics in self.rows(attempt, "reports"):
-                own = (
-                    {k: v for k, v in metrics.items() if step < ends.get(k, step + 1)}
-                    if ends
-                    else metrics
-                )
-                if own:
-                    yield step, at, own
+                if ends:
+                    metrics = {k: v for k, v in metrics.items() if step < ends.get(k, step + 1)}
+                if metrics:
+                    yield step, at, metrics
 
     def last_reported(self, attempts: int) -> dict[str, Any]:
-        last: dict[str, Any] = {}
-        for _, _, metrics in self.reports(attempts):
-            last.update(metrics)
-        return last
+        return {k: v for _, _, metrics in self.reports(attempts) for k, v in metrics.items()}
 
 
 def staged(path: Path) -> Path:
-    """Where a file or folder is assembled before it gets its name."""
+    """Give the path at which a file or folder is assembled before it gets its name."""
     return path.with_name(f"{path.name}.part")
 
 

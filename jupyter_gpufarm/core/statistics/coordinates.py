@@ -1,4 +1,4 @@
-"""The configurations of a search, placed for parallel coordinates."""
+"""Places the configurations of a search on the axes of a parallel-coordinates chart."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _TICKS = 12
 
 
 def coordinates(sweep: Sweep, count: int) -> list[Coordinate]:
-    """Of the first `count` configurations."""
+    """Place the first `count` configurations."""
     return [
         Coordinate(
             name=each.key,

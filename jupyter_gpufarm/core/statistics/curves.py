@@ -1,4 +1,4 @@
-"""Curves for drawing: averaged over seeds, and thinned so that their extremes stay."""
+"""Prepares curves for drawing: averages them over seeds, and thins them but keeps extremes."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ def thin(points: Thinned, most: int = POINTS) -> Thinned:
 
 
 def band(seeds: Iterable[Thinned], most: int = POINTS) -> Band:
-    """A step at which any seed has no finite value is a gap: the others' mean would hide that."""
+    """Average over seeds. Leave a gap where one has no finite value, which a mean would hide."""
     at: defaultdict[float, list[float | None]] = defaultdict(list)
     for points in seeds:
         for step, value in dict(points).items():
@@ -37,7 +37,7 @@ def band(seeds: Iterable[Thinned], most: int = POINTS) -> Band:
 
 
 def averages(values: Sequence[float | None], parts: int) -> list[float | None]:
-    """The mean of each of at most `parts` equal stretches."""
+    """Give the mean of each of at most `parts` equal stretches."""
     stretches = (values[start:end] for start, end in _stretches(len(values), parts))
     return [_mean([value for value in stretch if value is not None]) for stretch in stretches]
 
@@ -52,7 +52,7 @@ def _stretches(length: int, parts: int) -> Iterable[tuple[int, int]]:
 
 
 def _keep(low: list[float | None], high: list[float | None], most: int) -> list[int]:
-    """The ends, and of each stretch its lowest point, its highest, and a gap if it has one."""
+    """Pick the indices to draw: both ends, and each stretch's lowest, highest and first gap."""
     if len(low) <= most:
         return list(range(len(low)))
     kept = {0, len(low) - 1}

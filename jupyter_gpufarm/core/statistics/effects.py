@@ -1,4 +1,4 @@
-"""Finding the parameters, and the seeds, that change no result.
+"""Finds the parameters, and the seeds, that change no result.
 
 A value that never reaches the training gives exactly the same result for the same seed. That
 shows whatever kept it from arriving, which no reading of the source could.
@@ -22,23 +22,20 @@ _GROWTH = 1.05  # a large sweep is looked at again once it has so many more resu
 # Metrics that differ from run to run, whatever the code is given.
 _OF_THE_MACHINE = re.compile(r"(?i)time|second|duration|elapsed|speed|throughput|mem|[fs]ps$|^pid$")
 
-_found: WeakKeyDictionary[Sweep, tuple[int, bool, list[str]]] = WeakKeyDictionary()
+_cache: WeakKeyDictionary[Sweep, tuple[int, bool, list[str]]] = WeakKeyDictionary()
 
 
 def without_effect(sweep: Sweep) -> list[str]:
     """Give the parameters whose values have so far given the same results for the same seeds."""
     count, is_over = sweep.counts["done"], sweep.state == "finished"
-    known = _found.get(sweep)
-    is_stale = (
-        known is None or known[1] != is_over or count > known[0] * (1 if is_over else _GROWTH)
-    )
-    if known is None or is_stale:
-        known = _found[sweep] = count, is_over, _look(sweep, is_over)
+    known = _cache.get(sweep)
+    if not known or known[1] != is_over or count > known[0] * (1 if is_over else _GROWTH):
+        known = _cache[sweep] = count, is_over, _find_unused(sweep, is_over)
     return known[2]
 
 
 def apart_from(config: Config, names: frozenset[str] | list[str]) -> str:
-    """A key that is equal for configurations which differ only in these parameters."""
+    """Give a key that is equal for configurations which differ only in these parameters."""
     return canonical({name: value for name, value in config.items() if name not in names})
 
 
@@ -57,7 +54,7 @@ def seeds_agree(sweep: Sweep) -> bool:
     return pairs >= max(1, min(_EQUAL_PAIRS, len(sweep.trials) - len(sweep.configs)))
 
 
-def _look(sweep: Sweep, is_over: bool) -> list[str]:
+def _find_unused(sweep: Sweep, is_over: bool) -> list[str]:
     results = [
         (t, key) for t in list(sweep.trials.values()) if (key := _result(sweep, t)) is not None
     ]
@@ -75,7 +72,7 @@ def _result(sweep: Sweep, trial: Trial) -> Hashable | None:
 
 
 def _measured(sweep: Sweep, trial: Trial) -> dict[str, float]:
-    """Its finite metrics, less those that time it or only repeat a parameter."""
+    """Give a trial's finite metrics, less those that time it or only repeat a parameter."""
     config = sweep.configs[trial.config]
     return {
         name: number
@@ -86,7 +83,7 @@ def _measured(sweep: Sweep, trial: Trial) -> dict[str, float]:
 
 
 def _suspects(sweep: Sweep, results: list[tuple[Trial, Hashable]]) -> list[frozenset[str]]:
-    """The sets of parameters in which trials with one seed and one result differ."""
+    """List the sets of parameters in which trials with one seed and one result differ."""
     first: dict[tuple[int, Hashable], Trial] = {}
     suspects: dict[frozenset[str], None] = {}
     for trial, result in results:
@@ -113,13 +110,13 @@ def _change_nothing(
         if trial.loss is not None and _has_many_digits(trial.loss):
             is_beyond_chance = True
             continue
-        # A round result can repeat by chance, so the other metrics get a say.
+        # A round result can repeat by chance, so compare the other metrics too.
         own, others = _measured(sweep, trial), _measured(sweep, other)
         given = [sweep.configs[trial.config].get(name) for name in names]
         if any(others.get(n) != value and value not in given for n, value in own.items()):
             return False
         is_beyond_chance = is_beyond_chance or any(map(_has_many_digits, own.values()))
-    names_a_winner = is_over and sweep.spec.options.metric  # which must not rest on a tie
+    names_a_winner = is_over and sweep.spec.options.metric  # a tie must not pass for a win
     return pairs >= (1 if is_beyond_chance or names_a_winner else _EQUAL_PAIRS)
 
 

@@ -12,7 +12,7 @@ LEVEL = 0.05
 
 @functools.cache
 def special() -> Any:
-    """SciPy's functions, which are slow to import and only needed from the second seed on."""
+    """Import SciPy's special functions, which is slow and only needed from the second seed on."""
     import scipy.special
 
     return scipy.special
@@ -36,14 +36,14 @@ def t_quantile(freedom: int) -> float:
 
 
 def t_tail(gap: float, error: float, freedom: int) -> float:
-    """The chance of a gap as large as this, which is not negative, if there is none."""
+    """Give the one-sided p-value of a `gap` (zero or more) with this standard error."""
     if not gap or not math.isfinite(error):
         return 0.5
     return float(special().stdtr(freedom, -gap / error)) if error else 0.0
 
 
 def paired_p(differences: Sequence[float]) -> float:
-    """Of the two-sided paired t-test."""
+    """Give the p-value of the two-sided paired t-test."""
     if not all(map(math.isfinite, differences)):
         return 1.0
     error = deviation(differences) / math.sqrt(len(differences))
@@ -51,7 +51,7 @@ def paired_p(differences: Sequence[float]) -> float:
 
 
 def holm(p_values: dict[int, float], family: int) -> dict[int, float]:
-    """Corrected for `family` comparisons. Those that were not made count as finding nothing."""
+    """Correct for `family` comparisons by Holm's method. Those not made count as p = 1."""
     corrected, highest = {}, 0.0
     for rank, key in enumerate(sorted(p_values, key=p_values.__getitem__)):
         corrected[key] = highest = min(1.0, max(highest, p_values[key] * (family - rank)))

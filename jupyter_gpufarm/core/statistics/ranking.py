@@ -1,4 +1,4 @@
-"""Configurations in order of merit, with the uncertainty that their seeds show."""
+"""Ranks the configurations of a sweep, with the uncertainty that their seeds show."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from .comparison import Line, compare, line_of, spread_of, twins_of, verdict
 _NO_NUMBER = (
     "They gave no number that has a name. Return it, print it as `name: 0.9`, or call gf.report."
 )
-_boards: WeakKeyDictionary[Sweep, tuple[int, dict[object, Leaderboard]]] = WeakKeyDictionary()
+_cache: WeakKeyDictionary[Sweep, tuple[int, dict[object, Leaderboard]]] = WeakKeyDictionary()
 
 
 def preload() -> None:
@@ -32,7 +32,7 @@ def label(config: Config) -> str:
 
 
 def short_label(sweep: Sweep, index: int) -> str:
-    """The label of a configuration without the parameters that are the same in all."""
+    """Label a configuration without the parameters that are the same in all."""
     config = sweep.configs[index]
     constants = {name for axis in sweep.grid if len(axis) == 1 for name in axis[0]}
     first = {name: value for axis in sweep.grid for name, value in axis[0].items()}
@@ -41,7 +41,7 @@ def short_label(sweep: Sweep, index: int) -> str:
 
 
 def metric_names(sweep: Sweep) -> list[str]:
-    """The numeric metrics of the trials that are done."""
+    """List the numeric metrics of the trials that are done."""
     return list(
         dict.fromkeys(
             name
@@ -63,7 +63,7 @@ def check_metric(sweep: Sweep, metric: str | None) -> None:
     """Refuse a metric that no finished trial has."""
     if not sweep.counts["done"] or metric in (names := metric_names(sweep)):
         return
-    if metric == sweep.spec.options.metric:  # another name of these would be found the same way
+    if metric == sweep.spec.options.metric:  # also offer the names that trials saw and did not keep
         seen = (trial.evidence.get("names") for trial in list(sweep.trials.values()))
         names = list(dict.fromkeys([*names, *next(filter(None, seen), ())]))
     have = f"They gave: {', '.join(names)}." if names else _NO_NUMBER
@@ -75,7 +75,7 @@ def check_metric(sweep: Sweep, metric: str | None) -> None:
 
 
 def merit(sweep: Sweep, trials: list[Trial]) -> tuple[int, float]:
-    """A key that sorts the best first: whole, stopped, with a bad seed, and with no result."""
+    """Give a key that sorts the best first: whole, stopped, with a bad seed, and with no result."""
     if sweep.spec.options.metric is None:
         return 0, 0.0
     stop = sweep.stop_of(trials)
@@ -91,16 +91,16 @@ def merit(sweep: Sweep, trials: list[Trial]) -> tuple[int, float]:
 def leaderboard(
     sweep: Sweep, metric: str | None, most: int | None = None, maximize: bool | None = None
 ) -> Leaderboard:
-    """The figures of `metric`, in the order of the sweep's goal; with no goal, in grid order.
+    """Give the figures of `metric`, in the order of the sweep's goal; with no goal, in grid order.
 
-    With `maximize`, the order and the ties are instead by `metric`, that way up.
+    With `maximize`, rank by `metric` instead: highest first if true, lowest first if false.
     """
     if (metric, maximize) == (sweep.spec.options.metric, bool(sweep.spec.options.maximize)):
         maximize = None
-    if (kept := _boards.get(sweep)) is None or kept[0] != sweep.results_version:
-        kept = _boards[sweep] = sweep.results_version, {}
+    if (kept := _cache.get(sweep)) is None or kept[0] != sweep.results_version:
+        kept = _cache[sweep] = sweep.results_version, {}
     if (asked := (metric, most, maximize)) not in kept[1]:
-        kept[1][asked] = _board(sweep, *asked)
+        kept[1][asked] = _leaderboard(sweep, *asked)
     return kept[1][asked]
 
 
@@ -111,7 +111,7 @@ def _merit_of(line: Line, maximize: bool) -> tuple[int, float]:
     return int(bool(line.stop)) if line.whole else 2, -mean if maximize else mean
 
 
-def _board(
+def _leaderboard(
     sweep: Sweep, metric: str | None, most: int | None, maximize: bool | None
 ) -> Leaderboard:
     rows = sweep.by_config()

@@ -1,4 +1,4 @@
-"""Where the spread between trials comes from: each parameter, their interactions, or the seed."""
+"""Splits the spread between trials into the shares of parameters, interactions and the seed."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ Levels = list[int]  # of one parameter in each configuration, numbered from 0
 
 
 def shares(configs: list[Config], results: list[list[float]]) -> list[Share] | None:
-    """The main effects of an analysis of variance, less what chance alone would give them.
+    """Give the main effects of an analysis of variance, less what chance alone would give them.
 
     Each configuration counts once, however many seeds it has. None if they are too few to tell
     the parameters apart.
@@ -53,10 +53,10 @@ def _squares(found: list[float]) -> float:
 
 
 def _fitted_squares(levels: dict[str, Levels], means: list[float]) -> dict[str, float]:
-    """Each parameter's part of the squares that all explain together (Pratt's measure).
+    """Split the squares that all parameters explain together among them (Pratt's measure).
 
-    One at a time, a parameter with no effect would be credited with that of another which it
-    happens to go with. Parameters that always go together get equal parts.
+    Fitted one at a time, a parameter with no effect would be credited with that of another that
+    varies with it. Parameters that always vary together get equal parts.
     """
     import numpy as np
     from scipy.sparse import csr_array, hstack
@@ -74,7 +74,7 @@ def _fitted_squares(levels: dict[str, Levels], means: list[float]) -> dict[str, 
 
 
 def _levels(configs: list[Config]) -> tuple[dict[str, Levels], bool]:
-    """Of each parameter that varies, and whether every combination of them is there."""
+    """Number the values of each parameter that varies, and say if every combination is there."""
     given = {
         name: [config.get(name, {"$": "default"}) for config in configs]
         for name in dict.fromkeys(name for config in configs for name in config)

@@ -1,1 +1,1 @@
-"""`gpufarm doctor`, and the sidebar's button for it."""
+"""Checks a set-up for `gpufarm doctor` and the sidebar. The server's routes call `Checkups`."""

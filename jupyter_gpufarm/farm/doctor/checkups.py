@@ -1,4 +1,4 @@
-"""Checkups under way. Whoever started one asks after it, and it ends if they stop asking."""
+"""Runs checkups in the background. The client polls each, and it ends if the polling stops."""
 
 from __future__ import annotations
 
@@ -23,6 +23,8 @@ _KEPT = 20
 
 @dataclass
 class _Run:
+    """One checkup, and whether anyone still waits for it."""
+
     checkup: Checkup
     has_trial: bool
     asked: float = field(default_factory=time.monotonic)
@@ -33,6 +35,8 @@ class _Run:
 
 
 class Checkups:
+    """Owns the running checkups and the last few that have ended."""
+
     def __init__(self, farm: Farm, commands: Commands) -> None:
         self._farm, self._commands = farm, commands
         self._runs: dict[str, _Run] = {}
@@ -86,7 +90,7 @@ class Checkups:
             for task in [asyncio.create_task(settings_checks.of_profile(p)) for p in profiles]:
                 checks += await task
             if run.has_trial and profiles and not run.is_unwanted():
-                await self._try(run, profiles[0])
+                await self._run_trial(run, profiles[0])
         except (GpuFarmError, OSError) as error:
             checks.append(refused("doctor", error))
         except Exception as error:
@@ -96,7 +100,7 @@ class Checkups:
         finally:
             run.checkup.doing = None
 
-    async def _try(self, run: _Run, profile: Profile) -> None:
+    async def _run_trial(self, run: _Run, profile: Profile) -> None:
         checks = run.checkup.checks
         if any(each.state == "failed" and each.profile in (None, profile.name) for each in checks):
             skipped = failed("trial", "It was not tried.", "Mend what failed above first.")

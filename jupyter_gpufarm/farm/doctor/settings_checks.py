@@ -1,4 +1,4 @@
-"""The checks that start nothing."""
+"""The doctor's checks that start nothing: versions, the home, and each profile."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def versions() -> Check:
 
 
 def home(farm: Farm) -> Check:
-    """It blocks."""
+    """Check that the home can be written. This blocks, so call it in a thread."""
     path, fix = farm.home.path, "Free some space, or set GPUFARM_HOME to another folder."
     try:
         farm.runner.sweeps.lease.check()

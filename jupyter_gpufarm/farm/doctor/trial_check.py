@@ -31,6 +31,8 @@ _STOP_LIMIT = 30.0
 
 
 class ProbeTrial:
+    """Launches `remote/probe.py` for `Checkups`, judges its output and releases the worker."""
+
     def __init__(self, farm: Farm, commands: Commands, checkup: Checkup, profile: Profile) -> None:
         self._farm, self._commands, self._checkup = farm, commands, checkup
         self._name = f"doctor-{checkup.id[:8]}"
@@ -82,7 +84,7 @@ class ProbeTrial:
         )
 
     async def _wait(self, entry: OpenSweep, unwanted: Callable[[], bool]) -> str | None:
-        """Gives why no trial ran, if none did."""
+        """Wait for the trial. If none ran, give the reason."""
         controller, began = self._farm.runner.controller_of(self._name), time.monotonic()
         untroubled = began
         while (view := self._farm.view(entry)).state == "running" and not unwanted():

@@ -1,4 +1,4 @@
-"""What the facts from a worker mean. `remote.probe` finds them."""
+"""Turns the facts that `remote/probe.py` found on a worker into the doctor's checks."""
 
 from __future__ import annotations
 
