@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.e2e.conftest import gate  # noqa: F401
+from tests.e2e.conftest import gate, shared_path, volume  # noqa: F401
 from tests.kubernetes import control_plane
 from tests.kubernetes.api import Api
 from tests.programs import require
