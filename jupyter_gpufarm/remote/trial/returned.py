@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from .. import values
 from ..job import Outcome
-from . import returned_arrays, scalars
+from . import scalars
 
 # Each name becomes a column of the table, and travels in one message.
 _MOST_NAMES = 1000
@@ -66,8 +68,8 @@ class _Collector:
                 self._skip(name, f"it is text of over {_LONGEST_TEXT:,} characters")
             else:
                 metrics[name] = values.encode(scalar)
-        elif (array := returned_arrays.convert(value)) is not None and array.ndim:
-            saved[name] = returned_arrays.save(array, name, Path(self._outputs))
+        elif (array := _as_array(value)) is not None and array.ndim:
+            saved[name] = _save(array, name, Path(self._outputs))
         else:
             self._skip(name, f"it is {scalars.describe(value)}")
 
@@ -93,3 +95,61 @@ def _named_parts(value: Any, nested: bool) -> Iterable[tuple[Any, Any]] | None:
         if len(value) <= _MOST_NAMES and (labelled or not nested):
             return list(value.items())
     return None
+
+
+def _as_array(value: Any) -> Any:
+    """Return a NumPy array that needs no pickle, or None if `value` cannot become one."""
+    sequence = isinstance(value, list | tuple | range)
+    if hasattr(value, "columns") or not (sequence or hasattr(value, "__array__")):
+        return None  # a table would lose its labels
+    import numpy
+
+    if sequence:
+        parts = [_array_item(item) for item in value]
+        if any(part is None for part in parts):
+            return None
+        if len({getattr(part, "shape", ()) for part in parts}) > 1:
+            return None
+        array = numpy.array(parts)
+        mixed = array.dtype.kind == "U" and not all(isinstance(part, str) for part in parts)
+        return None if mixed or array.dtype.hasobject else array
+    if isinstance(value, numpy.ma.MaskedArray) and value.dtype.kind in "biuf":
+        value = numpy.where(numpy.ma.getmaskarray(value), numpy.nan, value.data)
+    array = numpy.asarray(_on_host(value))
+    if array.dtype.kind == "V" and "float" in array.dtype.name:  # bfloat16 of JAX or TensorFlow
+        array = array.astype("float32")
+    return None if array.dtype.hasobject else array
+
+
+def _save(array: Any, name: str, outputs: Path) -> str:
+    """Write `array` as a .npy file under `outputs`, and return its path from there."""
+    import numpy
+
+    folder = outputs / "returned"
+    folder.mkdir(parents=True, exist_ok=True)
+    stem = re.sub(r"[^A-Za-z0-9_.-]+", "_", name)[:100].strip(".-") or "array"
+    taken = {path.name.lower() for path in folder.iterdir()}  # some disks ignore case
+    names = (f"{stem}.npy" if n == 1 else f"{stem}-{n}.npy" for n in itertools.count(1))
+    path = folder / next(name for name in names if name.lower() not in taken)
+    try:
+        numpy.save(path, array, allow_pickle=False)
+    except Exception:
+        path.unlink(missing_ok=True)
+        raise
+    return f"returned/{path.name}"
+
+
+def _array_item(item: Any) -> Any:
+    scalar = None if getattr(item, "shape", ()) else scalars.plain(item)
+    return _as_array(item) if scalar is None else scalar
+
+
+def _on_host(value: Any) -> Any:
+    if hasattr(value, "detach") and hasattr(value, "cpu"):  # PyTorch
+        value = value.detach().cpu()
+        if re.search("bfloat16|float8", str(value.dtype)):  # NumPy has no such types
+            value = value.float()
+        return value.resolve_conj().resolve_neg().numpy()
+    if type(value).__module__.startswith("cupy"):
+        return value.get()
+    return value

@@ -16,7 +16,7 @@ from ...observe.facts import Facts
 from ...trial import reports
 from . import claims, fits, naming, trackers
 from .patterns import Patterns
-from .printed_curve import PrintedCurve
+from .printed import PrintedCurve
 from .tensorboard import Events, files_in
 
 _PAUSE = 0.25
