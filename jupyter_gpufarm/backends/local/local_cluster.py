@@ -27,7 +27,6 @@ SETTINGS = {
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
     "distributed.worker.profile.enabled": False,
-    "distributed.admin.tick.interval": "500ms",  # Dask's check of its own loop; 20ms is costly
     "distributed.scheduler.worker-ttl": None,  # both sleep when the machine does
 }
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import os
 import random
 import sys
 from collections.abc import Callable
@@ -25,17 +24,6 @@ def seed_everything(seed: int) -> None:
             seeder(sys.modules[name], seed)
     random.seed(seed)
     importing.intercept(_SEEDERS, functools.partial(_import_and_seed, seed))
-
-
-def practise() -> None:
-    """Copy the 300 pages that seeding PyTorch touches, and leave its generators as they were.
-
-    Those of GPUs don't exist yet. They would start from a random seed, so they are given one.
-    """
-    torch = sys.modules["torch"]
-    state = torch.get_rng_state()
-    torch.manual_seed(int.from_bytes(os.urandom(7)))
-    torch.set_rng_state(state)
 
 
 def _import_and_seed(seed: int, name: str, execute: Callable[[], None]) -> None:

@@ -6,18 +6,14 @@ import json
 import os
 import pickle
 import resource
-import select
 import sys
 from collections.abc import Callable
 from typing import NoReturn
 
-from ..hooks import seeding
 from ..job import WORK, Job, Outcome
-from ..trial import cuda, environment, failures
+from ..trial import environment, failures
 
 Run = Callable[[Job, int], NoReturn]
-
-_PROMPT = 50  # ms in which the order comes, unless this fork is a spare
 
 
 def forbid_core_files() -> None:
@@ -28,10 +24,6 @@ def forbid_core_files() -> None:
 def enter(line: int, run: Run) -> NoReturn:
     """Turn this fork of the supervisor into the trial whose order comes on the socket `line`."""
     try:
-        if "torch" in sys.modules and _is_spare(line):
-            seeding.practise()
-            if not cuda.untouched():  # then it could no longer be kept to its own GPUs
-                run = run_in_new_interpreter
         job = take_order(line)
         log = os.open(f"{job.folder}/log", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
         os.dup2(log, 1)
@@ -43,12 +35,6 @@ def enter(line: int, run: Run) -> NoReturn:
         answer(line, failures.explain(error))
     finally:
         os._exit(1)
-
-
-def _is_spare(line: int) -> bool:
-    poller = select.poll()
-    poller.register(line, select.POLLIN)
-    return not poller.poll(_PROMPT)
 
 
 def take_order(line: int) -> Job:

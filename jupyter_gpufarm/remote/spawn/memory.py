@@ -52,13 +52,6 @@ def oom_kills(reading: bytes) -> int | None:
     return None
 
 
-def kills_so_far() -> int | None:
-    with suppress(OSError):
-        if counter := own_cgroup():
-            return oom_kills(counter.read_bytes())
-    return None
-
-
 def limit(counter: Path | None = None) -> int | None:
     """Return the bytes that our cgroup may use, or None if unlimited or unknown."""
     if counter := counter or own_cgroup():

@@ -1,4 +1,4 @@
-"""The agent's handles on a supervisor, and on the process that it forks for a trial."""
+"""The agent's handle on one supervisor."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ import json
 import socket
 from contextlib import suppress
 
-from . import memory
 from .exit_reasons import ProcessEnd
 
 _TIMEOUT = 5.0
@@ -74,34 +73,3 @@ class SupervisorHandle:
     def _resolve(self, message: ProcessEnd) -> None:
         if self._ending is not None and not self._ending.done():
             self._ending.set_result(message)
-
-
-class Fork:
-    """A supervisor's child, which does nothing until it has read its job from `line`."""
-
-    def __init__(self, supervisor: SupervisorHandle) -> None:
-        self.supervisor = supervisor
-        self.line, theirs = socket.socketpair()
-        with theirs:
-            self.ending = supervisor.run(theirs.fileno())
-
-    def discard(self) -> None:
-        self.supervisor.drop()
-        self.line.close()
-
-
-class Spare(Fork):
-    """A fork that is made while another trial runs, so that the next need not wait for one."""
-
-    def __init__(self, supervisor: SupervisorHandle) -> None:
-        self._kills = memory.kills_so_far()
-        super().__init__(supervisor)
-
-    @property
-    def is_sound(self) -> bool:
-        """Whether it is alive, and no earlier kill for memory could be blamed for its death."""
-        try:
-            self.line.send(b"")
-        except OSError:
-            return False
-        return not self.ending.done() and memory.kills_so_far() == self._kills

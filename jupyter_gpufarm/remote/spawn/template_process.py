@@ -14,7 +14,7 @@ from typing import IO
 from ..job import Outcome, Runtime
 from ..trial import environment
 from . import exit_reasons
-from .supervisor_handle import Fork, Spare, SupervisorHandle
+from .supervisor_handle import SupervisorHandle
 
 START_SECONDS = 600.0  # importing PyTorch from a cold network disk takes minutes
 
@@ -28,7 +28,6 @@ class TemplateProcess:
         self._process: subprocess.Popen[bytes] | None = None
         self._control: socket.socket | None = None
         self._idle_supervisors: list[SupervisorHandle] = []
-        self._spares: list[Spare] = []
         self._closed = False
         self._starting = asyncio.create_task(self._start())
 
@@ -47,20 +46,7 @@ class TemplateProcess:
         has_died = self._process is not None and self._process.poll() is not None
         return self._control is not None and not has_died
 
-    def take_fork(self) -> Fork:
-        while self._spares:
-            if (spare := self._spares.pop(0)).is_sound:
-                return spare
-            spare.discard()
-        return Fork(self._take_supervisor())
-
-    def fork_ahead(self) -> None:
-        """Fork a spare for the next trial, unless there are no libraries to make a fork slow."""
-        if self._runtime.imports and self._control is not None:
-            with suppress(OSError):
-                self._spares.append(Spare(self._take_supervisor()))
-
-    def _take_supervisor(self) -> SupervisorHandle:
+    def take_supervisor(self) -> SupervisorHandle:
         """Return an idle supervisor or a new one. If the template is dead, its socket closes."""
         while self._idle_supervisors:
             if not (supervisor := self._idle_supervisors.pop()).is_gone:
@@ -90,10 +76,8 @@ class TemplateProcess:
             self._process.kill()
         await self.ready()
         await self._end()
-        for supervisor in (*self._idle_supervisors, *(spare.supervisor for spare in self._spares)):
+        for supervisor in self._idle_supervisors:
             await supervisor.close()
-        for spare in self._spares:
-            spare.discard()
 
     async def _end(self) -> None:
         self.retire()

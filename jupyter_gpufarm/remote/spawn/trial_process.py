@@ -20,7 +20,6 @@ from .supervisor_handle import SupervisorHandle
 from .template_process import TemplateProcess
 
 _WATCH_AFTER = 0.05  # seconds; a trial that ends sooner never wakes the loop for its socket
-_SPARE_AFTER = 0.5  # seconds; before that, other trials may need the CPU to start
 
 
 class TrialProcess:
@@ -75,15 +74,15 @@ class TrialProcess:
             return outcome
         began = time.monotonic()
         order = pickle.dumps((vars(self._job), environment.for_trial(self._job)), protocol=4)
-        fork = template.take_fork()
-        with fork.line:
-            supervisor = self._supervisor = fork.supervisor
-            exchange, ending = _Exchange(fork.line, order), exit_reasons.ProcessEnd()
-            ahead = asyncio.get_running_loop().call_later(_SPARE_AFTER, template.fork_ahead)
+        line, trials_end = socket.socketpair()
+        with line:
+            with trials_end:
+                supervisor = self._supervisor = template.take_supervisor()
+                running = supervisor.run(trials_end.fileno())
+            exchange, ending = _Exchange(line, order), exit_reasons.ProcessEnd()
             try:
-                ending = await fork.ending
+                ending = await running
             finally:
-                ahead.cancel()
                 self._supervisor, heard = None, exchange.finish()
                 if "status" in ending:
                     template.give_back(supervisor)

@@ -9,7 +9,6 @@ import pytest
 from tests.programs import require
 
 from ..bench import TORCH
-from ..spawn.test_spares import leave_a_spare
 from ..spawn.test_templates import IS_WARM, with_library
 
 
@@ -42,27 +41,6 @@ def test_a_template_forks_only_if_the_stand_in_driver_is_untouched(
 )
 def test_only_a_context_on_the_stand_in_driver_counts_as_use(bench, load_stand_in, then, used):
     assert bench.run(f"{load_stand_in}; {then}", devices=["0"]).outcome.used_cuda is used
-
-
-@pytest.mark.parametrize(("then", "forks"), [("", True), ("driver.cuInit(0)", False)])
-def test_a_spare_whose_seeding_touched_the_stand_in_driver_becomes_a_new_interpreter(
-    own_bench, tmp_path, load_stand_in, then, forks
-):
-    torch = f"""
-import os, types
-{load_stand_in}
-version = types.SimpleNamespace(hip=None)
-cuda = types.SimpleNamespace(is_initialized=bool, device_count=int)
-get_rng_state, set_rng_state, __path__ = bool, bool, [{str(tmp_path)!r}]
-def manual_seed(seed):
-    {then}
-    open(f"{tmp_path}/{{os.getpid()}}", "w").close()
-"""
-    (tmp_path / "_dynamo.py").touch()
-    runtime = with_library(tmp_path, torch, "torch")
-    spare = leave_a_spare(own_bench, runtime, ready=lambda pid: (tmp_path / str(pid)).exists())
-    source = "import os, sys; return {'pid': os.getpid(), 'forked': 'torch' in sys.modules}"
-    assert own_bench.run(source, runtime).metrics == {"pid": spare, "forked": forks}
 
 
 def test_a_cpu_build_is_named(bench):
