@@ -1,4 +1,4 @@
-"""The files that `include` and `exclude` choose."""
+"""Resolves the options `include` and `exclude` to files."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ _NEVER_SHIPPED = {"__pycache__", ".ipynb_checkpoints", ".git"}
 
 
 class Selection:
+    """Says which files a launch includes or excludes, by paths and gitignore patterns."""
+
     def __init__(self, cwd: Path, include: Sequence[str], exclude: Sequence[str]) -> None:
         self.cwd = cwd
         self._include = _entries(include)
@@ -51,7 +53,7 @@ class Selection:
         return bool(tops) and all(_is_within(path, tops) for path in paths)
 
     def files(self, captured: Sequence[str] = ()) -> dict[str, Path]:
-        """The included files, by their path from the working folder.
+        """Return the included files, by their path from the working folder.
 
         An entry may be outside that folder only if it holds one of the `captured` paths.
         """
@@ -122,7 +124,7 @@ class Selection:
         return entry if path is None else f"/{path.as_posix()}"
 
     def _walk(self, start: Path, searching: bool, above: tuple[Path, ...] = ()) -> Iterator[str]:
-        """A search by pattern passes over hidden folders and environments."""
+        """List the files below `start`. With `searching`, skip hidden folders and environments."""
         real = (self.cwd / start).resolve()
         if real in above or not os.access(real, os.R_OK | os.X_OK) or not real.is_dir():
             return

@@ -1,4 +1,4 @@
-"""The modules that some code imports: local ones to ship, installed ones to name."""
+"""Follows the imports of some code, to ship its local modules and name the installed ones."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ _LARGEST_RESOURCE = 10_000_000
 
 
 class Modules:
+    """The modules found so far. `Contents` and the readers add to it, and ship its `layout`."""
+
     def __init__(self, cwd: Path) -> None:
         self.cwd = cwd
         self.local: dict[str, Origin] = {}
@@ -25,7 +27,7 @@ class Modules:
         self._seen: set[str] = set()
 
     def add(self, name: str) -> None:
-        """Take in a module, its parents, and all that the local ones among them import."""
+        """Add a module, its parents, and all that the local ones among them import."""
         pending = [name]
         while pending:
             name = pending.pop()
@@ -55,7 +57,7 @@ class Modules:
         return sorted(self.installed - ours - self.local_names)
 
     def layout(self) -> tuple[dict[str, Path], list[str]]:
-        """The files by their place in a trial's folder, and the folders to put on its path.
+        """Return the files by their place in a trial's folder, and the folders for its path.
 
         A module under the working folder keeps its place, so paths from `__file__` hold.
         """
@@ -81,7 +83,7 @@ class Modules:
         return files, sorted(folders - {"."})
 
     def _resources(self, name: str, folder: Path) -> Iterator[Path]:
-        """Small files beside a module that it names. `include` cannot reach out there."""
+        """Find the small files beside a module that it names, which `include` cannot reach."""
         nodes = list(ast.walk(self.trees[name])) if name in self.trees else []
         if {"__file__", "files", "get_data"}.isdisjoint(map(last_name, nodes)):
             return
@@ -100,7 +102,7 @@ def _stem(file: Path) -> str:
 
 
 def absolute(level: int, name: str, package: str) -> str:
-    """The full name of an import that starts with `level` dots."""
+    """Return the full name of an import that starts with `level` dots."""
     if not level:
         return name
     parts = package.split(".")
@@ -108,7 +110,7 @@ def absolute(level: int, name: str, package: str) -> str:
 
 
 def imports_in(tree: ast.AST, package: str) -> Iterator[str]:
-    """Every dotted name that may be a module which the code imports."""
+    """Yield every dotted name that may be a module which the code imports."""
     for node in walk_imported(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
@@ -122,7 +124,7 @@ def imports_in(tree: ast.AST, package: str) -> Iterator[str]:
 
 
 def _computed(argument: ast.expr, package: str) -> Iterable[str]:
-    """For `import_module(f"models.{name}")`, every module that it might name."""
+    """List every module that a call such as `import_module(f"models.{name}")` might import."""
     start = argument
     while isinstance(start, ast.BinOp | ast.JoinedStr) and getattr(start, "values", True):
         start = start.left if isinstance(start, ast.BinOp) else start.values[0]

@@ -1,4 +1,4 @@
-"""Where a module comes from, found without importing it."""
+"""Finds where a module comes from, without importing it, and tells the user's code from libraries."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ _first_folders: ContextVar[Sequence[Path]] = ContextVar("first_folders", default
 
 @dataclass(frozen=True)
 class Origin:
+    """Where a module's files are."""
+
     name: str
     file: Path | None  # None for a namespace package or a built-in module
     folders: tuple[Path, ...]  # where its submodules are; empty unless it is a package
@@ -66,7 +68,7 @@ def is_local(name: str | None) -> bool:
 
 
 def module_of(namespace: Mapping[str, Any]) -> str | None:
-    """The name under which a worker could import these globals."""
+    """Return the name under which a worker could import these globals, if any."""
     name = namespace.get("__name__")
     if not isinstance(name, str) or name in ("__main__", "__mp_main__"):
         return None
@@ -79,7 +81,7 @@ def is_users(namespace: Mapping[str, Any]) -> bool:
 
 
 def user_frames() -> Iterator[FrameType]:
-    """The user's code on the call stack, innermost first."""
+    """Yield the frames of the user's code on the call stack, innermost first."""
     frame: FrameType | None = sys._getframe()
     while frame:
         file = Path(frame.f_code.co_filename)

@@ -1,4 +1,4 @@
-"""Where the code came from: the versions of its packages, and its git commit."""
+"""Records where the code came from: the versions of its packages, and its git commit."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _GIT_TIMEOUT = 3
 
 
 def versions(packages: Iterable[str]) -> dict[str, str]:
-    """The version of each installed distribution that provides one of these top-level packages."""
+    """Return the version of each distribution that provides one of these top-level packages."""
     found: dict[str, str] = {}
     missing = set()
     for package in packages:  # most are named after their package, which spares a search
@@ -44,7 +44,7 @@ def _provides(distribution: metadata.Distribution, packages: set[str]) -> bool:
 
 
 def git_commit(folder: Path) -> str | None:
-    """The commit checked out at `folder`, with "-dirty" if tracked files have changed."""
+    """Return the commit checked out at `folder`, with "-dirty" if tracked files have changed."""
     commit = _git(folder, "rev-parse", "--verify", "HEAD")
     if not commit:
         return None

@@ -1,6 +1,6 @@
-"""From what a user passes to `launch` to frozen code, a grid and options.
+"""Turns what a user passes to `launch` into frozen code, a grid and options.
 
-`prepare` refuses all that is cheap to refuse, and `Request.freeze` then takes the snapshot.
+`prepare` makes the cheap checks, and `Request.freeze` then takes the snapshot.
 """
 
 from __future__ import annotations
@@ -31,6 +31,8 @@ from .wording import warning
 
 @dataclass(frozen=True)
 class Request:
+    """A launch that has passed the checks, and whose code is not frozen yet."""
+
     target: Target
     grid: Grid  # as the server is to get it: with any repeats and `seed`
     options: Options
@@ -40,7 +42,7 @@ class Request:
     secrets: dict[str, str] = field(repr=False)  # those that the sweep file holds
 
     def freeze(self, staging: Path, planning: bool = False) -> Code:
-        """Write the blobs to `staging`. In `planning`, what keeps it from running is a warning."""
+        """Write the blobs to `staging`. With `planning`, warn of missing files instead of refusing."""
         target, options, notes = self.target, self.options, list(self.notes)
         reason = target.recipe and target.recipe.cannot_run
         if reason := absence(target.absent) if target.absent else reason:
@@ -79,7 +81,7 @@ def prepare(
     label: Callable[[Any], str] | None = None,
     objects: Mapping[str, Any] = {},
 ) -> Request:
-    """Paths start at `root`. `label` names a value that is not JSON, and puts it in `objects`."""
+    """Check a launch. Paths start at `root`, and `label` puts a Python value in `objects`."""
     given = {name: value for name, value in given.items() if value is not None}
     if "grid" in given:
         grid = {TABLE: given.pop("grid"), **(grid or {})}
@@ -102,7 +104,7 @@ def prepare(
 
 
 def signature(code: Any, root: Path) -> tuple[Signature, Form]:
-    """What the code accepts, and the values of its sweep file as the text of a form."""
+    """Return what the code accepts, and the values of its sweep file as the text of a form."""
     target = target_of(code, root, (), {})
     if target.absent:
         raise InvalidSweep(absence(target.absent), "code")
@@ -129,7 +131,7 @@ def _located(places: dict[str, str]) -> Iterator[None]:
 
 
 def _rebased(given: dict[str, Any], root: Path, folder: Path) -> dict[str, Any]:
-    """The paths of a call start at its own `root`, not at the `folder` of its sweep file."""
+    """Make the call's paths absolute: they start at `root`, not at the sweep file's `folder`."""
     if folder == root:
         return given
     if isinstance(config := given.get("config"), str | os.PathLike):

@@ -1,4 +1,4 @@
-"""The source text of cells, scripts and the functions in them."""
+"""Finds the source text of cells, scripts and the functions in them."""
 
 from __future__ import annotations
 
@@ -34,13 +34,13 @@ def _definitions(tree: ast.Module) -> list[Definition]:
 
 
 def shell_of(namespace: Mapping[str, Any]) -> Any:
-    """The IPython shell whose variables these are, or None."""
+    """Return the IPython shell whose variables these are, or None."""
     shell = getattr(namespace.get("get_ipython"), "__self__", None)
     return shell if getattr(shell, "user_global_ns", None) is namespace else None
 
 
 def history_of(namespace: Mapping[str, Any]) -> list[str]:
-    """The code that has run in a namespace, oldest first: a kernel's cells, or one file."""
+    """Return the code that has run in a namespace, oldest first: a kernel's cells, or one file."""
     shell = shell_of(namespace)
     if shell is None:
         filename = namespace.get("__file__")
@@ -60,7 +60,7 @@ def _cell_numbers(shell: Any) -> dict[str, int]:
 
 
 class Listings:
-    """Names and lines for tracebacks on workers, which have none of the files."""
+    """Collects file names and source lines for tracebacks on workers, which lack the files."""
 
     def __init__(self) -> None:
         self._names: dict[str, str] = {}
@@ -74,7 +74,7 @@ class Listings:
         return self._names[filename]
 
     def lines(self, codes: Iterable[CodeType]) -> dict[str, list[str]]:
-        """Only the lines of `codes`: the rest of a cell may hold a password."""
+        """Return only the lines of `codes`, since the rest of a cell may hold a password."""
         wanted: dict[str, set[int]] = {}
         for code in codes:
             wanted.setdefault(code.co_filename, set()).update(line_range(code))

@@ -1,4 +1,4 @@
-"""The folder in which blobs wait to be sent."""
+"""Writes the blobs of a snapshot, and computes digests."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ from ..spec.code import Blob
 
 
 class Staging:
+    """The folder in which blobs wait to be uploaded, each under the hash of its content."""
+
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder

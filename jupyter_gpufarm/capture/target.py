@@ -1,4 +1,4 @@
-"""What the `code` of a launch stands for: a function or a program, and its sweep file if any."""
+"""Interprets the `code` and the `grid` that a user passes to a launch, for `request`."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ from .programs.swept import swept_values
 
 @dataclasses.dataclass(frozen=True)
 class Target:
+    """The code to sweep, and the sweep file that named it, if any."""
+
     code: Program
     root: Path  # the folder that trials get their files from
     recipe: Recipe | None = None
@@ -34,7 +36,7 @@ class Target:
 
     @property
     def absent(self) -> Path | None:
-        """Its script or notebook, if there is no such file."""
+        """The path of its script or notebook, if there is no such file."""
         if isinstance(self.code, Script | Notebook) and not (self.root / self.code.path).exists():
             return self.root / self.code.path
         return None
@@ -54,7 +56,7 @@ class Target:
 
 
 def target_of(code: Any, root: Path, args: Sequence[str], options: Mapping[str, Any]) -> Target:
-    """`args` are fixed arguments, which follow any that the code has already."""
+    """Tell which kind of code this is. The fixed `args` follow any that it has already."""
     recipe = None
     if isinstance(code, str | os.PathLike):
         path = root / os.path.expanduser(code)
@@ -127,7 +129,7 @@ def _arguments(given: Sequence[Any]) -> tuple[str, ...]:
 def read_axes(
     given: Any, folder: Path, target: Target, label: Callable[[Any], str] | None
 ) -> tuple[Grid, list[Note]]:
-    """A table's path starts at `folder`. Axes that are given beside a table go before it."""
+    """Read a grid, with any table first. The table's path starts at `folder`."""
     if isinstance(given, str | os.PathLike):
         given = {TABLE: given}
     if not isinstance(given, Mapping) or TABLE not in given:

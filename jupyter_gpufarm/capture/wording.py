@@ -1,4 +1,4 @@
-"""Phrases that the notes of a snapshot share."""
+"""Words the notes of a snapshot: lists of names, sizes and levels."""
 
 from __future__ import annotations
 

@@ -1,8 +1,8 @@
-"""Answering a reader that polls with only what has changed. src/api/changes.ts is the other end.
+"""Answers a polling reader with only what has changed. src/api/changes.ts is the other end.
 
 A change is `{"to": value}`, `{"keys": {key: change}}`, or `{"items": [piece]}`. The pieces make
 the new list: `[start, count]` copies old items, `{"add": [...]}` gives new ones, and a change
-with `"at"` mends the old item there.
+with `"at"` updates the old item there.
 """
 
 from __future__ import annotations
@@ -30,7 +30,7 @@ class Changes:
         self._sent: dict[str, tuple[Any, asyncio.TimerHandle]] = {}
 
     async def answer(self, request: web.Request, make: Callable[[], Any]) -> web.Response:
-        """What `make` gives on a thread: whole, or with `?since=<tag>` as a tag and a change."""
+        """Answer with what `make` returns: whole, or with `?since=<tag>` as a change."""
         since, tag = request.query.get("since"), secrets.token_hex(8)
         old = self._take(since or "")
 
@@ -91,7 +91,7 @@ def _pieces(old: list[Any], new: list[Any]) -> list[Any]:
 
 
 def _identity(item: Any) -> Hashable:
-    """What finds an item again after it has moved. A wrong match only costs bytes."""
+    """Return a key that finds an item again after it has moved. A wrong match only costs bytes."""
     if isinstance(item, dict):
         return repr([item.get(key) for key in _IDENTITY])
     return repr(item) if isinstance(item, list) else item

@@ -1,4 +1,4 @@
-"""Reading requests and writing answers, for the routes of the farm."""
+"""Reads requests and writes answers, for the routes of the farm."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The Jupyter server extension."""
+"""Plugs the farm into the Jupyter server."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ _PULSE = 3.0
 
 
 class GpuFarm(ExtensionApp):
+    """Starts the farm with Jupyter, adds its routes, and reports its activity and metrics."""
+
     name = "gpufarm"
 
     profiles = Dict(help="The kinds of worker that users can pick, by name.").tag(config=True)

@@ -1,4 +1,4 @@
-"""Launching a file that was picked in the browser."""
+"""Inspects, plans or launches a file that was picked in the browser, for `FilesHandler`."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _TIMEOUT = 600.0
 
 
 async def answer_for_file(body: Any, root: Path, home: Path) -> Any:
-    """In a process of its own, in the file's folder: just what `gpufarm run` does there."""
+    """Run the request in a new process in the file's folder, as `gpufarm run` would there."""
     asked = validated(BridgeRequest, body)
     if asked.source is None or asked.source.kind != "file":
         raise InvalidSweep("Pick a file.", "code")
@@ -45,6 +45,5 @@ async def answer_for_file(body: Any, root: Path, home: Path) -> Any:
     reply = json.loads(done.stdout)
     if "refusal" in reply:
         raise InvalidSweep(**reply["refusal"])
-    return (
-        {**reply["result"], "source": body["source"]} if asked.op == "inspect" else reply["result"]
-    )
+    result = reply["result"]
+    return {**result, "source": body["source"]} if asked.op == "inspect" else result

@@ -28,7 +28,7 @@ _executes: Callable[[Method], Method] = authorized("execute")
 
 
 class ApiHandler(APIHandler):
-    """Reading needs `read`. All else can start or stop code, and needs `execute`."""
+    """Forwards a request. Reading needs `read`; all else can run code, so needs `execute`."""
 
     auth_resource = RESOURCE
     _track_activity = False  # an open sidebar must not keep a server from being culled
@@ -78,7 +78,7 @@ class ApiHandler(APIHandler):
 
 
 class FilesHandler(ApiHandler):
-    """Answered here and not by the farm, since only this server knows its file browser."""
+    """Answers about a picked file itself, since only this server knows its file browser."""
 
     SUPPORTED_METHODS = ("POST",)
 
@@ -96,7 +96,7 @@ class FilesHandler(ApiHandler):
 
 @web.stream_request_body
 class UploadHandler(ApiHandler):
-    """Code can be gigabytes, so it goes through a file, and only after the checks."""
+    """Forwards an upload through a temporary file, since code can be gigabytes."""
 
     SUPPORTED_METHODS = ("PUT",)
 
@@ -134,7 +134,7 @@ class LiveHandler(WebSocketMixin, websocket.WebSocketHandler, JupyterHandler):
         await super().get(*args, **kwargs)
 
     def get_compression_options(self) -> dict[str, Any]:
-        """The overview of 64 GPUs is some 50 kB, nearly all of it repetition."""
+        """Turn compression on: the overview of 64 GPUs is some 50 kB, nearly all repetition."""
         return {}
 
     def open(self, *args: Any, **kwargs: Any) -> None:
@@ -142,7 +142,7 @@ class LiveHandler(WebSocketMixin, websocket.WebSocketHandler, JupyterHandler):
         self._pushing = asyncio.create_task(self._push())
 
     def on_message(self, message: str | bytes) -> None:
-        """It is one way."""
+        """Ignore it: the browser only listens."""
 
     def on_close(self) -> None:
         if self._pushing is not None:

@@ -1,4 +1,4 @@
-"""The server that a client starts when no Jupyter server owns its home. It is gone when idle."""
+"""Runs the server that a client starts when no Jupyter server owns its home. It exits when idle."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""How a Jupyter server reaches the farm: it runs one on a thread, or uses this host's owner."""
+"""Connects a Jupyter server to the farm."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ _TIMEOUT = 20.0
 
 
 class Host:
+    """Runs the farm on a thread, or finds the server on this machine that already does."""
+
     def __init__(self, home: Path, profiles: Mapping[str, Any]) -> None:
         self.home, self._profiles = home, profiles
         self._service: Service | None = None
@@ -28,7 +30,7 @@ class Host:
         self._closed = False
 
     def socket(self) -> str | None:
-        """Where to send requests, after taking the home over if it has no owner. Blocks."""
+        """Return the farm's socket, after taking the home over if it has no owner. It blocks."""
         with self._claiming:
             if self._thread is None or not self._thread.is_alive():
                 if other := local_server(self.home):
@@ -46,7 +48,7 @@ class Host:
     async def request(
         self, method: str, path: str, body: Any = None
     ) -> AsyncIterator[aiohttp.ClientResponse]:
-        """`path` is sent as it is, already encoded."""
+        """Send a request to the farm. `path` must be encoded already."""
         import aiohttp
         import yarl
 

@@ -1,4 +1,4 @@
-"""Our part of Jupyter's own /metrics. docs/cost.md lists it."""
+"""Adds our gauges to Jupyter's own /metrics. docs/cost.md lists them."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _METRICS = {
 
 
 class Metrics(Collector):
-    """A scrape runs on Jupyter's event loop, so it gets what the farm last said, with no wait."""
+    """Gives the figures that the farm last sent, since a scrape must not block Jupyter's loop."""
 
     def __init__(self) -> None:
         self.figures: list[Any] = []

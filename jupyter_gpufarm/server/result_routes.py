@@ -1,4 +1,4 @@
-"""The routes that read one sweep."""
+"""Serves the routes that read one sweep."""
 
 from __future__ import annotations
 
@@ -26,6 +26,8 @@ _BATCH = 1 << 17  # fits a socket's buffer, so we read the next while the client
 
 
 class ResultRoutes:
+    """The handlers below `sweeps/<name>/`, which `Routes` adds to its own."""
+
     def __init__(self, farm: Farm) -> None:
         self._farm = farm
         self._changes = Changes()
@@ -88,11 +90,10 @@ class ResultRoutes:
 
     async def curves(self, request: web.Request) -> web.Response:
         entry, query = await self._entry(request), request.query
-        if "metric" not in query or not re.fullmatch(
-            r"([0-9]{1,6}(,|$))*", query.get("configs", "")
-        ):
+        listed = query.get("configs", "")
+        if "metric" not in query or not re.fullmatch(r"([0-9]{1,6}(,|$))*", listed):
             raise InvalidSweep("Ask for curves as in ?metric=loss&configs=0,3.")
-        configs = [int(index) for index in query.get("configs", "").split(",") if index]
+        configs = [int(index) for index in listed.split(",") if index]
         asked = query["metric"], configs, query.get("seeds") == "1"
         return await self._changes.answer(request, lambda: charts.curves(entry, *asked))
 
@@ -108,24 +109,18 @@ class ResultRoutes:
             sheet = sheets.summary_rows([vars(rank) for rank in ranks])
         text = await asyncio.to_thread(sheets.to_csv if form == "csv" else sheets.to_json, *sheet)
         # Without the mark, Excel takes the text for the local code page.
-        data = text.encode(
-            "utf-8-sig" if form == "csv" and not text.isascii() else "utf-8", "replace"
-        )
-        return web.Response(
-            body=data, headers=download_headers(f"{entry.sweep.name}-{table}.{form}")
-        )
+        encoding = "utf-8-sig" if form == "csv" and not text.isascii() else "utf-8"
+        headers = download_headers(f"{entry.sweep.name}-{table}.{form}")
+        return web.Response(body=text.encode(encoding, "replace"), headers=headers)
 
     async def trial(self, request: web.Request) -> web.Response:
         entry, trial = await self._trial(request)
         return await self._changes.answer(request, lambda: attempt_views.trial_detail(entry, trial))
 
     async def series(self, request: web.Request) -> web.StreamResponse:
-        """A line of JSON for each trial, so that memory holds one trial at a time."""
-        read = (
-            trial_files.history
-            if request.match_info["series"] == "history"
-            else trial_files.telemetry
-        )
+        """Stream a line of JSON for each trial, so that memory holds one trial at a time."""
+        is_history = request.match_info["series"] == "history"
+        read = trial_files.history if is_history else trial_files.telemetry
         trials = read(await self._entry(request))
         response = web.StreamResponse(headers={"Content-Type": "application/x-ndjson"})
         await response.prepare(request)
@@ -155,13 +150,8 @@ class ResultRoutes:
     async def download(self, request: web.Request) -> web.StreamResponse:
         entry, trial = await self._trial(request)
         path = trial_files.output_file(entry, trial, request.match_info["file"])
-        response = web.StreamResponse(headers=download_headers(path.name))
-        response.content_length = path.stat().st_size
-        with open(path, "rb") as file:
-            await response.prepare(request)
-            while chunk := await asyncio.to_thread(file.read, 1 << 20):
-                await response.write(chunk)
-        return response
+        # aiohttp reads the file on a thread, and closes it.
+        return web.Response(body=path.open("rb"), headers=download_headers(path.name))
 
     async def _entry(self, request: web.Request) -> OpenSweep:
         return await self._farm.entry(request.match_info["name"])

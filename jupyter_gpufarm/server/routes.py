@@ -1,4 +1,4 @@
-"""The REST API, as the owner serves it on its private socket. docs/api.md describes it."""
+"""Serves the REST API on the owner's private socket. docs/api.md describes it."""
 
 from __future__ import annotations
 
@@ -27,6 +27,8 @@ from .result_routes import ResultRoutes
 
 
 class Routes:
+    """The handlers that launch and control sweeps and clusters. `Service` serves `table`."""
+
     def __init__(self, farm: Farm) -> None:
         self._farm = farm
         self._commands = Commands(farm)
@@ -110,9 +112,8 @@ class Routes:
 
     async def control(self, request: web.Request) -> web.Response:
         name, verb = request.match_info["name"], cast(Verb, request.match_info["verb"])
-        return answer(
-            await self._commands.control(name, verb, await body_of(request, ControlRequest))
-        )
+        asked = await body_of(request, ControlRequest)
+        return answer(await self._commands.control(name, verb, asked))
 
     async def extend(self, request: web.Request) -> web.Response:
         asked = await body_of(request, ControlRequest)

@@ -1,4 +1,4 @@
-"""A farm at work: its lease, its private socket, and the loop that keeps both alive."""
+"""Runs a farm: holds its lease, listens on its private socket, and keeps both alive."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _PREFIX = "gpufarm-server-"
 
 
 class Service:
-    """Made by `claim`. Clients may connect at once: they wait in the socket's queue for `run`."""
+    """One farm, made by `claim`. Clients may connect at once, and then wait for `run`."""
 
     def __init__(self, home: Path, me: Owner, lease: Lease | None, listener: socket.socket) -> None:
         self.me = me
@@ -92,7 +92,7 @@ class Service:
                     self._asked = time.monotonic()
 
         async def pulse(request: web.Request) -> web.Response:
-            """For other servers of this host. With `yield`, an idle headless server makes way."""
+            """Report to a Jupyter server. With `yield`, an idle headless server makes way."""
             if "yield" in request.query and idle_limit and farm.is_idle and self._requests == 1:
                 self.leave()
             state = {"progressing": farm.is_progressing, "left": self._leaving}

@@ -1,1 +1,4 @@
-"""Warnings about code that would run but give wrong results, or fail only on a worker."""
+"""Warns of code that would give wrong results, or fail only on a worker.
+
+`functions.snapshot` and `programs.review` call these checks at launch.
+"""

@@ -1,4 +1,4 @@
-"""Captured values that make seeds alike, and names that will be missing."""
+"""Warns of captured values that make all seeds alike, and of names that a trial will lack."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ _ROLES = {
 
 
 class Captures:
-    """Watches the graph go by."""
+    """Notes the models, generators and texts among the objects that `ObjectGraph` visits."""
 
     def __init__(self, reducer: Reducer) -> None:
         self.variables: dict[Variable, None] = {}

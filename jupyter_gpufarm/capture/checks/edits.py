@@ -1,4 +1,4 @@
-"""Local modules whose file is no longer what this process imported."""
+"""Warns of local modules whose file has changed since this process imported them."""
 
 from __future__ import annotations
 

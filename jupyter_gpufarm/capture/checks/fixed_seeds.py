@@ -1,4 +1,4 @@
-"""Code that sets its own seed, and so overrides the trial's."""
+"""Warns of code that sets its own seed, and so overrides the trial's."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ def _seedings(unit: Unit, wrappers: Wrappers) -> Iterator[tuple[ast.Call, ast.ex
 
 
 def _is_global_seeder(function: object) -> bool:
-    """Under whatever name it was imported."""
+    """Recognize `random.seed` and NumPy's, under whatever name they were imported."""
     modules = (sys.modules.get(name) for name in ("random", "numpy.random"))
     return any(module and function is module.seed for module in modules)
 
@@ -76,7 +76,7 @@ def _passed_on(unit: Unit, wrappers: Wrappers) -> Iterator[tuple[str, tuple[int,
 
 
 def _default(unit: Unit, call: ast.Call, wrappers: Wrappers) -> object:
-    """The seed of `set_seed()` after `def set_seed(seed=42)`."""
+    """Return the seed that `set_seed()` uses after `def set_seed(seed=42)`."""
     function, name = unit.constant(call.func), ast.unparse(call.func).rpartition(".")[2]
     is_spread = any(keyword.arg is None for keyword in call.keywords)
     if name not in wrappers or is_spread or not hasattr(function, "__code__"):

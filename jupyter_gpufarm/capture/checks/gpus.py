@@ -1,4 +1,4 @@
-"""Code that picks its own GPU."""
+"""Warns of code that picks its own GPU."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The source of the code that a trial will run."""
+"""Splits the source that a trial will run into the units that the checks read."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ class Unit:
         self._bound = parameters + names_in(self.nodes, ast.Store)
 
     def constant(self, node: ast.expr, depth: int = 0) -> Any:
-        """The value of an expression if it is the same in every trial, else UNKNOWN."""
+        """Return the value of an expression if it is the same in every trial, else UNKNOWN."""
         match node:
             case ast.Constant(value):
                 return value
@@ -58,7 +58,7 @@ class Unit:
 
 
 def running_code(graph: ObjectGraph, modules: Modules) -> list[Unit]:
-    """The captured functions, and those of local modules that they name, directly or not."""
+    """List the captured functions, and those of local modules that they reach by name."""
     units = []
     for function in graph.functions:
         if origins.is_users(function.__globals__) and (node := definition_of(function.__code__)):
@@ -86,7 +86,7 @@ def running_code(graph: ObjectGraph, modules: Modules) -> list[Unit]:
 
 
 def importing_code(modules: Modules) -> list[Unit]:
-    """What runs when a trial imports the local modules, which is before it is seeded."""
+    """List the top level of each local module, which runs before a function is seeded."""
     units = []
     for name, tree in modules.trees.items():
         top = [each for each in tree.body if not isinstance(each, ast.FunctionDef | ast.ClassDef)]
@@ -96,7 +96,7 @@ def importing_code(modules: Modules) -> list[Unit]:
 
 
 def _outer_names(unit: Unit) -> list[str]:
-    """What it takes from outside: globals, members of modules, and what it imports."""
+    """List the globals, members of modules and imported names that a unit uses."""
     imported = {node.asname or node.name for node in unit.nodes if isinstance(node, ast.alias)}
     names = []
     for node in unit.nodes:
@@ -113,7 +113,7 @@ def _outer_names(unit: Unit) -> list[str]:
 
 
 def _literals(tree: ast.Module) -> dict[str, Any]:
-    """What can be told of the variables of a module that has not been imported here."""
+    """Read from its source the variables of a module that this process has not imported."""
     variables: dict[str, Any] = {}
     for node in tree.body:
         match node:

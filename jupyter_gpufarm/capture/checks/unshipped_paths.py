@@ -1,4 +1,4 @@
-"""Data that the code reads from this machine's disk, and that is not shipped."""
+"""Warns of data that the code reads from this machine's disk, and that is not shipped."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ def unshipped_paths(
 
 
 def _beside_file(text: str, unit: Unit) -> str | None:
-    """The path from the working folder, if the code looks for it next to its own file."""
+    """Return the path from the working folder, if the code looks for it beside its own file."""
     if text and any(getattr(node, "id", None) == "__file__" for node in unit.nodes):
         path = Path(str(unit.variables.get("__file__"))).absolute().parent / text
         if os.path.exists(path) and Path.cwd() in path.parents:
@@ -105,7 +105,7 @@ def _is_settings(value: object) -> bool:
 
 
 def mentions(unit: Unit) -> Iterator[tuple[str, str | None]]:
-    """Each string or path that the code names, and whether it is plainly read or written."""
+    """Yield each string or path that the code names, with "read" or "write" where that is clear."""
     parents = {child: node for node in unit.nodes for child in ast.iter_child_nodes(node)}
     for node in unit.nodes:
         if not isinstance(node, ast.Constant | ast.Name | ast.Attribute | ast.Subscript):

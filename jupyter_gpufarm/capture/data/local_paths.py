@@ -91,14 +91,14 @@ class LocalPaths:
         return Call(files.locate, (source.path, source.part))
 
     def _memory_map(self, array: Any) -> Reduction | None:
-        """A map travels by value like any array, unless it is too large or is excluded."""
+        """Reopen a map that is too large or is excluded. Any other is copied, like an array."""
         is_excluded = array.filename and self._selection.excludes_path(str(array.filename))
         if array.nbytes > MOST_BYTES or is_excluded:
             return open_files.memory_map(array, self._locate)
         return None
 
     def _zarr_node(self, node: Any) -> Reduction | None:
-        """An array or group of Zarr 3 needs only its own folder of the store."""
+        """Ship only the folder of one Zarr 3 array or group, not its whole store."""
         attributes = {"zarr.LocalStore": "root", "zarr.FsspecStore": "path"}
         attribute = holders.by_class(node.store, attributes)
         for held in holders.paths_of(node.store) if attribute and node.path else ():

@@ -1,4 +1,4 @@
-"""The parameter of a function that holds its settings, as in `train(config)`."""
+"""Finds the parameter of a function that holds its settings, as in `train(config)`."""
 
 from __future__ import annotations
 

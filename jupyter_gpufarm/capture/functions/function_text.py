@@ -1,4 +1,4 @@
-"""What a function mentions and how it uses a parameter, read from bytecode, which it always has."""
+"""Reads from bytecode what a function mentions and how it uses a parameter, for the readers."""
 
 from __future__ import annotations
 

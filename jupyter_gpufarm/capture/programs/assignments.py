@@ -1,4 +1,4 @@
-"""Top-level assignments as parameters: where each value stands, so that it can be replaced."""
+"""Treats top-level assignments as parameters: finds each value, so that a trial can replace it."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ _SETTINGS = re.compile(r"dict|\w*(Namespace|Dict|Config|Arguments|Args)|edict|Mu
 
 @dataclass(frozen=True)
 class Site:
+    """One assignment of a value to a name."""
+
     name: str  # dotted for an item of a dict, or an attribute
     cell: int
     node: ast.expr | None  # the value; None if the name shares it with others
@@ -69,7 +71,7 @@ class Assignments:
         ]
 
     def parameters(self) -> list[Parameter]:
-        """Those that were asked for, and the literals that a form should offer."""
+        """Return the swept names, and the other literals that a form should offer."""
         offered = [
             site
             for site in self.first.values()
@@ -91,7 +93,7 @@ class Assignments:
         ]
 
     def edits(self) -> list[dict[str, Any]]:
-        """What `remote.programs.passing.editing` replaces."""
+        """Return the spans that `remote.programs.passing.editing` replaces."""
         edits = []
         for name, site in [*self.chosen.items(), *(("seed", each) for each in self.seeds)]:
             whole = next((each for each in self.chosen if name.startswith(f"{each}.")), None)

@@ -1,4 +1,4 @@
-"""Where a function gets each swept value: a parameter, its settings, a config file or W&B."""
+"""Reads a function: decides how it gets each swept value, and freezes it."""
 
 from __future__ import annotations
 
@@ -27,6 +27,8 @@ from .wandb_usage import DEFAULTS_FILE, WandbUsage
 
 
 class FunctionReader:
+    """Gives each swept name to a parameter, a settings object, a config file or W&B."""
+
     def __init__(
         self, function: Callable[..., Any], root: Path, names: Sequence[str], config: str | None
     ) -> None:
@@ -86,7 +88,7 @@ class FunctionReader:
         return not is_table and bool(settings_objects.seed_fields(default))
 
     def _wants_seed_key(self) -> bool:
-        """Unasked for, a `seed` key would break `Net(**config)`."""
+        """Say whether the config needs a `seed` key. An unwanted one breaks `Net(**config)`."""
         if self._all is None or fields_of(self._all) is not None:
             return False
         is_read = "'seed'" in self._text or ".seed" in self._text.replace(".seed(", "")

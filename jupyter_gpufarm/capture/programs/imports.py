@@ -1,4 +1,4 @@
-"""The modules that a program imports, looked for where its own Python would look."""
+"""Finds the modules that a program imports, where its own Python would look for them."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def modules_of(
     others: Sequence[Path] = (),
     package: str = "",
 ) -> Modules:
-    """`folder` is first on the program's path, and relative imports start at its `package`."""
+    """Follow a program's imports. `folder` is first on its path, and `package` is its own."""
     modules = Modules(root)
     added = [each for tree in trees for each in _added_to_path(tree, folder, root)]
     with origins.searching([folder, *added, *others]):
@@ -43,6 +43,8 @@ def _added_to_path(tree: ast.Module, folder: Path, root: Path) -> Iterator[Path]
 
 @dataclass(frozen=True)
 class Location:
+    """Where a script stands in a trial's folder, and whether it runs as `python -m` would."""
+
     place: Path  # of the script in a trial's folder
     module: str | None  # its dotted name, if it runs as a module
     folders: list[Path]  # where its Python looks for local modules

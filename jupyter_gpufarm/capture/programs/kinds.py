@@ -1,4 +1,4 @@
-"""The kinds of program that can be swept."""
+"""The kinds of code that can be swept, besides a plain function."""
 
 from __future__ import annotations
 
@@ -10,12 +10,16 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Script:
+    """A Python file."""
+
     path: Path
     args: tuple[str, ...] = ()  # the same in every trial
 
 
 @dataclass(frozen=True)
 class Notebook:
+    """An `.ipynb` file."""
+
     path: Path
 
 

@@ -1,4 +1,4 @@
-"""The statements of a program that drive sweeps, and so must not run inside a trial."""
+"""Finds the statements of a program that launch or use sweeps, which must not run in a trial."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _DRIVING = ("launch", "get", "sweeps")
 def driving_statements(
     trees: Sequence[ast.Module], sweeps: Sequence[str] = ()
 ) -> Iterator[tuple[int, ast.stmt]]:
-    """Each with its cell: those that launch or look up a sweep, and those that use what came of it.
+    """Yield each statement that launches, gets or uses a sweep, with the index of its cell.
 
     `sweeps` are variables that are known to hold one.
     """

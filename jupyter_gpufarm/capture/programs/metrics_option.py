@@ -1,4 +1,4 @@
-"""The `metrics` option: variables to read at the end, and patterns to find in the output."""
+"""Reads the `metrics` option: variables to read at the end, and patterns to find in the output."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ Metrics = list[str] | dict[str, str | None] | None
 
 
 def with_metrics(code: Code, metrics: Metrics) -> Code:
-    """The snapshot of a function, with the patterns that its output is searched for."""
+    """Add to a function's snapshot the patterns that its output is searched for."""
     if not metrics:
         return code
     way_out = f"Return them from {code.signature.name}, as in return {{'loss': loss}}"
@@ -27,7 +27,7 @@ def with_program(code: Code, program: dict[str, Any]) -> Code:
 
 
 def read_patterns(metrics: Metrics, kind: str, way_out: str) -> dict[str, Any]:
-    """The part of `Code.program` for code whose variables are out of reach."""
+    """Return the part of `Code.program` about metrics, for code whose variables are out of reach."""
     if names := _variables(metrics):
         raise InvalidSweep(
             f"metrics names variables, but those of a {kind} cannot be read from outside. "
@@ -38,7 +38,7 @@ def read_patterns(metrics: Metrics, kind: str, way_out: str) -> dict[str, Any]:
 
 
 def read_metrics(metrics: Metrics, subject: str, variables: Collection[str]) -> dict[str, Any]:
-    """The part of `Code.program` for Python code that sets the global `variables`."""
+    """Return the part of `Code.program` about metrics, for code with these global `variables`."""
     names = _variables(metrics)
     for name in names:
         if name not in variables:

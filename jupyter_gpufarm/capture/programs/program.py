@@ -1,7 +1,6 @@
-"""Reading and freezing a program of any kind, without running it.
+"""Reads and freezes code of any kind, without running it, by picking its reader.
 
-`root` is the folder that relative paths start from. The working folder of this process plays no
-part, since the server calls these from its threads.
+`root` is the folder that relative paths start from.
 """
 
 from __future__ import annotations
@@ -29,9 +28,9 @@ Reader = FunctionReader | ScriptReader | NotebookReader | CellReader | CommandRe
 def signature_of_program(
     program: Program, root: Path, names: Sequence[str] | Swept = (), config: str | None = None
 ) -> Signature:
-    """What a grid may set. A parameter that one of `names` maps onto takes that spelling.
+    """Return what a grid may set, with each parameter spelled as in `names`.
 
-    With their values, the config files among those are read too.
+    If `names` has their values too, the config files among those are also read.
     """
     swept = names if isinstance(names, dict) else {name: [] for name in names}
     return _reader(program, root.resolve(), swept, config).signature()

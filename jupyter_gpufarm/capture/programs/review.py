@@ -1,4 +1,4 @@
-"""The checks that a function gets, for a whole script or notebook."""
+"""Runs the checks of `capture.checks` on a whole script or notebook."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def review(
     modules: Modules,
     shipped: ShippedFiles,
 ) -> Iterator[str]:
-    """Warnings. The folders that the code writes into are put in the shipped on the way."""
+    """Yield warnings, and tell `shipped` which folders the code writes into."""
     units = list(_units(subject, trees, assignments))
     called = {last_name(call.func) for unit in units for call in calls_in(unit.nodes)}
     for module, tree in modules.trees.items():

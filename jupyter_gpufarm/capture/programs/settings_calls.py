@@ -1,4 +1,4 @@
-"""Settings that a script makes by a call, such as `cfg = Config()`, swept as `cfg.lr`."""
+"""Sweeps the settings that a script makes by a call, such as `cfg = Config()`, as `cfg.lr`."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _DECORATORS = re.compile(r"(.*\.)?(dataclass|define|frozen)\b.*")
 
 
 class SettingsCalls:
-    """`trees` define the classes that may be called: the code itself and its local modules."""
+    """Finds the calls that a trial must wrap. `trees` define the classes that may be called."""
 
     def __init__(
         self, assignments: Assignments, trees: Iterable[ast.Module], names: Sequence[str]

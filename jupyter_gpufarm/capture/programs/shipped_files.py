@@ -1,4 +1,4 @@
-"""What travels with a program, gathered into a `Code`."""
+"""Gathers the files that travel with the code."""
 
 from __future__ import annotations
 
@@ -76,7 +76,7 @@ class ShippedFiles:
         return None
 
     def prepare_for_writing(self, text: str) -> None:
-        """Code that saves to `results/` counts on that folder, if it is there at the launch."""
+        """Have trials make the folder of an output path, such as `results/`, if it exists here."""
         place = os.path.normpath(text)
         for folder in (place, os.path.dirname(place)):
             is_inside = folder.strip(".") and not folder.startswith(("/", "../"))
@@ -120,7 +120,7 @@ class ShippedFiles:
         derived: dict[str, Any],
         warm: bool = True,
     ) -> Code:
-        """`derived` has the keys of the program that follow from the rest and need no digest."""
+        """Make a program's `Code`. The keys in `derived` follow from the rest, so need no digest."""
         files = {place: self.blobs.copy(path) for place, path in sorted(self.files.items())}
         executables = [place for place in files if self.files[place].stat().st_mode & 0o100]
         folders = sorted(set(self._folders))
@@ -173,7 +173,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def place_of(path: Path, root: Path) -> Path:
-    """Where a program's own file goes in a trial's folder. One from elsewhere goes at the top."""
+    """Return a program's path in a trial's folder. One from outside `root` goes at the top."""
     for candidate in (Path(os.path.normpath(path)), path.resolve()):
         if candidate.is_relative_to(root):
             return candidate.relative_to(root)

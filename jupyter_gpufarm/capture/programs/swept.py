@@ -1,4 +1,4 @@
-"""The values that a grid gives each parameter of a program."""
+"""Lists the values that a grid gives each parameter, for the readers."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""How code uses Weights & Biases, whose `wandb.config` can take any swept value."""
+"""Finds how code uses Weights & Biases, whose `wandb.config` can take any swept value."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _KEYS = r"""\.(\w+)\b(?!\s*\()|["'](\w+)["']"""
 
 
 class WandbUsage:
-    """`text` is all the source of the code."""
+    """Searches `text`, which is all the source of the code, for the readers."""
 
     def __init__(self, text: str) -> None:
         self._text = text
@@ -37,12 +37,12 @@ class WandbUsage:
         return bool(re.search(pattern, self._text))
 
     def takes(self, name: str, has_parameters: bool) -> bool:
-        """Where the code has parameters of its own, a name that it never mentions is a typo."""
+        """Say whether `name` goes to W&B. Code with parameters of its own must mention it."""
         is_mentioned = re.search(rf"\b{re.escape(name.rpartition('.')[2])}\b", self._text)
         return self.reads_config and bool(is_mentioned or not has_parameters)
 
     def seeds(self, names: Sequence[str]) -> list[str]:
-        """Return the keys that get the seed. Unasked for, one would break `Net(**wandb.config)`."""
+        """Return the keys that get the seed. An unwanted one would break `Net(**wandb.config)`."""
         if not self.reads_config:
             return []
         keys = {key for found in re.findall(_KEYS, self._text) for key in found if is_seed(key)}

@@ -1,1 +1,1 @@
-"""`gpufarm export`: a sweep as manifests for Kubeflow's training operator."""
+"""Writes a sweep as manifests for Kubeflow's training operator. `gpufarm export` calls `writing`."""

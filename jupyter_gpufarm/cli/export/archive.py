@@ -1,4 +1,4 @@
-"""The zip that a pod runs: the sweep's files, and our code that starts a trial."""
+"""Packs the zip that a pod runs: the sweep's files, and our code that starts a trial."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ sys.exit(main(root))
 
 
 def pack(source: Source, layout: Layout, export: str, storage: str | None) -> bytes:
-    """`export` tells this export from others of the sweep."""
+    """Return the zip. `export` is an id that tells this export from others of the sweep."""
     code, options = source.code, source.options
     _keep_secrets_out(source)
     sweep = {

@@ -1,4 +1,4 @@
-"""How the GPUs of one trial are split over pods."""
+"""Splits the GPUs of one trial over pods."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ _MOST_GPUS = 10_000
 
 @dataclass(frozen=True)
 class Layout:
+    """The kind of job that runs a trial, and its pods."""
+
     kind: str
     launcher: str | None  # None for one process that sees every GPU
     split: list[int]  # the GPUs of each pod; only the first may differ from the rest

@@ -1,4 +1,4 @@
-"""The Kubernetes objects: one ConfigMap with the code, and a kubeflow.org/v1 job for each trial."""
+"""Builds the Kubernetes objects of an export."""
 
 from __future__ import annotations
 
@@ -29,6 +29,8 @@ _KINDS = {
 
 @dataclass(frozen=True)
 class Manifests:
+    """Makes one ConfigMap with the code, and a kubeflow.org/v1 job for each trial."""
+
     name: str
     secret: str  # the Secret that the user makes
     image: str

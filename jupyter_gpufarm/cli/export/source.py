@@ -1,4 +1,4 @@
-"""What is to be exported: a stored sweep, or one that is described as for `plan`."""
+"""Reads what is to be exported: a stored sweep, or one that is described as for `plan`."""
 
 from __future__ import annotations
 
@@ -30,6 +30,8 @@ _MOST_BYTES = 50 << 20  # more than this never compresses into a ConfigMap
 
 @dataclass(frozen=True)
 class Trial:
+    """What one job runs."""
+
     id: str
     params: Config
     seed: int
@@ -37,6 +39,8 @@ class Trial:
 
 @dataclass(frozen=True)
 class Source:
+    """All that an export needs of a sweep."""
+
     name: str
     code: Code
     options: Options

@@ -1,4 +1,4 @@
-"""Putting an export together, and telling the user what is left to do."""
+"""Puts an export together, writes it, and tells the user what is left to do."""
 
 from __future__ import annotations
 
@@ -70,7 +70,7 @@ def export(
 
 
 class _Quoting(SafeRepresenter):
-    """Kubernetes takes more for a number than YAML does, such as 08 and 0o17."""
+    """Quotes text that Kubernetes would take for a number though YAML would not, such as 08."""
 
     def represent_str(self, data: str) -> Any:
         style = '"' if re.match(r"[-+.\d]", data) else None

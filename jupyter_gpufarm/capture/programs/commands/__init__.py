@@ -1,0 +1,1 @@
+"""Reads commands in any language. `programs.program` calls `command_reader`."""

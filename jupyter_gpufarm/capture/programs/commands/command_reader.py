@@ -1,4 +1,4 @@
-"""A command in any language: its parameters, and the files that it names."""
+"""Reads a command in any language: its parameters, and the files that it names."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ....errors import InvalidSweep, suggest
 from ....remote.programs.passing.macros import WHOLE
-from ....remote.programs.passing.texts import neutral, variable_for
+from ....remote.programs.passing.texts import variable_for
 from ....spec.code import Code, Parameter, Signature
 from ..configs.config_keys import Configs
 from ..configs.references import add_references
@@ -27,6 +27,8 @@ _READS_SEED = r"GPUFARM_SEED|jupyter_gpufarm(?s:.*)\.seed\b(?!\()"
 
 
 class CommandReader:
+    """Passes each swept name by a placeholder, a variable or a config file, or warns."""
+
     def __init__(self, command: Command, root: Path, swept: Swept, config: str | None) -> None:
         names = list(swept)
         words = [str(word) for word in command.argv]
@@ -132,17 +134,15 @@ class CommandReader:
 
 
 def _swept_words(argv: list[list[Piece]], swept: Swept) -> Iterator[str]:
-    """The text values, alone and in each argument that has only theirs: `configs/{model}.yaml`."""
-    for name, values in swept.items():
-        own: Piece = {"param": name}
-        templates = [each for each in argv if own in each and found([each], "param") == [name]]
-        for value in dict.fromkeys(map(neutral, values)):
-            for pieces in [[own], *templates]:
-                yield "".join(each if isinstance(each, str) else value for each in pieces)
+    """Yield each value as text, alone and in arguments such as `configs/{model}.yaml`."""
+    for name in swept:
+        own: list[Piece] = [{"param": name}]
+        for pieces in [own, *argv]:
+            yield from (each.text for each in filled(pieces, swept) if each.param == name)
 
 
 def _shell_script(words: list[str]) -> int | None:
-    """The position of the argument that a shell would run as its script."""
+    """Return the position of the argument that a shell would run as its script."""
     for start, word in enumerate(words):
         if os.path.basename(word) not in _SHELLS:
             continue
@@ -172,7 +172,7 @@ def _check_shell_text(script: list[Piece]) -> None:
 
 
 def _in_snapshot(argument: list[Piece], shipped: ShippedFiles) -> list[Piece]:
-    """A script under the root by its relative path, so that trials run the frozen copy."""
+    """Make a script's absolute path relative, so that trials run the frozen copy."""
     match argument:
         case [str(word)] if word.startswith(f"{shipped.root}/") and SCRIPT.fullmatch(word):
             return [f"./{os.path.relpath(word, shipped.root)}"]

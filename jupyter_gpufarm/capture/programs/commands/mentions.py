@@ -1,4 +1,4 @@
-"""The files that a command names, directly or through its shell and Python scripts."""
+"""Ships the files that a command names, directly or through its shell and Python scripts."""
 
 from __future__ import annotations
 
@@ -42,14 +42,14 @@ def add_mentioned(shipped: ShippedFiles, argv: list[list[Piece]], shell: int | N
 
 
 def add_shell_line(shipped: ShippedFiles, line: str, folder: Path) -> None:
-    """The scripts that a notebook in `folder` runs by `!` or `%run`."""
+    """Ship the scripts that a notebook in `folder` runs by `!` or `%run`."""
     scripts = [word for word in shell_words(line.lstrip("!%")) if SCRIPT.fullmatch(word)]
     if not line.startswith("%%"):
         _follow(shipped, [os.path.join(folder, name) for name in scripts], set())
 
 
 def _check_present(shipped: ShippedFiles, texts: list[str], first: list[Piece]) -> None:
-    """Only what is certain to be run: any other name may be of a file that is yet to be written."""
+    """Refuse a missing program or script. Any other name may be of a file yet to be written."""
     names = [text for text in texts if SCRIPT.fullmatch(text)][:1]
     if first == texts[:1] and "/" in texts[0]:
         names.append(texts[0])

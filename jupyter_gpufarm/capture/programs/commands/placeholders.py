@@ -1,4 +1,4 @@
-"""The placeholders in the arguments of a command.
+"""Parses the placeholders in the arguments of a command.
 
 `{name}` stands for a parameter and `{@name}` for a macro. `{{` and `}}` are literal braces. Braces
 that hold no name stay as they are, so JSON, `${HOME}` and `find -exec {}` need no escaping.
@@ -22,7 +22,7 @@ _NAME = re.compile(r"[^\W\d][\w.-]*")
 
 
 def split(text: str, names: Collection[str], only_known: bool = False) -> list[Piece]:
-    """With `only_known`, a word in braces that is not among `names` is text."""
+    """Split text at its placeholders. With `only_known`, only `names` count as parameters."""
     pieces: list[Piece] = [""]
     position = depth = 0
     while position < len(text):
@@ -91,6 +91,6 @@ def _piece(inside: str, text: str, names: Collection[str], may_be_new: bool) -> 
 
 
 def found(arguments: Collection[list[Piece]], kind: str) -> list[str]:
-    """The names of the parameters or macros among the pieces, each once."""
+    """List the parameters or macros among the pieces, each once."""
     pieces = (piece for argument in arguments for piece in argument if isinstance(piece, dict))
     return list(dict.fromkeys(piece[kind] for piece in pieces if kind in piece))

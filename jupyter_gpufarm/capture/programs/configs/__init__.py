@@ -1,1 +1,1 @@
-"""Config files whose keys a grid sets. The reader of each kind of code calls `files`."""
+"""Sets the keys of config files from the grid. Each reader uses `config_keys` and `references`."""

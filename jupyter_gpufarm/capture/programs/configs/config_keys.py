@@ -1,4 +1,4 @@
-"""Which config files a launch has, and which of their keys get the swept values and the seed."""
+"""Finds the config files of a launch, and the keys that get the swept values and the seed."""
 
 from __future__ import annotations
 
@@ -34,6 +34,8 @@ class Named:
 
 @dataclass(frozen=True, eq=False)
 class _Choice:
+    """A config file that trials may use, and the argument that names it."""
+
     place: str  # the file's path in a trial's folder
     file: ConfigFile
     named: Named

@@ -1,4 +1,4 @@
-"""Reading a YAML, JSON or TOML file, and making the template that trials fill with their values."""
+"""Reads a YAML, JSON or TOML file, and makes the template that trials fill with their values."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _SLOT = "gpufarm-slot-8d1f0c6e-"  # a value that no file has
 
 
 class ConfigFile:
-    """`values` has each key by its dotted name, those of nested tables and lists included."""
+    """One parsed file. `values` has each key by its dotted name, at any depth."""
 
     def __init__(self, path: Path) -> None:
         self.path, self.format = path, FORMATS[path.suffix.lower()]

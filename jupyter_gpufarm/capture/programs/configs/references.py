@@ -1,4 +1,4 @@
-"""The local modules and further config files that only a config file or an argument names."""
+"""Ships the local modules and further config files that only a config file or an argument names."""
 
 from __future__ import annotations
 

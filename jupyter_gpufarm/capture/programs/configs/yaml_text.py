@@ -1,4 +1,4 @@
-"""Where each value of a YAML file stands, so that it can be replaced and the rest left as it is.
+"""Finds where each value of a YAML file stands, so that only that text is replaced.
 
 Loading and writing the file again would not do: loaders disagree about `1e-3` and `on`, and only
 the user's own knows its tags.
@@ -24,6 +24,8 @@ _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 
 @dataclass
 class _Node:
+    """A value of the document, with its span in the text."""
+
     event: Any
     start: int
     end: int
@@ -34,6 +36,8 @@ class _Node:
 
 
 class YamlText:
+    """One YAML document, for `ConfigFile`."""
+
     def __init__(self, text: str, name: str) -> None:
         self._text, self._name = text, name
         self._anchors: dict[str, _Node] = {}

@@ -1,0 +1,1 @@
+"""Reads notebooks and `%%gpufarm` cells. `programs.program` calls the two readers."""

@@ -1,4 +1,4 @@
-"""A `%%gpufarm` cell, frozen with what it needs of its notebook."""
+"""Reads a `%%gpufarm` cell, and freezes it with what it needs of its notebook."""
 
 from __future__ import annotations
 
@@ -38,6 +38,8 @@ _PLAIN = (bool, int, float, str, type(None))
 
 
 class CellReader:
+    """Gives each swept name to an assignment, a variable of the notebook or a config file."""
+
     def __init__(self, cell: Cell, root: Path, names: Sequence[str], config: str | None) -> None:
         self._namespace = namespace = cell.namespace
         self._source, magics = mask(clean(cell.source), _SUBJECT)
@@ -110,7 +112,7 @@ class CellReader:
             "globals": self._globals,
             **read_metrics(metrics, _SUBJECT, global_names([self._tree])),
         }
-        code = shipped.snapshot(self._stand_in())
+        code = shipped.snapshot(self._as_function())
         shipped.warn(*self._assignments.warnings(_SUBJECT))
         defined = [name for name in swept if _look_up(self._namespace, name) is not UNKNOWN]
         if outer := [name for name in defined if name in self._globals and name != "seed"]:
@@ -128,15 +130,15 @@ class CellReader:
         return name.partition(".")[0] in self._outer and is_there
 
     def _applies(self, note: Note) -> bool:
-        """Not if it is about the notebook's value of a variable that trials set themselves."""
+        """Drop a warning about the notebook's value of a variable that trials set themselves."""
         own = {*bound_by(self._tree), *self._globals} - (set(self._needed) - self._globals.keys())
         if "*" in own and "not defined" in note.text:  # `import *` may define it
             return False
         about = re.match(r"(?:\S+ uses )?'(\w+)'|\S+ calls [\w.]+\((\w+)\), always", note.text)
         return note.level != "warning" or not about or (about[1] or about[2]) not in own
 
-    def _stand_in(self) -> FunctionType:
-        """The cell as a function, which captures what the cell needs. It is never called."""
+    def _as_function(self) -> FunctionType:
+        """Wrap the cell in a function, so that `snapshot` captures its needs. It never runs."""
         edited = [*self._assignments.chosen, *(site.name for site in self._assignments.seeds)]
         varying = sorted({name for name in (*edited, *self._globals) if name.isidentifier()})
         shared = [n for n in self._needed if n in self._namespace and n not in varying]

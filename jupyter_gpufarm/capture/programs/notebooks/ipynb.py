@@ -1,4 +1,4 @@
-"""A notebook file, cut down to what a trial should run."""
+"""Reads a notebook file, and cuts it down to what a trial should run."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _INTERACTIVE = re.compile(
 
 
 class Document:
-    """Outputs and counts are left out: saving the notebook again must not make it other code."""
+    """The cells of a notebook, without outputs, so that saving it again keeps its digest."""
 
     def __init__(self, path: Path) -> None:
         self.name = path.name

@@ -1,4 +1,4 @@
-"""The Python in a cell that may hold IPython's magics and `!` commands."""
+"""Separates the Python in a cell from IPython's magics and `!` commands."""
 
 from __future__ import annotations
 
@@ -18,6 +18,8 @@ _HAS_PYTHON_BODY = re.compile(r"%%(time|capture|prun)\b")
 
 @dataclass(frozen=True)
 class Magic:
+    """One magic or shell command, and where it stands in its cell."""
+
     lines: range  # counted from 0
     indent: str
     target: str | None  # the variable in `files = !ls`
@@ -25,13 +27,13 @@ class Magic:
 
 
 def clean(source: str) -> str:
-    """As IPython reads it: with plain line ends, and without an indent common to all lines."""
+    """Normalize line ends and remove a common indent, as IPython does."""
     text = re.sub(r"\r\n?", "\n", source.removeprefix("\ufeff"))
     return textwrap.dedent(text) if text.lstrip("\n").startswith((" ", "\t")) else text
 
 
 def mask(source: str, subject: str) -> tuple[str, list[Magic]]:
-    """Plain Python with everything else in its own line and column, and the magics taken out."""
+    """Return the cell as plain Python, with lines and columns unchanged, and its magics."""
     lines, magics = source.split("\n"), []
     for first, line in enumerate(lines):
         if line.startswith("%%") and not _HAS_PYTHON_BODY.match(line):

@@ -1,4 +1,4 @@
-"""A whole notebook, swept through its top-level assignments."""
+"""Reads a whole notebook, and freezes it with the files that it needs."""
 
 from __future__ import annotations
 
@@ -33,6 +33,8 @@ _SETS_VARIABLES = re.compile(r"%?(env|set_env|dotenv|run)\b")
 
 
 class NotebookReader:
+    """Gives each swept name to a top-level assignment, a config file or a settings object."""
+
     def __init__(
         self, notebook: Notebook, root: Path, names: Sequence[str], config: str | None
     ) -> None:
@@ -95,7 +97,7 @@ class NotebookReader:
 
 
 def _from_root(tree: ast.Module, root: Path, home: Path) -> ast.Module:
-    """With its paths as `include` would name them: a notebook's start from its own folder."""
+    """Copy the tree with its paths made relative to `root`, as `include` would name them."""
     tree = copy.deepcopy(tree)
     for node in ast.walk(tree) if home.parts else ():
         if isinstance(node, ast.Constant) and isinstance(text := node.value, str):

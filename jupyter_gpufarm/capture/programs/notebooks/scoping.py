@@ -1,4 +1,4 @@
-"""Which of its notebook's variables a cell needs."""
+"""Finds which of its notebook's variables a cell needs, for `CellReader`."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from ...syntax import ComprehensionNode, bound_by
 
 
 def read_first(tree: ast.Module) -> list[str]:
-    """The names that the cell may read before it has bound them."""
+    """List the names that the cell may read before it has bound them."""
     bound: set[str] = set()
     later: list[str] = []
     now = list(_reads(tree, bound, later))
@@ -22,7 +22,7 @@ def read_first(tree: ast.Module) -> list[str]:
 
 
 def _reads(node: ast.AST, bound: set[str], later: list[str]) -> Iterator[str]:
-    """In the order of running. What a function reads when it is called goes to `later`."""
+    """Yield unbound names in the order of running. Those read inside functions go to `later`."""
     children = list(ast.iter_child_nodes(node))
     if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store):
         yield from {node.id} - bound
@@ -53,7 +53,7 @@ def _reads(node: ast.AST, bound: set[str], later: list[str]) -> Iterator[str]:
 
 
 def reachable(names: list[str], namespace: Mapping[str, Any]) -> list[str]:
-    """`names`, and the globals that the notebook's functions and classes among them read."""
+    """Add to `names` the globals that the notebook's functions and classes among them read."""
     found = list(names)
     for name in found:
         for function in _functions_of(namespace.get(name)):

@@ -1,4 +1,4 @@
-"""Which of a script's options each swept name and the seed go to."""
+"""Decides which of a script's options each swept name and the seed go to."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ from .flag import Flag
 
 
 class Arguments:
+    """The options of one script: those that are fixed, swept or seeded, and the rest."""
+
     def __init__(
         self,
         tree: ast.Module,
@@ -77,12 +79,12 @@ class Arguments:
         return [flag.parameter(self._name_of(flag) or flag.dest) for flag in others]
 
     def defaults(self) -> dict[str, Any]:
-        """The values that no trial changes, by the name that the script sees them under."""
+        """Return the values that no trial changes, by the name that the script sees."""
         left = [flag for flag in self.flags if flag not in (*self._fixed, *self.seeds)]
         return {flag.dest: flag.default for flag in left if not self._name_of(flag)}
 
     def check(self, swept: Swept) -> Iterator[str]:
-        """Refuse values that the script would, and give a warning for those that mislead."""
+        """Refuse the values that the script would refuse, and warn of those that mislead."""
         for name, flag in self.chosen.items():
             for value in swept[name]:
                 self._as_named(name, flag).check(name, value)
@@ -99,7 +101,7 @@ class Arguments:
                 )
 
     def check_unread(self, name: str) -> None:
-        """argparse would take `--lr` as short for `--lr-decay`."""
+        """Refuse a name that argparse would take for another option: `--lr` for `--lr-decay`."""
         for flag in self.flags:
             if any(spelling.startswith(f"--{name}") for spelling in flag.spellings):
                 raise InvalidSweep(
@@ -109,7 +111,7 @@ class Arguments:
                 )
 
     def recipes(self) -> list[dict[str, Any]]:
-        """Positional arguments first, since an option with a list would swallow them."""
+        """Say how to pass each value. Positional ones go first, or a list would swallow them."""
         recipes: list[dict[str, Any]] = []
         for flag in sorted(self.flags, key=lambda each: bool(each.spellings)):
             if name := "seed" if flag in self.seeds else self._name_of(flag):
@@ -142,7 +144,7 @@ class Arguments:
 
     @staticmethod
     def _as_named(name: str, flag: Flag) -> Flag:
-        """`no_amp=true` asks for the switch `--no-amp`, which makes `amp` false."""
+        """Invert a switch if the name is its negative: `no_amp=true` means `--no-amp`."""
         wanted = plain_name(name)
         if flag.off and wanted == plain_name(flag.off) and wanted != flag.dest:
             default = not flag.default if isinstance(flag.default, bool) else flag.default
@@ -151,7 +153,7 @@ class Arguments:
 
 
 def _declarations(tree: ast.Module, modules: Mapping[str, ast.Module]) -> Declarations:
-    """A module's options count, unless both it and the script build a parser of their own."""
+    """Read the options of the script, and of its modules unless both build their own parser."""
     declared = Declarations()
     declared.read(ast.walk(tree))
     for _, module in sorted(modules.items()):

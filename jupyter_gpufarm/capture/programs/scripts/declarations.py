@@ -1,4 +1,4 @@
-"""The options that a script declares with argparse, optparse, click or Abseil."""
+"""Reads the options that a script declares with argparse, optparse, click or Abseil."""
 
 from __future__ import annotations
 
@@ -21,6 +21,8 @@ _ABSEIL |= {"bool": "bool", "boolean": "bool"}
 
 
 class Declarations:
+    """The options found so far in a script and its modules, for `Arguments`."""
+
     def __init__(self) -> None:
         self.flags: list[Flag] = []
         self.is_partial = False  # some options could not be read
@@ -55,7 +57,7 @@ class Declarations:
             self._merge(flag)
 
     def _merge(self, flag: Flag) -> None:
-        """`--amp` and `--no-amp` with one `dest` are one parameter."""
+        """Add an option. `--amp` and `--no-amp` with one `dest` become one parameter."""
         for old in self.flags:
             is_twin = (old.dest, old.command) == (flag.dest, flag.command)
             if is_twin and old.form == flag.form == "switch":
@@ -85,7 +87,7 @@ def config_defaults(tree: ast.Module) -> Iterator[tuple[str, str]]:
 
 
 def _commands(nodes: list[ast.AST]) -> Iterator[tuple[Any, str | None]]:
-    """The subcommand of each parser's variable, and of each decorator."""
+    """Yield each parser's variable and each decorator, with the subcommand that it belongs to."""
     parsers: dict[str, str] = {}
     assignments = [node for node in nodes if isinstance(node, ast.Assign)]
     for node in sorted(assignments, key=lambda each: each.lineno):

@@ -1,4 +1,4 @@
-"""One command-line option of a script, and the values that it can be given."""
+"""Describes one command-line option of a script, and checks the values that it is given."""
 
 from __future__ import annotations
 
@@ -16,6 +16,8 @@ _TYPE_WORDS = {"int": "a whole number", "float": "a number", "bool": "true or fa
 
 @dataclass(eq=False)
 class Flag:
+    """An option or a positional argument, as `Declarations` has read it."""
+
     dest: str  # the name under which the script sees the value
     spellings: list[str]  # empty for a positional argument
     form: Literal["value", "list", "repeat", "switch", "count"] = "value"
@@ -58,7 +60,7 @@ class Flag:
         )
 
     def recipe(self) -> dict[str, Any]:
-        """What `remote.programs.passing.flags` needs to pass a value."""
+        """Return what `remote.programs.passing.flags` needs to pass a value."""
         if self.form == "switch":
             return {"form": "switch", "on": self.on, "off": self.off}
         kind = "json" if self.reads_json else self.type

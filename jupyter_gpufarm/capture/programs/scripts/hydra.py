@@ -1,4 +1,4 @@
-"""A Hydra app: its configuration files, and the keys that they define."""
+"""Reads a Hydra app: its config files, and the keys that they define."""
 
 from __future__ import annotations
 
@@ -24,12 +24,14 @@ _POSITIONAL = ("config_path", "config_name")
 
 @dataclass
 class HydraApp:
+    """What `@hydra.main` says about a script's config files."""
+
     home: Path  # the folder of the script
     config_path: str | None
     config: Path | None  # the primary file; None if it is built in code
 
     def add_configs(self, shipped: ShippedFiles, place: Path) -> None:
-        """`place` is the folder that the script has in a trial's."""
+        """Ship the config files. `place` is the script's folder in a trial's working folder."""
         if self.config_path is None:
             shipped.say("If the Hydra app reads config files, pass their folder to include=.")
             return
@@ -52,7 +54,7 @@ class HydraApp:
             shipped.add(target, file)
 
     def parameters(self, names: Sequence[str]) -> tuple[list[Parameter], bool]:
-        """The keys, and whether there may be others that only Hydra can tell."""
+        """Return the keys, and whether there may be others that only Hydra can tell."""
         config = self._read()
         groups = _groups(config)
         keys = dict(_leaves({key: config[key] for key in config.keys() - {"defaults", "hydra"}}))

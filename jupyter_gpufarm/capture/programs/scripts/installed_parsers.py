@@ -1,4 +1,4 @@
-"""Whether a script calls an argument parser that an installed package builds.
+"""Finds out whether a script calls an argument parser that an installed package builds.
 
 The package's source is read, never imported. A wrong yes only moves the refusal of a misspelt name
 from the launch to the trial.

@@ -1,4 +1,4 @@
-"""A Python script: swept through its options, its config files or its top-level assignments."""
+"""Reads a Python script: decides how it gets each swept value, and freezes it with its files."""
 
 from __future__ import annotations
 
@@ -201,7 +201,7 @@ class ScriptReader:
         return shipped.code("script", signature, program, derived, warm)
 
     def _add_named(self, shipped: ShippedFiles, swept: Swept) -> None:
-        """The files that its arguments name, those left to their defaults included."""
+        """Ship the files that its arguments name, including those left to their defaults."""
         for pieces in self._pieces:
             for each in filled(pieces, swept):
                 shipped.add_argument(each.text)
