@@ -1,4 +1,4 @@
-"""Finds where a module comes from, without importing it, and tells the user's code from libraries."""
+"""Finds where a module comes from, without importing it, and whether it is the user's own."""
 
 from __future__ import annotations
 

@@ -42,7 +42,7 @@ class Request:
     secrets: dict[str, str] = field(repr=False)  # those that the sweep file holds
 
     def freeze(self, staging: Path, planning: bool = False) -> Code:
-        """Write the blobs to `staging`. With `planning`, warn of missing files instead of refusing."""
+        """Write the blobs to `staging`. With `planning`, a missing file is only a warning."""
         target, options, notes = self.target, self.options, list(self.notes)
         reason = target.recipe and target.recipe.cannot_run
         if reason := absence(target.absent) if target.absent else reason:

@@ -63,12 +63,9 @@ def change(old: Any, new: Any) -> Change:
     if isinstance(old, dict) and isinstance(new, dict) and list(old) == list(new):
         return {"keys": {key: change(old[key], new[key]) for key in new if old[key] != new[key]}}
     if isinstance(old, list) and isinstance(new, list) and old and new:
-        return {"items": _pieces(old, new)} if _is_worth_pieces(new) else {"to": new}
+        is_worth_it = len(new) > _SHORT or isinstance(new[0], dict)
+        return {"items": _pieces(old, new)} if is_worth_it else {"to": new}
     return {"to": new}
-
-
-def _is_worth_pieces(items: list[Any]) -> bool:
-    return len(items) > _SHORT or isinstance(items[0], dict)
 
 
 def _pieces(old: list[Any], new: list[Any]) -> list[Any]:

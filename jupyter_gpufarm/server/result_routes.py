@@ -21,7 +21,7 @@ from ..spec.api.views import Leaderboard
 from .changes import Changes
 from .exchange import answer, download_headers
 
-_HOLD = 0.25
+_HOLD = 0.25  # seconds that `?hold` waits for a running sweep to end
 _BATCH = 1 << 17  # fits a socket's buffer, so we read the next while the client decodes this one
 
 
@@ -54,74 +54,76 @@ class ResultRoutes:
         return [web.get(f"{sweep}/{path}", handler) for path, handler in handlers.items()]
 
     async def sweep_status(self, request: web.Request) -> web.Response:
-        entry = await self._entry(request)
-        if "hold" in request.query and entry.sweep.state == "running":
+        opened = await self._open(request)
+        if "hold" in request.query and opened.sweep.state == "running":
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(entry.halting.wait(), _HOLD)
-        return answer(self._farm.view(entry))
+                await asyncio.wait_for(opened.halting.wait(), _HOLD)
+        return answer(self._farm.view(opened))
 
     async def spec(self, request: web.Request) -> web.Response:
-        return answer((await self._entry(request)).sweep.spec)
+        return answer((await self._open(request)).sweep.spec)
 
     async def environment(self, request: web.Request) -> web.Response:
-        return answer(trial_files.environment(await self._entry(request)))
+        return answer(trial_files.environment(await self._open(request)))
 
     async def summary(self, request: web.Request) -> web.Response:
-        entry, metric = await self._entry(request), request.query.get("metric")
-        return await self._changes.answer(request, lambda: _summary(entry, metric))
+        opened, metric = await self._open(request), request.query.get("metric")
+        return await self._changes.answer(request, lambda: _summary(opened, metric))
 
     async def ranking(self, request: web.Request) -> web.Response:
-        entry, query = await self._entry(request), request.query
+        opened, query = await self._open(request), request.query
         if "metric" not in query or query.get("goal") not in ("maximize", "minimize"):
             raise InvalidSweep("Ask for a ranking as in ?metric=loss&goal=minimize.")
         asked = query["metric"], query["goal"] == "maximize"
-        return await self._changes.answer(request, lambda: charts.ranking(entry, *asked))
+        return await self._changes.answer(request, lambda: charts.ranking(opened, *asked))
 
     async def draft(self, request: web.Request) -> web.Response:
-        return answer(plan.draft_of((await self._entry(request)).sweep))
+        return answer(plan.draft_of((await self._open(request)).sweep))
 
     async def matrix(self, request: web.Request) -> web.Response:
-        entry = await self._entry(request)
-        return await self._changes.answer(request, lambda: charts.matrix(entry))
+        opened = await self._open(request)
+        return await self._changes.answer(request, lambda: charts.matrix(opened))
 
     async def timeline(self, request: web.Request) -> web.Response:
-        entry = await self._entry(request)
-        return await self._changes.answer(request, lambda: attempt_views.timeline(entry))
+        opened = await self._open(request)
+        return await self._changes.answer(request, lambda: attempt_views.timeline(opened))
 
     async def curves(self, request: web.Request) -> web.Response:
-        entry, query = await self._entry(request), request.query
+        opened, query = await self._open(request), request.query
         listed = query.get("configs", "")
         if "metric" not in query or not re.fullmatch(r"([0-9]{1,6}(,|$))*", listed):
             raise InvalidSweep("Ask for curves as in ?metric=loss&configs=0,3.")
         configs = [int(index) for index in listed.split(",") if index]
         asked = query["metric"], configs, query.get("seeds") == "1"
-        return await self._changes.answer(request, lambda: charts.curves(entry, *asked))
+        return await self._changes.answer(request, lambda: charts.curves(opened, *asked))
 
     async def export(self, request: web.Request) -> web.Response:
-        entry = await self._entry(request)
+        opened = await self._open(request)
         table, form = request.query.get("table", "trials"), request.query.get("format", "csv")
         if table not in ("trials", "summary") or form not in ("csv", "json"):
             raise InvalidSweep("table is trials or summary, and format is csv or json.")
         if table == "trials":
-            sheet = sheets.trial_rows([vars(view) for view in trial_views(entry.sweep, False)])
+            sheet = sheets.trial_rows([vars(view) for view in trial_views(opened.sweep, False)])
         else:
-            ranks = _summary(entry, request.query.get("metric")).ranks
+            ranks = _summary(opened, request.query.get("metric")).ranks
             sheet = sheets.summary_rows([vars(rank) for rank in ranks])
         text = await asyncio.to_thread(sheets.to_csv if form == "csv" else sheets.to_json, *sheet)
         # Without the mark, Excel takes the text for the local code page.
         encoding = "utf-8-sig" if form == "csv" and not text.isascii() else "utf-8"
-        headers = download_headers(f"{entry.sweep.name}-{table}.{form}")
+        headers = download_headers(f"{opened.sweep.name}-{table}.{form}")
         return web.Response(body=text.encode(encoding, "replace"), headers=headers)
 
     async def trial(self, request: web.Request) -> web.Response:
-        entry, trial = await self._trial(request)
-        return await self._changes.answer(request, lambda: attempt_views.trial_detail(entry, trial))
+        opened, trial = await self._trial(request)
+        return await self._changes.answer(
+            request, lambda: attempt_views.trial_detail(opened, trial)
+        )
 
     async def series(self, request: web.Request) -> web.StreamResponse:
         """Stream a line of JSON for each trial, so that memory holds one trial at a time."""
         is_history = request.match_info["series"] == "history"
         read = trial_files.history if is_history else trial_files.telemetry
-        trials = read(await self._entry(request))
+        trials = read(await self._open(request))
         response = web.StreamResponse(headers={"Content-Type": "application/x-ndjson"})
         await response.prepare(request)
         while lines := await asyncio.to_thread(_next_lines, trials):
@@ -129,42 +131,42 @@ class ResultRoutes:
         return response
 
     async def trials(self, request: web.Request) -> web.Response:
-        sweep, best_first = (await self._entry(request)).sweep, request.query.get("order") == "best"
+        sweep, best_first = (await self._open(request)).sweep, request.query.get("order") == "best"
         return await self._changes.answer(
             request, lambda: [vars(view) for view in trial_views(sweep, best_first)]
         )
 
     async def logs(self, request: web.Request) -> web.Response:
-        entry, trial = await self._trial(request)
+        opened, trial = await self._trial(request)
         offset = request.query.get("offset", "0")
         if not re.fullmatch(r"-?[0-9]{1,18}", offset):
             raise InvalidSweep(f"offset is a number of bytes, not '{offset}'.", "offset")
-        text, size = await asyncio.to_thread(trial_files.logs, entry, trial, int(offset))
+        text, size = await asyncio.to_thread(trial_files.logs, opened, trial, int(offset))
         headers = {"Content-Type": "text/plain; charset=utf-8", "X-Gpufarm-Size": str(size)}
         return web.Response(body=text, headers=headers)
 
     async def outputs(self, request: web.Request) -> web.Response:
-        entry, trial = await self._trial(request)
-        return answer(await asyncio.to_thread(trial_files.outputs, entry, trial))
+        opened, trial = await self._trial(request)
+        return answer(await asyncio.to_thread(trial_files.outputs, opened, trial))
 
     async def download(self, request: web.Request) -> web.StreamResponse:
-        entry, trial = await self._trial(request)
-        path = trial_files.output_file(entry, trial, request.match_info["file"])
+        opened, trial = await self._trial(request)
+        path = trial_files.output_file(opened, trial, request.match_info["file"])
         # aiohttp reads the file on a thread, and closes it.
         return web.Response(body=path.open("rb"), headers=download_headers(path.name))
 
-    async def _entry(self, request: web.Request) -> OpenSweep:
+    async def _open(self, request: web.Request) -> OpenSweep:
         return await self._farm.entry(request.match_info["name"])
 
     async def _trial(self, request: web.Request) -> tuple[OpenSweep, Trial]:
-        entry = await self._entry(request)
-        return entry, trial_files.trial_of(entry, request.match_info["trial"])
+        opened = await self._open(request)
+        return opened, trial_files.trial_of(opened, request.match_info["trial"])
 
 
-def _summary(entry: OpenSweep, metric: str | None) -> Leaderboard:
-    metric = metric or default_metric(entry.sweep)
-    check_metric(entry.sweep, metric)
-    return leaderboard(entry.sweep, metric)
+def _summary(opened: OpenSweep, metric: str | None) -> Leaderboard:
+    metric = metric or default_metric(opened.sweep)
+    check_metric(opened.sweep, metric)
+    return leaderboard(opened.sweep, metric)
 
 
 def _next_lines(trials: Iterator[bytes]) -> bytes:

@@ -45,10 +45,8 @@ def _other_gpu(node: ast.AST) -> str | None:
     match node:
         case ast.Constant(str(text)) if OTHER_GPU.fullmatch(text):
             return text
-        case ast.Call(
-            ast.Attribute(_, "cuda" | "set_device"), [ast.Constant(int(index))]
-        ) | ast.Call(
-            ast.Attribute(_, "device"), [ast.Constant("cuda"), ast.Constant(int(index))]
-        ) if index > 0:
-            return f"cuda:{index}"
+        case ast.Call(ast.Attribute(_, "cuda" | "set_device"), [ast.Constant(int(index))]):
+            return f"cuda:{index}" if index > 0 else None
+        case ast.Call(ast.Attribute(_, "device"), [ast.Constant("cuda"), ast.Constant(int(index))]):
+            return f"cuda:{index}" if index > 0 else None
     return None

@@ -31,9 +31,6 @@ class Held:
     written: bool = False
 
 
-Finder = Callable[[Any], list[Held]]
-
-
 def paths_of(value: Any) -> list[Held]:
     """Give the paths that `value` itself will open. They may be URLs, or name nothing."""
     finder = by_class(value, _FINDERS)
@@ -145,7 +142,7 @@ _WRAPPERS = {
     "fsspec.CachingFileSystem": lambda cache: cache.fs,
     "pyarrow.PyFileSystem": lambda wrapper: getattr(wrapper.handler, "fs", None),
 }
-_FINDERS: dict[str, Finder] = {
+_FINDERS: dict[str, Callable[[Any], list[Held]]] = {
     "zarr.LocalStore": lambda store: [Held(store.root, not store.read_only)],
     "zarr.FsspecStore": _zarr_fsspec,
     "zarr.ZipStore": _zarr_zip,

@@ -18,10 +18,19 @@ Locate = Callable[[DataSource], Any]  # gives what stands for the source's path 
 
 _IN_THE_FUNCTION = "Open it inside the function instead."
 _FOR_READING = "Open it with mode='r'. To write, create a file inside the function."
+_REFUSED = {
+    "netCDF4.MFDataset": ("a netCDF4.MFDataset", "Use xarray.open_mfdataset instead."),
+    "distributed.Future": (
+        "data that lives on a Dask cluster, as after .persist() or client.scatter()",
+        "Leave out .persist(), or bring the data here with .compute() or .result().",
+    ),
+}
 
 
 def reduce(value: Any, locate: Locate) -> Reduction | None:
     """Say how a trial opens `value` again, or give None if it is no such object."""
+    if refusal := by_class(value, _REFUSED):
+        raise Unsendable(*refusal)
     reopen = by_class(value, _REOPENERS)
     return reopen(value, locate) if reopen else None
 
@@ -128,24 +137,11 @@ def _npz(file: Any, locate: Locate) -> Reduction:
     return readers.open_file, ("numpy", "load", locate(source), {"allow_pickle": file.allow_pickle})
 
 
-def _several_netcdf(value: Any, locate: Locate) -> Reduction:
-    raise Unsendable("a netCDF4.MFDataset", "Use xarray.open_mfdataset instead.")
-
-
-def _future(value: Any, locate: Locate) -> Reduction:
-    raise Unsendable(
-        "data that lives on a Dask cluster, as after .persist() or client.scatter()",
-        "Leave out .persist(), or bring the data here with .compute() or .result().",
-    )
-
-
 _REOPENERS: dict[str, Callable[[Any, Locate], Reduction]] = {
     "h5py.HLObject": _hdf5,
     "h5netcdf.Group": _h5netcdf,
     "h5netcdf.BaseVariable": _h5netcdf,
-    "netCDF4.MFDataset": _several_netcdf,
     "netCDF4.Dataset": _netcdf_group,
     "netCDF4.Variable": lambda variable, _: (readers.member, (variable.group(), variable.name)),
     "numpy.NpzFile": _npz,
-    "distributed.Future": _future,
 }

@@ -27,10 +27,9 @@ from .abstract_values import (
     module,
     varies,
 )
-from .branches import Branches
 from .folding import NOTHING
 from .known_calls import Arguments, derived
-from .operations import apply, either, item_step, operate, part_of
+from .operations import Branches, apply, either, item_step, operate, part_of
 
 RETURN = "<return>"  # the name under which a scope keeps its function's result
 _PROPERTIES = {"property", "cached_property"}

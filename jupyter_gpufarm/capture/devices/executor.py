@@ -25,11 +25,10 @@ from .abstract_values import (
     module,
     varies,
 )
-from .branches import Branches, Changes
 from .evaluator import RETURN, Evaluator, anchored, declared_fields
 from .folding import peek
 from .known_calls import Arguments, derived
-from .operations import operate
+from .operations import Branches, Stores, operate
 
 _WRAPPING_MAGICS = {"time", "capture", "prun"}
 _MOST_FORKS = 2000
@@ -197,7 +196,7 @@ class Executor:
 
     def _watch(
         self, body: list[ast.stmt], rest: list[ast.stmt], scope: Scope
-    ) -> tuple[Changes, list[Term]]:
+    ) -> tuple[Stores, list[Term]]:
         """Try one side of a branch, then `rest`. Return its stores and the probes that may fail."""
         outer, self._probes = self._probes, []
         changes = self.branches.aside(lambda: self.run(body + rest, scope))

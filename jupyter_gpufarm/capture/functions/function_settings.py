@@ -16,7 +16,7 @@ from ...spec.code import Parameter, Signature
 from ...spec.grid.grammar import spell
 from ..origins import is_local
 from .function_text import use_of
-from .signature import declared_signature, describe, parameters_of
+from .signature import declared_signature, describe, optional, parameters_of
 
 USUAL_NAMES = re.compile(
     r"(\w+_)?(config|configuration|cfg|conf|settings|params|parameters|hparams|args|options)"
@@ -34,8 +34,8 @@ def offered_signature(function: Callable[..., Any]) -> Signature:
     others = [each for each in declared.parameters if each.name != parameter.name]
     named = {each.name for each in others}
     inside = [each for name, each in (fields or {}).items() if name not in named]
-    optional = [p.model_copy(update={"required": False}) for p in (describe(parameter), *inside)]
-    return Signature(name=declared.name, parameters=optional + others, takes_any=fields is None)
+    settings = [p.model_copy(update={"required": False}) for p in (describe(parameter), *inside)]
+    return Signature(name=declared.name, parameters=settings + others, takes_any=fields is None)
 
 
 def parameter_for_all(function: Callable[..., Any]) -> inspect.Parameter | None:
@@ -96,7 +96,7 @@ def fields_of(parameter: inspect.Parameter) -> dict[str, Parameter] | None:
     default, kind = parameter.default, parameter.annotation
     if settings_objects.is_settings(default) and not isinstance(default, Mapping):
         values = settings_objects.fields_of(default)
-        found = [Parameter(name=k, required=False, default=spell(v)) for k, v in values.items()]
+        found = [optional(k, spell(v)) for k, v in values.items()]
     elif isinstance(kind, type) and declares_fields(kind):
         arguments = inspect.signature(kind).parameters.values()
         found = [describe(each) for each in arguments if not each.name.startswith("_")]

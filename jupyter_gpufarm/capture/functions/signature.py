@@ -35,6 +35,10 @@ def declared_signature(function: Callable[..., Any]) -> Signature:
     )
 
 
+def optional(name: str, default: str | None = None) -> Parameter:
+    return Parameter(name=name, required=False, default=default)
+
+
 def signature_of(name: str, parameters: Iterable[Parameter], takes_any: bool) -> Signature:
     """Make a signature that has the first parameter of each name."""
     found: dict[str, Parameter] = {}

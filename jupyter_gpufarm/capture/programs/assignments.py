@@ -62,25 +62,12 @@ class Assignments:
             if name in self.first and name != "seed"
             if self.first[name].value is not UNKNOWN or not is_elsewhere(name)
         }
-        self.seeds = [
-            site
-            for site in self._all
-            if is_seed(site.name)
-            and type(site.value) is int
-            and not any(f"{site.name}.".startswith(f"{name}.") for name in self.chosen)
-        ]
+        swept = tuple(f"{name}." for name in self.chosen)
+        seeds = [site for site in self._all if is_seed(site.name) and type(site.value) is int]
+        self.seeds = [site for site in seeds if not f"{site.name}.".startswith(swept)]
 
     def parameters(self) -> list[Parameter]:
         """Return the swept names, and the other literals that a form should offer."""
-        offered = [
-            site
-            for site in self.first.values()
-            if site.value not in (UNKNOWN, [], {})
-            and not isinstance(site.value, dict)
-            and not site.name.startswith("_")
-            and not is_seed(site.name)
-            and (site.cell in self._preferred or not self._preferred)
-        ]
         return [
             Parameter(
                 name=site.name,
@@ -89,8 +76,13 @@ class Assignments:
                 type=_TYPES.get(type(site.value)),
             )
             for site in self.first.values()
-            if site in offered or site.name in self.chosen
+            if site.name in self.chosen or self._is_offered(site)
         ]
+
+    def _is_offered(self, site: Site) -> bool:
+        is_plain = site.value not in (UNKNOWN, []) and not isinstance(site.value, dict)
+        is_wanted = site.cell in self._preferred or not self._preferred
+        return is_plain and is_wanted and not (site.name.startswith("_") or is_seed(site.name))
 
     def edits(self) -> list[dict[str, Any]]:
         """Return the spans that `remote.programs.passing.editing` replaces."""

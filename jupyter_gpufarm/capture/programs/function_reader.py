@@ -12,11 +12,11 @@ from typing import Any
 from ...remote.programs.function import SETTINGS_CLASS
 from ...remote.programs.passing import settings_objects
 from ...remote.programs.passing.seed_names import is_about_data
-from ...spec.code import Code, Parameter, Signature
+from ...spec.code import Code, Signature
 from ...spec.planning.design import no_parameter
 from ..functions.function_settings import USUAL_NAMES, class_of, fields_of, parameter_for_all
 from ..functions.function_text import pseudo_source, use_of
-from ..functions.signature import declared_signature, parameters_of
+from ..functions.signature import declared_signature, optional, parameters_of
 from .configs.config_keys import Configs
 from .configs.references import add_references
 from .metrics_option import Metrics, with_metrics
@@ -102,7 +102,7 @@ class FunctionReader:
             parameters = [each for each in parameters if each.name != self._all.name]
             parameters += (fields_of(self._all) or {}).values()
         listed = {each.name for each in parameters}
-        swept = [Parameter(name=name, required=False) for name in self._routes]
+        swept = [optional(name) for name in self._routes]
         swept = [each for each in swept if each.name.partition(".")[0] not in listed]
         for each in [*self._configs.parameters(), *swept]:
             # A trial passes `seed` by name to a function whose signature has it.

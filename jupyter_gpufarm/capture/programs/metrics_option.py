@@ -27,7 +27,7 @@ def with_program(code: Code, program: dict[str, Any]) -> Code:
 
 
 def read_patterns(metrics: Metrics, kind: str, way_out: str) -> dict[str, Any]:
-    """Return the part of `Code.program` about metrics, for code whose variables are out of reach."""
+    """Return the part of `Code.program` about metrics, for code whose variables we cannot read."""
     if names := _variables(metrics):
         raise InvalidSweep(
             f"metrics names variables, but those of a {kind} cannot be read from outside. "

@@ -13,6 +13,7 @@ from ...remote.programs.passing.seed_names import is_about_data, is_seed
 from ...spec.code import Parameter
 from ...spec.grid.grammar import spell
 from ..functions.function_settings import declares_fields
+from ..functions.signature import optional
 from ..syntax import UNKNOWN, last_name, literal
 from .assignments import Assignments, edit_of
 
@@ -53,11 +54,8 @@ class SettingsCalls:
                 for key, node in (self._fields(call.func) or {}).items():
                     if not is_seed(key):
                         found[f"{name}.{key}"] = literal(given.get(key, node), UNKNOWN)
-        parameters = [
-            Parameter(name=name, required=False, default=None if value is UNKNOWN else spell(value))
-            for name, value in found.items()
-        ]
-        return parameters + [Parameter(name="seed", required=False)] * bool(self.seeded)
+        parameters = [optional(k, None if v is UNKNOWN else spell(v)) for k, v in found.items()]
+        return parameters + [optional("seed")] * bool(self.seeded)
 
     def edits(self) -> list[dict[str, Any]]:
         """Return the calls that `remote.programs.passing.editing` wraps."""

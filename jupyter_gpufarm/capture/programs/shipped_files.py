@@ -120,7 +120,7 @@ class ShippedFiles:
         derived: dict[str, Any],
         warm: bool = True,
     ) -> Code:
-        """Make a program's `Code`. The keys in `derived` follow from the rest, so need no digest."""
+        """Make a program's `Code`. The digest leaves out `derived`, which follows from the rest."""
         files = {place: self.blobs.copy(path) for place, path in sorted(self.files.items())}
         executables = [place for place in files if self.files[place].stat().st_mode & 0o100]
         folders = sorted(set(self._folders))

@@ -28,6 +28,8 @@ _LOCAL = re.compile(
     r"|PATH|HOME|USER|SHELL|PWD|OLDPWD|TMPDIR|TE?MP|VIRTUAL_ENV|DISPLAY|MPLBACKEND|TERM|(GIT_)?PAGER"
     r"|(FORCE_|CLI)COLOR(_FORCE)?|COLUMNS|LINES|_"
 )
+_PYTHON_FOLDERS = [f"{sys.prefix}/"] * (sys.prefix not in ("/usr", "/usr/local"))
+_PYTHON_FOLDERS += ["/site-packages/"]
 # Libraries set these when they are imported or used.
 _OF_LIBRARIES = re.compile(
     r"(_\w*|KMP|TF2?|TPU|TORCH\w*|TRITON|CUDA|NCCL|MKL|OMP|OPENBLAS|QT|GDAL|PROJ|HDF5|NETCDF|ARROW"
@@ -66,7 +68,7 @@ def changed_variables(code: Sequence[ast.AST], secrets: Secrets) -> Variables:
         if started.get(name) != value
         and name not in secrets.given
         and not _LOCAL.fullmatch(name)
-        and not any(prefix in value for prefix in _python_folders())
+        and not any(prefix in value for prefix in _PYTHON_FOLDERS)
     }
     if not changed:
         return Variables()
@@ -93,10 +95,6 @@ def changed_variables(code: Sequence[ast.AST], secrets: Secrets) -> Variables:
             "env= or, for a credential, secrets=."
         )
     return found
-
-
-def _python_folders() -> list[str]:
-    return [f"{sys.prefix}/"] * (sys.prefix not in ("/usr", "/usr/local")) + ["/site-packages/"]
 
 
 def _is_credential(name: str, value: str) -> bool:

@@ -1,1 +1,1 @@
-"""Writes a sweep as manifests for Kubeflow's training operator. `gpufarm export` calls `writing`."""
+"""Writes a sweep as jobs for Kubeflow's training operator. `gpufarm export` calls `writing`."""

@@ -1,16 +1,16 @@
-"""Builds the Kubernetes objects of an export."""
+"""Splits the GPUs of a trial over pods, and builds the Kubernetes objects of an export."""
 
 from __future__ import annotations
 
 import base64
 import json
+import math
 from dataclasses import dataclass
 from typing import Any
 
 from ...errors import InvalidSweep
 from ...remote.job import LONGEST_VARIABLE
 from ...spec.options.launch_options import Options
-from .layout import Layout
 from .source import Trial
 
 Object = dict[str, Any]
@@ -19,12 +19,51 @@ KEPT_DAYS = 7
 _FOLDER, _FILE = "/gpufarm", "sweep.zip"
 _RUN = ["python3", f"{_FOLDER}/{_FILE}"]
 _TO_SAVE = 600  # seconds that an evicted pod has for its checkpoint and files
+LAUNCHERS = {"pytorchjob": "torch", "tfjob": "tensorflow", "mpijob": "mpi"}
+_MOST_GPUS = 10_000
 # Each kind, the key of its replicas, and the name by which the operator finds the container.
 _KINDS = {
     "pytorchjob": ("PyTorchJob", "pytorchReplicaSpecs", "pytorch"),
     "tfjob": ("TFJob", "tfReplicaSpecs", "tensorflow"),
     "mpijob": ("MPIJob", "mpiReplicaSpecs", "mpi"),
 }
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The kind of job that runs a trial, and its pods."""
+
+    kind: str
+    launcher: str | None  # None for one process that sees every GPU
+    split: list[int]  # the GPUs of each pod; only the first may differ from the rest
+    servers: int
+
+
+def lay_out(kind: str, options: Options, per_node: int | None, servers: int) -> Layout:
+    gpus, launcher = math.ceil(options.gpus_per_trial), LAUNCHERS[kind]
+    if options.launcher not in (None, launcher):
+        [fitting] = [name for name in LAUNCHERS if LAUNCHERS[name] == options.launcher]
+        raise InvalidSweep(
+            f"The sweep's launcher is {options.launcher}, so it cannot run as a {kind}. "
+            f"Export it --as {fitting}."
+        )
+    if servers and kind != "tfjob":
+        raise InvalidSweep("--parameter-servers goes with --as tfjob.")
+    if not gpus and (servers or kind == "mpijob"):
+        raise InvalidSweep("Its processes are counted by GPU, so --gpus-per-trial is 1 or more.")
+    if gpus > _MOST_GPUS:
+        raise InvalidSweep(f"A trial takes at most {_MOST_GPUS:,} GPUs, not {gpus:,}.")
+    if gpus > 1 and per_node is None:
+        raise InvalidSweep(
+            f"Each trial needs {gpus} GPUs. Say how many a node has, as in --gpus-per-node 8."
+        )
+    if per_node is None or gpus <= per_node:
+        wired = options.launcher or servers or kind == "mpijob"
+        return Layout(kind, launcher if wired else None, [gpus], servers)
+    # An MPIJob's workers are all alike. A size that divides the node's leaves no GPU stranded.
+    size = math.gcd(gpus, per_node) if kind == "mpijob" else per_node
+    full = (gpus - 1) // size
+    return Layout(kind, launcher, [gpus - full * size, *[size] * full], servers)
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,7 @@ from ...errors import InvalidSweep
 from ...spec.options.launch_options import RULES, expanded_storage
 from ..safe_text import counted, say
 from .archive import pack
-from .layout import lay_out
-from .manifests import LABEL, Manifests, Object
+from .manifests import LABEL, Manifests, Object, lay_out
 from .source import Source, read_source
 
 _NO_IMAGE = "REPLACE-WITH-YOUR-IMAGE"

@@ -10,7 +10,7 @@ from . import cluster_views
 
 Figure = tuple[
     str, list[str], float
-]  # a metric of `server.prometheus_metrics`, its labels and its value
+]  # a metric of `server.extension`, its labels and its value
 
 
 def figures(farm: Farm) -> list[Figure]:

@@ -9,7 +9,7 @@ import jsonschema
 import pytest
 import yaml
 
-from jupyter_gpufarm.cli.export.layout import LAUNCHERS, lay_out
+from jupyter_gpufarm.cli.export.manifests import LAUNCHERS, lay_out
 from jupyter_gpufarm.spec.options.launch_options import Options
 from tests.cli.calling import answer, gpufarm
 from tests.cli.export.pods import container, export, gpus_of_pods, replicas

@@ -19,7 +19,7 @@ from ..shipped_files import ShippedFiles
 from ..swept import Swept, texts_in
 from ..wandb_usage import DEFAULTS_FILE, WandbUsage
 from .mentions import SCRIPT, add_mentioned, read_arguments, shell_words
-from .placeholders import Piece, found, split
+from .placeholders import Piece, filled, found, split
 
 _SHELLS = {"sh", "bash", "dash", "zsh", "ksh", "ash", "fish", "csh", "tcsh"}
 _READS_ALL = r"GPUFARM_PARAMS|GPUFARM_PARAM_(?![A-Z0-9_])|jupyter_gpufarm(?s:.*)\.params\b"

@@ -14,6 +14,7 @@ from ....remote.programs.passing.seed_names import MOST_SETTINGS, is_about_data,
 from ....spec.code import Parameter, Signature
 from ....spec.grid.grammar import spell
 from ....spec.planning.design import no_parameter
+from ...functions.signature import optional
 from ...wording import listed
 from ..shipped_files import ShippedFiles
 from ..swept import Swept
@@ -83,11 +84,8 @@ class Configs:
             for name in [*list(leaves)[:_MOST_OFFERED], *params]:
                 if params.get(name) != "seed" and self.has(name):
                     found.setdefault(name, leaves.get(name))
-        parameters = [
-            Parameter(name=name, required=False, default=_default(value))
-            for name, value in found.items()
-        ]
-        return parameters + [Parameter(name="seed", required=False)] * self.takes_seed
+        parameters = [optional(name, _default(value)) for name, value in found.items()]
+        return parameters + [optional("seed")] * self.takes_seed
 
     def check_unambiguous(self, name: str) -> None:
         if len(groups := self._holding(name)) > 1:

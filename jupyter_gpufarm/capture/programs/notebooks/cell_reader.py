@@ -18,7 +18,7 @@ from ....remote.programs.passing.seed_names import is_about_data, is_seed
 from ....spec.code import Code, Note, Parameter, Signature
 from ....spec.grid.grammar import spell
 from ...functions.function_text import pseudo_source
-from ...functions.signature import signature_of
+from ...functions.signature import optional, signature_of
 from ...syntax import UNKNOWN, bound_by, global_names, parse_or_refuse
 from ...wording import listed
 from ..assignments import Assignments
@@ -96,7 +96,7 @@ class CellReader:
                 default = spell(value) if type(value) in _PLAIN else None
                 found[name] = Parameter(name=name, required=value is UNKNOWN, default=default)
         if self._assignments.seeds or "seed" in self._globals.values():
-            found["seed"] = Parameter(name="seed", required=False)
+            found["seed"] = optional("seed")
         parameters = [*found.values(), *self._calls.parameters(), *self._configs.parameters()]
         return signature_of("cell", parameters, takes_any=self._wandb.reads_config)
 

@@ -10,9 +10,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from ....spec.code import Code, Parameter, Signature
+from ....spec.code import Code, Signature
 from ...checks.warm_start import program_may_start_warm
-from ...functions.signature import signature_of
+from ...functions.signature import optional, signature_of
 from ...syntax import global_names
 from ...wording import listed
 from ..assignments import Assignments
@@ -52,7 +52,7 @@ class NotebookReader:
         self._calls = SettingsCalls(self._assignments, trees, rest)
 
     def signature(self) -> Signature:
-        seed = [Parameter(name="seed", required=False)] if self._assignments.seeds else []
+        seed = [optional("seed")] if self._assignments.seeds else []
         parameters = [*self._assignments.parameters(), *self._calls.parameters(), *seed]
         parameters += self._configs.parameters()
         return signature_of(self._path.stem, parameters, takes_any=self._wandb.reads_config)

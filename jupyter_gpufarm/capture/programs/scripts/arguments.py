@@ -15,8 +15,7 @@ from ....spec.code import Parameter
 from ....spec.grid.grammar import spell
 from ...syntax import UNKNOWN, calls_in, walk_imported
 from ..swept import Swept
-from .declarations import Declarations
-from .flag import Flag
+from .declarations import Declarations, Flag
 
 
 class Arguments:

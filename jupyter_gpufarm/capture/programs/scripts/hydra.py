@@ -16,6 +16,7 @@ from ruamel.yaml.error import YAMLError
 from ....errors import InvalidSweep
 from ....spec.code import Parameter
 from ....spec.grid.grammar import spell
+from ...functions.signature import optional
 from ..shipped_files import ShippedFiles, read_bytes
 
 _MOST_KEYS = 1000
@@ -66,7 +67,7 @@ class HydraApp:
         for name in set(names) - keys.keys() - groups.keys() - {"seed"}:
             is_branch = any(key.startswith(f"{name}.") for key in keys)
             if name.startswith(("+", "~")) or name.partition(".")[0] in free or is_branch:
-                found.append(Parameter(name=name, required=False))
+                found.append(optional(name))
         listed = [each for each in config.get("defaults") or () if each != "_self_"]
         return found, self.config is None or len(listed) > len(groups) or self._has_global(groups)
 

@@ -17,7 +17,7 @@ from ....remote.programs.passing.seed_names import is_seed
 from ....spec.code import Code, Parameter, Signature
 from ... import origins
 from ...checks.warm_start import program_may_start_warm
-from ...functions.signature import signature_of
+from ...functions.signature import optional, signature_of
 from ...syntax import UNKNOWN, global_names, parse_or_refuse
 from ...wording import listed
 from ..assignments import Assignments
@@ -44,8 +44,8 @@ _CONFIG_OPTIONS = ("config", "config_file", "config_path", "cfg", "cfg_file", "c
 
 
 class ScriptReader:
-    """Gives each swept name to the first that has it: an option, a Hydra key, a placeholder or an
-    assignment; a config file; `wandb.config`; a settings object; a parser that the trial asks.
+    """Gives each swept name to the first of these that has it: an option, a Hydra key, a
+    placeholder, an assignment, a config file, W&B, a settings object, a parser that the trial asks.
     """
 
     def __init__(self, script: Script, root: Path, swept: Swept, config: str | None) -> None:
@@ -150,9 +150,9 @@ class ScriptReader:
         parameters += [key for key in self._keys if key.name not in self._seed_keys]
         parameters += [*constants, *self._calls.parameters(), *self._configs.parameters()]
         nested = [name for names in self._arguments.nested.values() for name in names]
-        parameters += [Parameter(name=name, required=False) for name in [*nested, *self._offered]]
+        parameters += [optional(name) for name in [*nested, *self._offered]]
         if self._is_seeded or self._assignments.seeds:
-            parameters.append(Parameter(name="seed", required=False))
+            parameters.append(optional("seed"))
         takes_any = self._is_open or (self._wandb.reads_config and not self._unread)
         return signature_of(self._path.stem, parameters, takes_any)
 
