@@ -12,6 +12,7 @@ from jupyter_gpufarm.farm.cluster.events import EventStore
 from jupyter_gpufarm.farm.sweeps.open_sweep import OpenSweep
 from jupyter_gpufarm.farm.sweeps.open_sweeps import Due, OpenSweeps
 from jupyter_gpufarm.owner import Owner
+from jupyter_gpufarm.remote.wire.protocol import Ended
 from jupyter_gpufarm.store.home import Home
 from jupyter_gpufarm.store.lease import Lease
 from tests import specs
@@ -19,7 +20,15 @@ from tests import specs
 from ..run import Run
 
 _BATCH = 16  # the ends in one answer of the relay, which share a write to the journal
-_ENDED = {"type": "ended", "outcome": "done", "files": 0, "stored": False, "warnings": []}
+_ENDED: Ended = {
+    "key": "",
+    "age": 0,
+    "type": "ended",
+    "outcome": "done",
+    "files": 0,
+    "stored": False,
+    "warnings": [],
+}
 
 
 def measure(run: Run) -> None:
@@ -46,8 +55,8 @@ def _simulate(path: Path, gpus: int, trials: int) -> float:
     while entry.sweep.state == "running":
         for _ in range(min(_BATCH, orders.qsize())):
             trial = entry.sweep.trials[orders.get_nowait().key.split("/")[1]]
-            result = {"metrics": {"value": trial.config + trial.seed / 7}, "duration": 0.0}
-            intake.take({**_ENDED, **result, "key": entry.key(trial), "age": 0})
+            metrics = {"value": trial.config + trial.seed / 7}
+            intake.take({**_ENDED, "key": entry.key(trial), "metrics": metrics})
         ledger.handle(m.Dispatch("pool"))
         ledger.commit()
     seconds = time.perf_counter() - began

@@ -6,7 +6,6 @@ import asyncio
 import contextlib
 from typing import Literal
 
-from ..backends.base import BackendError
 from ..core import messages as m
 from ..core.sweep import Sweep
 from ..errors import Conflict, InvalidSweep
@@ -54,11 +53,8 @@ class Commands:
             drawn = await asyncio.to_thread(admission.first_draw, spec)
             spec = await admission.confirm(spec, request.secrets)
             sweep = await asyncio.to_thread(Sweep, spec)
-            try:
-                # Only now can the gateway's own check of the options refuse the launch.
-                await runner.controller_for(spec.profile).ensure_cluster()
-            except BackendError as error:
-                raise InvalidSweep(str(error), "profile") from None
+            # Only now can the gateway's own check of the options refuse the launch.
+            await runner.controller_for(spec.profile).start_or_refuse()
             runner.sweeps.lease.check()
             entry = OpenSweep(sweep, farm.home.create(spec, request.upload), dict(request.secrets))
             runner.open(entry, spec.profile)

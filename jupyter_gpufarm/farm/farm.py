@@ -159,9 +159,7 @@ class Farm:
             # What its journal has as running belongs to the original, or has long ended.
             reason = "It was copied or moved while it ran. Resume it to run the rest here."
             for trial in list(sweep.running.values()):
-                sweeps.handle(
-                    m.AttemptEnded(sweep.name, trial.id, trial.attempt, "cancelled", last)
-                )
+                sweeps.end(sweep.name, trial, "cancelled", last)
         elif time.time() - last > _FORGOTTEN:
             reason = "It was interrupted over a day ago. Resume it to run the rest."
         elif missing := entry.missing_secrets():

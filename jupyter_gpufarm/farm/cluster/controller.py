@@ -1,4 +1,4 @@
-"""The cluster of one pool: start it when there is work, stay connected, and stop it after."""
+"""Starts the cluster of one pool when there is work, stays connected to it, and stops it after."""
 
 from __future__ import annotations
 
@@ -21,10 +21,12 @@ from .session import Session
 log = logging.getLogger(__name__)
 _FAILED_STARTS = 3
 _CONNECT_TIME = 20.0  # about what a failed try and the pause after it take
-_MUTE_LIMIT = 3600.0  # where start_timeout is long for the sake of a queue
+_LONGEST_SILENCE = 3600.0  # caps start_timeout, which is days long where workers wait in a queue
 
 
 class Controller:
+    """Owns a pool's cluster and its session. The runner calls `tend`; the engine decides."""
+
     def __init__(self, key: str, sweeps: OpenSweeps, clusters: Clusters) -> None:
         self.key = key
         self.pool = sweeps.engine.pools[key]
@@ -38,9 +40,9 @@ class Controller:
         self._connection: asyncio.Task[None] | None = None
         self._submitting = asyncio.Lock()
         self._retry_at = 0.0
-        self._contact = time.monotonic()
+        self._heard_at = time.monotonic()
         self._failed_starts = 0
-        self._queue_heard = 0.0
+        self._jobs_asked_at = 0.0
         self._unanswered = 0  # tries in a row at a scheduler that the gateway says is running
 
     @property
@@ -56,10 +58,10 @@ class Controller:
     def adopt(self, cluster: Cluster) -> None:
         self.cluster = cluster
         self._sweeps.handle(pool_events.ClusterChanged(self.key, cluster.id))
-        self._contact, self._unanswered = time.monotonic(), 0
+        self._heard_at, self._unanswered = time.monotonic(), 0
 
     async def ensure_cluster(self) -> None:
-        """Have a cluster on record. Workers are asked for only after that."""
+        """Submit a cluster if there is none, and record it. No worker is asked for before that."""
         async with self._submitting:
             if self.cluster is None:
                 cluster = Cluster(self.pool.profile, await self._backend.submit())
@@ -70,17 +72,24 @@ class Controller:
                     raise
                 self.adopt(cluster)
 
+    async def start_or_refuse(self) -> None:
+        """Do the same for a user who waits, and who is told if the backend fails."""
+        try:
+            await self.ensure_cluster()
+        except BackendError as error:
+            raise InvalidSweep(str(error), "profile") from None
+
     async def tend(self) -> None:
-        """Take the next step. The farm calls this a few times a second."""
+        """Take the next step: reconnect, resize, stop, or place trials."""
         if self.cluster is not None:
             self._sweeps.lease.check()
         if self.connected:
-            self._contact, self._failed_starts, self._unanswered = time.monotonic(), 0, 0
+            self._heard_at, self._failed_starts, self._unanswered = time.monotonic(), 0, 0
             self.trouble, self.was_connected = None, True
         try:
             self._review_connection()
             await end_orphaned_attempts(self._sweeps, self.pool)
-            await self._hear_from_the_queue()
+            await self._ask_about_jobs()
             await self._follow(
                 self._sweeps.handle(pool_events.ReviewSize(self.key, self.connected))
             )
@@ -88,13 +97,13 @@ class Controller:
                 await self.ensure_cluster()
                 self._connection = self._connection or asyncio.create_task(self._connect())
         except InvalidSweep as error:
-            self._give_up(str(error))
+            self._pause(str(error))
         except (BackendError, RemoteError, OSError) as error:
             log.info("No connection to cluster %s: %r", self.pool.cluster, error)
             self._disconnect()
             silent = isinstance(error, OSError)
-            self._set_back("The cluster's scheduler does not answer." if silent else str(error))
-            self._give_up_on_the_cluster()
+            self._retry_later("The cluster's scheduler does not answer." if silent else str(error))
+            self._drop_silent_cluster()
         self.advance()
 
     def tell(self, event: m.Steer) -> None:
@@ -116,8 +125,8 @@ class Controller:
         self._disconnect()
         if self.cluster is not None:
             self._clusters.stop(self.cluster)
-        pool = self.pool
-        self.cluster, self.devices, self.was_connected = None, DeviceStatus(pool.profile), False
+        self.cluster, self.was_connected = None, False
+        self.devices = DeviceStatus(self.pool.profile)
         self._sweeps.handle(pool_events.ClusterChanged(self.key, None))
 
     async def close(self) -> None:
@@ -137,6 +146,7 @@ class Controller:
         self._connection = self.session = None
 
     def _review_connection(self) -> None:
+        """If the session has ended, tell a lost cluster from a failure that is worth a retry."""
         if self._connection is not None and self._connection.done():
             try:
                 self._connection.result()
@@ -154,39 +164,42 @@ class Controller:
             finally:
                 self._disconnect()
 
-    def _give_up_on_the_cluster(self) -> None:
-        """Only after failed tries at it: results may be waiting there."""
-        silent = time.monotonic() - self._contact > _CONNECT_TIME
+    def _drop_silent_cluster(self) -> None:
+        """Give up on a cluster, but only after tries have failed: results may be waiting there."""
+        silent = time.monotonic() - self._heard_at > _CONNECT_TIME
         if self.cluster is None or self._sweeps.trouble or not silent:
             return
         working = [sweep for sweep in self.pool.sweeps.values() if not sweep.settled]
         if working and all(sweep.intent == "cancelled" for sweep in working):
             self.retire()  # the one kill that needs no connection
-        elif self._unanswered * _CONNECT_TIME > min(self.pool.profile.start_timeout, _MUTE_LIMIT):
+        elif self._unanswered * _CONNECT_TIME > min(
+            self.pool.profile.start_timeout, _LONGEST_SILENCE
+        ):
             self._lose("The cluster is listed as running, but its scheduler does not answer.")
 
     def _lose(self, why: str) -> None:
         log.warning("Cluster %s is lost: %s", self.pool.cluster, why)
         self.retire()
-        self._set_back(why)
+        self._retry_later(why)
         if self._failed_starts >= _FAILED_STARTS:
-            self._give_up(f"The cluster failed to start {_FAILED_STARTS} times. {why}")
+            self._pause(f"The cluster failed to start {_FAILED_STARTS} times. {why}")
 
-    def _set_back(self, why: str) -> None:
+    def _retry_later(self, why: str) -> None:
         self.trouble = why
-        silence = time.monotonic() - self._contact
+        silence = time.monotonic() - self._heard_at
         self._retry_at = time.monotonic() + min(0.5 + silence / 10, 15)
 
-    async def _hear_from_the_queue(self) -> None:
+    async def _ask_about_jobs(self) -> None:
         """Learn why batch jobs are not here yet, and pause if none can come."""
-        pool, due = self.pool, time.monotonic() - self._queue_heard >= 1
+        pool, due = self.pool, time.monotonic() - self._jobs_asked_at >= 1
         if not (due and pool.profile.traits.has_queue and self.session and self.connected):
             return
-        self._queue_heard = time.monotonic()
-        queue = (await self.session.link.call("status")).body["queue"]
+        self._jobs_asked_at = time.monotonic()
+        queue = (await self.session.link.relay.status())["queue"]
+        assert queue is not None
         self._sweeps.handle(pool_events.JobsWaiting(self.key, queue["waiting"]))
         if queue["failure"] and not queue["jobs"]:
-            self._give_up(f"No job is submitted until you resume. {queue['failure']}")
+            self._pause(f"No job is submitted until you resume. {queue['failure']}")
         elif queue["failure"]:
             for name in pool.sweeps:
                 self._sweeps.note(name, "jobs", f"Some jobs gave no worker. {queue['failure']}")
@@ -197,25 +210,26 @@ class Controller:
                 self.retire()
                 self.trouble = None
             case scaling.GiveUp():
-                self._give_up(" ".join(filter(None, (step.reason, self.trouble))), step.sweeps)
+                self._pause(" ".join(filter(None, (step.reason, self.trouble))), step.sweeps)
             case scaling.Resize():
                 await self._resize(step)
 
     async def _resize(self, step: scaling.Resize) -> None:
         assert self.cluster is not None
         assert self.session is not None
-        link = self.session.link
-        await link.call("release", workers=step.release, count=step.count)
+        relay = self.session.link.relay
+        await relay.release(workers=list(step.release), count=step.count)
         await self._backend.scale(self.cluster.handle, step.count)
-        # Over its cap a gateway only warns, so ask the scheduler what it was told.
-        granted = (await link.call("status")).body["requested"]
+        # A gateway only warns about a request over its cap, so ask what it really granted.
+        granted = (await relay.status())["requested"]
         if granted is not None and granted < step.count:
             self._sweeps.handle(pool_events.WorkersGranted(self.key, granted, is_limit=True))
             for name in self.pool.sweeps:
                 text = f"The gateway allows {granted} workers, not the {step.count} asked for."
                 self._sweeps.note(name, "cap", text)
 
-    def _give_up(self, reason: str, sweeps: tuple[str, ...] | None = None) -> None:
+    def _pause(self, reason: str, sweeps: tuple[str, ...] | None = None) -> None:
+        """Pause these sweeps, or all, so that they stop asking for workers."""
         self._failed_starts = 0
         if sweeps is None or not self.pool.usable():
             self._sweeps.handle(pool_events.ReservationEnded(self.key))

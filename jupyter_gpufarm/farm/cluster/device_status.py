@@ -1,4 +1,4 @@
-"""What the devices of one cluster are doing now."""
+"""Tracks what the devices of one cluster are doing now."""
 
 from __future__ import annotations
 
@@ -8,8 +8,9 @@ from collections import deque
 from collections.abc import Container
 from dataclasses import dataclass, field
 
-from ...remote.wire.protocol import Body
-from ...spec.api.views import DeviceKind, DeviceTrial, DeviceView
+from ...remote.gpu.devices import Reading
+from ...remote.wire.protocol import Joined, Sample
+from ...spec.api.views import DeviceTrial, DeviceView
 from ...spec.profile import Profile
 
 _FRESH = 5.0  # an older reading is not shown
@@ -18,12 +19,14 @@ _FIGURES = ("utilization", "memory_used", "memory_total", "power", "power_limit"
 
 @dataclass
 class _Device:
+    """One GPU or CPU slot, with its newest reading."""
+
     number: int
     name: str  # in its label
     model: str | None
     host: str
     workers: set[str] = field(default_factory=set)  # several may see the same GPU
-    reading: Body = field(default_factory=dict)
+    reading: Reading = field(default_factory=Reading)
     read_at: float = 0.0
     taken_by: str | None = None
     busy_at: float = field(default_factory=time.monotonic)
@@ -31,24 +34,25 @@ class _Device:
 
 
 class DeviceStatus:
+    """The session fills it from events, and the views read it."""
+
     def __init__(self, profile: Profile) -> None:
         self.pythons: dict[str, str] = {}  # the version on each worker
         self._profile = profile
         self._devices: dict[str, _Device] = {}
 
-    def join(self, joined: Body) -> list[str]:
-        """Add a worker, and give the ids of its devices."""
+    def join(self, joined: Joined) -> list[str]:
+        """Add a worker, and return the ids of its devices."""
         worker = joined["worker"]
         if "python" not in joined:
             return []
         self.pythons[worker] = joined["python"]
+        models: dict[str, str | None] = {gpu["id"]: gpu["model"] for gpu in joined["gpus"]}
         if self._profile.kind == "cpu":
             models = {f"cpu-{worker}-{index}": None for index in range(self._profile.slots)}
-        else:
-            models = {gpu["id"]: gpu["model"] for gpu in joined["gpus"]}
-        # On this machine, users know the GPUs from nvidia-smi.
+        # On this machine, users know the GPUs by the numbers that nvidia-smi shows.
         own = joined["gpus"] if self._profile.traits.single_host else ()
-        known_as = {gpu["id"]: gpu.get("number") for gpu in own}
+        known_as = {gpu["id"]: gpu["number"] for gpu in own}
         for name, model in models.items():
             if name not in self._devices:
                 taken = {device.number for device in self._devices.values()}
@@ -65,13 +69,16 @@ class DeviceStatus:
             device.workers.discard(worker)
         self._devices = {name: d for name, d in self._devices.items() if d.workers}
 
-    def read(self, sample: Body) -> None:
-        at = time.monotonic() - sample["age"]
+    def read(self, sample: Sample) -> list[str]:
+        """Keep a worker's readings, and return the devices that its driver has lost."""
+        readings = {name: Reading(**fields) for name, fields in sample["readings"].items()}
+        unread = Reading(utilization=0 if self._profile.kind == "cpu" else None)
         for name, device in self._devices.items():
-            if sample["worker"] == min(device.workers):
-                idle_slot = {"utilization": 0} if self._profile.kind == "cpu" else {}
-                device.reading, device.read_at = sample["readings"].get(name, idle_slot), at
-                device.history.append(device.reading.get("utilization"))
+            if sample["worker"] == min(device.workers):  # one speaks for a GPU that several see
+                device.reading = readings.get(name, unread)
+                device.read_at = time.monotonic() - sample["age"]
+                device.history.append(device.reading.utilization)
+        return [name for name, reading in readings.items() if reading.lost]
 
     def mark_taken(self, worker: str, users: dict[str, str]) -> None:
         for name, device in self._devices.items():
@@ -79,7 +86,7 @@ class DeviceStatus:
                 device.taken_by = users.get(name)
 
     def taken(self) -> dict[str, str]:
-        """Who else computes on each device, by its label."""
+        """Tell who else computes on each device, by the device's label."""
         return {self._label(d): d.taken_by for d in self._devices.values() if d.taken_by}
 
     def mark_busy(self, booked: Container[str]) -> None:
@@ -93,8 +100,8 @@ class DeviceStatus:
     def views(
         self, cluster: str, trials: dict[str, list[DeviceTrial]], fractions: Container[str]
     ) -> list[DeviceView]:
-        """`fractions` are the devices of which some trial has only a part."""
-        kind: DeviceKind = self._profile.kind
+        """Describe the devices. `fractions` are those of which some trial has only a part."""
+        kind = self._profile.kind
         views, now, paid = [], time.monotonic(), self._profile.traits.holds_idle_devices
         for name, device in sorted(self._devices.items(), key=lambda item: item[1].number):
             fresh = now - device.read_at < _FRESH
@@ -106,7 +113,7 @@ class DeviceStatus:
                     model=device.model,
                     host=device.host,
                     cluster=cluster,
-                    lost=device.reading.get("lost", False),
+                    lost=device.reading.lost,
                     idle_seconds=round(now - device.busy_at)
                     if paid and name not in trials
                     else None,
@@ -116,7 +123,7 @@ class DeviceStatus:
                     shared=kind == "gpu"
                     and name in trials
                     and (name in fractions or device.taken_by is not None),
-                    **{key: device.reading.get(key) if fresh else None for key in _FIGURES},
+                    **{key: getattr(device.reading, key) if fresh else None for key in _FIGURES},
                 )
             )
         return views

@@ -1,4 +1,4 @@
-"""Storing what agents send about attempts. Any event may come twice, and then changes nothing."""
+"""Stores what agents send about attempts. Any event may come twice, and then changes nothing."""
 
 from __future__ import annotations
 
@@ -6,60 +6,74 @@ import contextlib
 import json
 import time
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Final, cast
 
 from ...core import evidence_notes, records
 from ...core import messages as m
 from ...core.trial import Trial
 from ...remote import values
-from ...remote.wire.protocol import Body
+from ...remote.job import Evidence
+from ...remote.wire import protocol
 from ...store.durable_writes import sync
 from ...store.trial_folder import TrialFolder, is_inside, staged
 from ..sweeps import file_evidence
 from ..sweeps.open_sweep import OpenSweep
 from ..sweeps.open_sweeps import OpenSweeps
 
-_KEPT = ("error", "cause", "traceback", "duration", "arrays", "stored", "outputs_of", "gpu_model")
+# The fields of an `ended` that go into the journal as they are.
+_KEPT: Final = (
+    "error",
+    "cause",
+    "traceback",
+    "duration",
+    "arrays",
+    "stored",
+    "outputs_of",
+    "gpu_model",
+)
 
 
 class EventStore:
+    """Writes pieces to the trials' folders and tells the engine. Sessions and recovery feed it."""
+
     def __init__(self, sweeps: OpenSweeps) -> None:
         self._sweeps = sweeps
         self._unsynced: set[Path] = set()
 
-    def take(self, event: Body, data: bytes = b"") -> None:
+    def take(self, event: protocol.AttemptEvent, data: bytes = b"", at: float = 0) -> None:
+        """Store an event. `at` is the time of one that did not come from the relay."""
         found = self._sweeps.find(event["key"])
         if found is None:
             return
         entry, trial = found
         if entry.gone:  # only its end still matters, which frees the device
             if event["type"] == "ended":
-                name, now = entry.sweep.name, time.time()
-                self._sweeps.handle(m.AttemptEnded(name, trial.id, trial.attempt, "cancelled", now))
+                self._sweeps.end(entry.sweep.name, trial, "cancelled", time.time())
             return
         folder = entry.folder.trial(trial.id)
-        match event["type"]:
-            case "stream":
-                path = folder.stream(trial.attempt, event["stream"])
-                self._unsynced.update(folder.write(path, event["offset"], data))
-                if event["stream"] == "reports" and (progress := _progress(data)):
-                    entry.progress[trial.id] = progress
-            case "output_piece" if is_inside(event["name"]):
-                self._stage(folder, folder.outputs(trial.attempt), event, data, event["name"])
-            case "checkpoint_piece" if _is_newer(trial, event):
-                self._stage(folder, folder.checkpoint(trial.attempt, event["number"]), event, data)
-            case "checkpoint" if _is_newer(trial, event):
-                self._checkpoint(entry, trial, folder, event)
-            case "environment" if entry.sweep.environment is None:
-                seen = records.Environment(
-                    type="environment", python=event["python"], versions=event["versions"]
-                )
-                self._sweeps.handle(m.Remember(entry.sweep.name, seen))
-            case "ended":
-                self._ended(entry, trial, folder, event)
+        if event["type"] == "stream":
+            path = folder.stream(trial.attempt, event["stream"])
+            self._unsynced.update(folder.write(path, event["offset"], data))
+            if event["stream"] == "reports" and (progress := _progress(data)):
+                entry.progress[trial.id] = progress
+        elif event["type"] == "output_piece" and is_inside(event["name"]):
+            final = folder.outputs(trial.attempt)
+            self._stage(folder, final, event["offset"], data, event["name"])
+        elif event["type"] == "checkpoint_piece" and _is_newer(trial, event["number"]):
+            final = folder.checkpoint(trial.attempt, event["number"])
+            self._stage(folder, final, event["offset"], data)
+        elif event["type"] == "checkpoint" and _is_newer(trial, event["number"]):
+            self._checkpoint(entry, trial, event)
+        elif event["type"] == "environment" and entry.sweep.environment is None:
+            seen = records.Environment(
+                type="environment", python=event["python"], versions=event["versions"]
+            )
+            self._sweeps.handle(m.Remember(entry.sweep.name, seen))
+        elif event["type"] == "ended":
+            self._ended(entry, trial, event, at or time.time() - event["age"])
 
     def sync(self, under: Path | None = None) -> None:
-        """Put on the disk what has been written, or only what one trial needs."""
+        """Put the written pieces on the disk: all, or those `under` one trial's folder."""
         for path in list(self._unsynced):
             if under is None or path.is_relative_to(under) or under.is_relative_to(path):
                 with contextlib.suppress(FileNotFoundError):
@@ -67,10 +81,10 @@ class EventStore:
                 self._unsynced.discard(path)
 
     def _stage(
-        self, folder: TrialFolder, final: Path, event: Body, data: bytes, name: str = ""
+        self, folder: TrialFolder, final: Path, offset: int, data: bytes, name: str = ""
     ) -> None:
         if not final.exists():  # else it was whole before a crash, and this is the replay
-            self._unsynced.update(folder.write(staged(final) / name, event["offset"], data))
+            self._unsynced.update(folder.write(staged(final) / name, offset, data))
 
     def _publish(self, folder: TrialFolder, final: Path) -> None:
         self.sync(folder.path)
@@ -78,7 +92,8 @@ class EventStore:
             staged(final).rename(final)
             sync(final.parent)
 
-    def _checkpoint(self, entry: OpenSweep, trial: Trial, folder: TrialFolder, event: Body) -> None:
+    def _checkpoint(self, entry: OpenSweep, trial: Trial, event: protocol.CheckpointSaved) -> None:
+        folder = entry.folder.trial(trial.id)
         path = folder.checkpoint(trial.attempt, event["number"])
         self._publish(folder, path)
         if not event["stored"] and not (path.exists() and path.stat().st_size == event["bytes"]):
@@ -96,9 +111,9 @@ class EventStore:
         self._sweeps.commit()
         folder.drop_checkpoints(keep=path)
 
-    def _ended(self, entry: OpenSweep, trial: Trial, folder: TrialFolder, event: Body) -> None:
-        name, outcome = entry.sweep.name, event["outcome"]
-        kept = {key: value for key in _KEPT if (value := event.get(key)) not in (None, {}, False)}
+    def _ended(self, entry: OpenSweep, trial: Trial, event: protocol.Ended, at: float) -> None:
+        name, outcome, folder = entry.sweep.name, event["outcome"], entry.folder.trial(trial.id)
+        kept = {key: event[key] for key in _KEPT if event.get(key)}
         details = cast(records.Details, kept)
         reported: dict[str, Any] = {}
         arrived = 0
@@ -123,8 +138,7 @@ class EventStore:
             self._sweeps.note(name, "untouched_gpu", _untouched(event["untouched_gpu"]))
         if "pause" in event:
             self._sweeps.handle(m.Control(name, "pause", event["pause"]))
-        at = event.get("at") or time.time() - event["age"]
-        self._sweeps.handle(m.AttemptEnded(name, trial.id, trial.attempt, outcome, at, details))
+        self._sweeps.end(name, trial, outcome, at, **details)
         self._sweeps.last_ended = time.time()
         entry.progress.pop(trial.id, None)
         if trial.state == "done" and trial.checkpoint is not None:
@@ -132,28 +146,27 @@ class EventStore:
             folder.drop_checkpoints()
 
     def _take_evidence(
-        self, entry: OpenSweep, found: Body, outcome: str, details: records.Details
+        self, entry: OpenSweep, found: Evidence, outcome: str, details: records.Details
     ) -> None:
-        """Add it to the `details` of an attempt's end, and put its notes on the sweep."""
+        """Add a trial's evidence to the `details` of its end, and put its notes on the sweep."""
         sweep = entry.sweep
-        if stored := {key: found[key] for key in evidence_notes.STORED if key in found}:
+        if stored := {key: value for key, value in found.items() if key in evidence_notes.STORED}:
             details["evidence"] = stored
         if outcome == "failed":
             details["error"] = file_evidence.explained(details["error"], sweep.spec.code, found)
         elif outcome == "done":
-            notes = evidence_notes.notes_of(sweep, found) | file_evidence.notes_of(
-                sweep.spec.code, found
-            )
-            for key, note in notes.items():
+            notes = evidence_notes.notes_of(sweep, dict(found))
+            for key, note in (notes | file_evidence.notes_of(sweep.spec.code, found)).items():
                 self._sweeps.note(sweep.name, key, note.text, note.level)
 
 
-def _is_newer(trial: Trial, event: Body) -> bool:
+def _is_newer(trial: Trial, number: int) -> bool:
     known = trial.checkpoint
-    return not known or (trial.attempt, event["number"]) > (known["attempt"], known["number"])
+    return not known or (trial.attempt, number) > (known["attempt"], known["number"])
 
 
 def _progress(data: bytes) -> str | None:
+    """Sum up the last report in a piece of the `reports` stream."""
     try:
         step, _, metrics = json.loads(data[-4096:].split(b"\n")[-2])
     except (ValueError, IndexError, TypeError):
@@ -163,7 +176,7 @@ def _progress(data: bytes) -> str | None:
     return ", ".join([f"step {step}", *parts])[:120]
 
 
-def _untouched(about: Body) -> str:
+def _untouched(about: protocol.UntouchedGpu) -> str:
     start = "A trial finished without using its GPU"
     if about["cpu_build"]:
         return f"{start}: the workers have {about['cpu_build']}, a CPU build. They need a CUDA one."

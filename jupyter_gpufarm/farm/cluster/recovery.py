@@ -1,4 +1,4 @@
-"""The attempts of a cluster that has gone, and what they left in `storage`."""
+"""Ends the attempts of a cluster that has gone. Each controller calls it on every tick."""
 
 from __future__ import annotations
 
@@ -8,11 +8,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ...core import messages as m
 from ...core.scheduling.pool import Pool
 from ...core.trial import Trial
 from ...remote import storage
-from ...remote.wire.protocol import CHUNK, STREAMS
+from ...remote.wire.protocol import CHUNK, STREAMS, Ended
 from ..sweeps.open_sweep import OpenSweep
 from ..sweeps.open_sweeps import OpenSweeps
 from .events import EventStore
@@ -32,40 +31,42 @@ async def end_orphaned_attempts(sweeps: OpenSweeps, pool: Pool) -> None:
             with contextlib.suppress(storage.StorageError):
                 await _fetch_results(sweeps, entry, url, orphans)
         for trial in orphans:
-            sweeps.handle(m.AttemptEnded(sweep.name, trial.id, trial.attempt, "lost", last_seen))
+            sweeps.end(sweep.name, trial, "lost", last_seen)
 
 
 async def _fetch_results(
     sweeps: OpenSweeps, entry: OpenSweep, url: str, trials: list[Trial]
 ) -> None:
     events = EventStore(sweeps)
-    files = {**STREAMS, "result": "result.json"}
+    files = [*STREAMS.values(), "result.json"]
     with tempfile.TemporaryDirectory(prefix="gpufarm-") as scratch:
         steps = [
-            ["get", f"{trial.id}/attempt-{trial.attempt}/{file}", f"{scratch}/{trial.id}-{name}"]
+            ["get", f"{trial.id}/attempt-{trial.attempt}/{file}", f"{scratch}/{trial.id}-{file}"]
             for trial in trials
-            for name, file in files.items()
+            for file in files
         ]
         await storage.run(sys.executable, entry.env(), url, steps, _TIMEOUT + len(steps))
         sweeps.lease.check()
         for trial in trials:
-            _take(
-                events, entry, trial, {name: Path(scratch, f"{trial.id}-{name}") for name in files}
-            )
+            _replay(events, entry, trial, Path(scratch))
     events.sync()
     sweeps.commit()
 
 
-def _take(events: EventStore, entry: OpenSweep, trial: Trial, files: dict[str, Path]) -> None:
+def _replay(events: EventStore, entry: OpenSweep, trial: Trial, scratch: Path) -> None:
+    """Store the downloaded files of an attempt as if its agent had sent them."""
     assert trial.placement is not None
     key = entry.key(trial)
-    for stream in filter(lambda name: files[name].exists(), STREAMS):
-        with open(files[stream], "rb") as file:
-            while data := file.read(CHUNK):
-                piece = {"type": "stream", "stream": stream, "offset": file.tell() - len(data)}
-                events.take({**piece, "key": key}, data)
+    for stream, name in STREAMS.items():
+        if (path := scratch / f"{trial.id}-{name}").exists():
+            with open(path, "rb") as file:
+                while data := file.read(CHUNK):
+                    offset = file.tell() - len(data)
+                    events.take(
+                        {"type": "stream", "key": key, "stream": stream, "offset": offset}, data
+                    )
     try:
-        ended = json.loads(files["result"].read_bytes())
+        ended: Ended = json.loads((scratch / f"{trial.id}-result.json").read_bytes())
     except (OSError, ValueError):
-        return  # it had not ended, or was stopped while it said so
-    events.take({**ended, "key": key, "at": trial.placement.started + ended["duration"]})
+        return  # it had not ended, or was stopped while it wrote its result
+    events.take({**ended, "key": key}, at=trial.placement.started + ended["duration"])

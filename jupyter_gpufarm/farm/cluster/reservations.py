@@ -1,4 +1,4 @@
-"""Clusters that the user starts ahead of time, resizes or stops."""
+"""Starts, resizes and stops clusters at the user's request. The API's routes call this."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import json
 import time
 from typing import Any
 
-from ...backends.base import BackendError
 from ...core import messages as m
 from ...core.scheduling.pool_events import ReservationEnded, Reserved
 from ...errors import InvalidSweep, NotFound, suggest
@@ -53,10 +52,7 @@ async def start(farm: Farm, request: ClusterRequest) -> ClusterView:
         profile = profile.model_copy(update={**update, "name": farm.profiles.spare_name(profile)})
     controller = farm.runner.controller_for(await resolve(profile))
     _check(controller, request)
-    try:
-        await controller.ensure_cluster()
-    except BackendError as error:
-        raise InvalidSweep(str(error), "profile") from None
+    await controller.start_or_refuse()
     return _reserve(farm, controller, request)
 
 
@@ -67,12 +63,12 @@ def resize(farm: Farm, cluster: str, request: Reservation) -> ClusterView:
 
 
 def stop(farm: Farm, cluster: str) -> None:
-    """Its sweeps pause, or they would start another at once."""
+    """Stop a cluster. Pause its sweeps too, or they would start another at once."""
     controller, sweeps = _controller(farm, cluster), farm.runner.sweeps
     for name, sweep in controller.pool.sweeps.items():
         sweeps.handle(m.Control(name, "pause", "Its cluster was stopped. Resume to start another."))
         for trial in list(sweep.running.values()):
-            sweeps.handle(m.AttemptEnded(name, trial.id, trial.attempt, "cancelled", time.time()))
+            sweeps.end(name, trial, "cancelled", time.time())
     sweeps.handle(ReservationEnded(controller.key))
     controller.retire()
     sweeps.commit()
@@ -100,7 +96,7 @@ def _reserve(farm: Farm, controller: Controller, request: Reservation) -> Cluste
 
 
 def _value(option: ClusterOption, text: str) -> Any:
-    """The gateway checks the type and range. This only has to read the text."""
+    """Read the text of an option. The gateway checks its type and range."""
     try:
         return text if option.type in ("string", "select") else json.loads(text)
     except ValueError:

@@ -11,22 +11,22 @@ import re
 import shlex
 import tempfile
 from pathlib import Path
-from typing import Any
 
+from ...remote.job import Evidence
 from ...spec.code import Code, Note, has_place
 
 _GENERAL_ADVICE = " Workers don't see the notebook's files"  # the trial's own, for any such error
 _PROJECT_FILE = r"(^|/)(pyproject\.toml|setup\.(py|cfg)|tox\.ini|requirements\S*\.txt)$"
 
 
-def explained(error: str, code: Code, evidence: dict[str, Any]) -> str:
+def explained(error: str, code: Code, evidence: Evidence) -> str:
     """Add to a trial's error the file that it missed and how to ship it, if there is one."""
     if missed := _missed(code, evidence, named_in=error):
         return f"{error.partition(_GENERAL_ADVICE)[0].rstrip('.')}. {missed}"
     return error
 
 
-def notes_of(code: Code, evidence: dict[str, Any]) -> dict[str, Note]:
+def notes_of(code: Code, evidence: Evidence) -> dict[str, Note]:
     """The notes for one finished trial, each under a key that keeps it to once a sweep."""
     notes = {}
     if missed := _missed(code, evidence):
@@ -56,7 +56,7 @@ def _listed(paths: list[str]) -> str:
     return ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if len(paths) > 3 else "")
 
 
-def _missed(code: Code, evidence: dict[str, Any], named_in: str = "") -> str | None:
+def _missed(code: Code, evidence: Evidence, named_in: str = "") -> str | None:
     if code.root is None:  # it was launched before that was stored
         return None
     root = Path(code.root)

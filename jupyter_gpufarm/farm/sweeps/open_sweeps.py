@@ -1,17 +1,18 @@
-"""The engine joined to the disk: what it decides is written down before anything acts on it."""
+"""Joins the engine to the disk: what it decides is written down before anything acts on it."""
 
 from __future__ import annotations
 
 import asyncio
 import logging
 import time
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 from ...core import messages as m
 from ...core import records
 from ...core.engine import Engine
 from ...core.scheduling.scaling import Step
 from ...core.trial import Trial
+from ...remote.wire.protocol import Ending
 from ...store.lease import Lease
 from .open_sweep import OpenSweep
 
@@ -58,6 +59,17 @@ class OpenSweeps:
                 step = action
         return step
 
+    def end(
+        self,
+        name: str,
+        trial: Trial,
+        outcome: Ending,
+        at: float,
+        **details: Unpack[records.Details],
+    ) -> None:
+        """End the running attempt of a trial."""
+        self.handle(m.AttemptEnded(name, trial.id, trial.attempt, outcome, at, details))
+
     def note(self, name: str, key: str, text: str, level: records.Level = "warning") -> None:
         """Put a note on a sweep, once."""
         notes = self.entries[name].sweep.notes
@@ -78,9 +90,9 @@ class OpenSweeps:
         self._release(only_kills=False)
 
     def notice_if_gone(self, entry: OpenSweep) -> None:
-        """A sweep whose folder was deleted or renamed under it is cancelled."""
+        """Cancel a sweep whose folder was deleted or renamed."""
         if not entry.gone and not entry.folder.exists():
-            self.lease.check()  # or it is the whole home that is away
+            self.lease.check()  # raises if the whole home is missing, not just this folder
             entry.gone = True
             self.handle(m.Control(entry.sweep.name, "cancel"))
 
@@ -113,7 +125,7 @@ class OpenSweeps:
         )
 
     def find(self, key: str) -> tuple[OpenSweep, Trial] | None:
-        """The trial that an agent means, unless that attempt has ended or was replaced."""
+        """Find the trial that an agent means, unless that attempt has ended or was replaced."""
         name, trial_id, attempt, _ = key.split("/")
         trial = self.engine.current(name, trial_id, int(attempt))
         if trial is None or self.entries[name].key(trial) != key:

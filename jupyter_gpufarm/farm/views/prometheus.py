@@ -8,9 +8,7 @@ from ...errors import Conflict
 from ..farm import Farm
 from . import cluster_views
 
-Figure = tuple[
-    str, list[str], float
-]  # a metric of `server.extension`, its labels and its value
+Figure = tuple[str, list[str], float]  # a metric of `server.extension`, its labels and its value
 
 
 def figures(farm: Farm) -> list[Figure]:

@@ -102,8 +102,10 @@ class Agent(AgentCalls):
     async def withdraw(self, *, key: str) -> None:
         self._end_unstarted(key, "cancelled")
 
-    async def keep_only(self, *, keys: list[str]) -> None:
-        await self._abandon([key for key in self._attempts if key not in keys])
+    async def keep_only(self, *, keys: list[str], session: int) -> None:
+        # If this call is late, it must spare the attempts that have been started since.
+        older = [key for key, each in self._attempts.items() if each.order["session"] < session]
+        await self._abandon([key for key in older if key not in keys])
 
     async def status(self) -> protocol.AgentStatus:
         return {"computing": any(attempt.is_computing for attempt in self._attempts.values())}

@@ -86,8 +86,8 @@ class AgentCalls(Protocol):
     async def withdraw(self, *, key: str) -> None:
         """End an attempt as cancelled, but only if it has not started."""
 
-    async def keep_only(self, *, keys: list[str]) -> None:
-        """End every other attempt, since the server has given it up."""
+    async def keep_only(self, *, keys: list[str], session: int) -> None:
+        """End the other attempts of earlier sessions, since the server has given them up."""
 
     async def status(self) -> AgentStatus:
         """Tell whether any trial's process is still running."""
@@ -100,6 +100,7 @@ class Order(TypedDict):
     """All that one worker needs to run an attempt. `farm/cluster/orders.py` writes it."""
 
     key: str  # names the attempt in every call and event
+    session: int  # the connection that sent it, by the number of its `roster` event
     trial: str
     attempt: int
     params: dict[str, Any]

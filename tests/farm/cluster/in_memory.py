@@ -1,11 +1,13 @@
-"""An event loop whose time is made up, and a transport that drops, repeats and delays calls."""
+"""An event loop with virtual time, and a transport that drops, repeats and delays calls."""
 
 import asyncio
 import contextlib
 import contextvars
 import json
+import random
 import selectors
-from collections import defaultdict, deque
+import time
+from collections import defaultdict
 from unittest import mock
 
 from jupyter_gpufarm.remote.wire.protocol import Message, RemoteError
@@ -63,8 +65,8 @@ class Loop(asyncio.SelectorEventLoop):
 
     def run(self, host, work):
         with (
-            mock.patch("time.monotonic", self.time),
-            mock.patch("time.time", lambda: EPOCH + self.time()),
+            mock.patch.object(time, "monotonic", self.time),
+            mock.patch.object(time, "time", lambda: EPOCH + self.time()),  # noqa: PT008
         ):
             return self.run_until_complete(self.spawn(host, work))
 
@@ -82,10 +84,22 @@ def _settle(future, setter, value):
 
 
 class Network:
+    """Carries calls between addresses, and spoils the share `fault_rate` of them."""
+
     def __init__(self, loop):
         self.loop = loop
         self.listeners = {}  # by address, what answers there
-        self.faults = defaultdict(deque)  # by kind of call, what befalls the next ones
+        self.spoil(seed=0, fault_rate=0)
+
+    def spoil(self, seed, fault_rate, longest_delay=0):
+        self._random = random.Random(seed)
+        self._fault_rate, self._longest_delay = fault_rate, longest_delay
+
+    def next_fault(self):
+        """Draw the fault of one call, or None, and the seconds by which it delays."""
+        if self._random.random() >= self._fault_rate:
+            return None, 0
+        return self._random.choice(FAULTS), self._longest_delay * self._random.random() ** 2
 
     def peer(self, address, connection_args):
         return Peer(self, address)
@@ -125,15 +139,14 @@ class Peer:
         _settle(self._closed, self._closed.set_result, None)
 
     async def _exchange(self, message):
-        network, body = self._network, message.body
-        receiver = "relay" if "epoch" in body else "agent"
-        due = network.faults[receiver, body["call"]]
-        fault, seconds = due.popleft() if due else (None, 0)
+        network = self._network
+        fault, seconds = network.next_fault()
         if fault == "drop the call":
             raise ConnectionError(fault)
         if fault == "repeat":
             network.loop.create_task(self._repeat(message, seconds))
-        answer = await network.deliver(self._address, message, seconds * (fault == FAULTS[3]))
+        delay = seconds * (fault == "delay the call")
+        answer = await network.deliver(self._address, message, delay)
         if fault == "drop the answer":
             raise ConnectionError(fault)
         await asyncio.sleep(0.001 + seconds * (fault == "delay the answer"))

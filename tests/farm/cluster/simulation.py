@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import errno
+import hashlib
 import itertools
 import os
 import socket
@@ -13,10 +15,12 @@ from types import SimpleNamespace
 from unittest import mock
 
 from jupyter_gpufarm.backends.base import ClusterGone, Endpoint
-from jupyter_gpufarm.core import messages as m
+from jupyter_gpufarm.core.engine import Engine
+from jupyter_gpufarm.core.scheduling.pool import Pool, Worker
+from jupyter_gpufarm.farm import profiles
 from jupyter_gpufarm.farm.cluster import cluster_records, controller, relay_link
+from jupyter_gpufarm.farm.commands import Commands
 from jupyter_gpufarm.farm.farm import Farm
-from jupyter_gpufarm.farm.sweeps.open_sweep import OpenSweep
 from jupyter_gpufarm.owner import Owner
 from jupyter_gpufarm.remote.agent import agent, packages
 from jupyter_gpufarm.remote.gpu import devices
@@ -24,6 +28,9 @@ from jupyter_gpufarm.remote.job import AttemptFolder, Outcome
 from jupyter_gpufarm.remote.relay import relay, worker_proxy
 from jupyter_gpufarm.remote.spawn import process_tree
 from jupyter_gpufarm.remote.wire import bundle
+from jupyter_gpufarm.spec.code import Blob
+from jupyter_gpufarm.spec.grid.configurations import read_grid
+from jupyter_gpufarm.spec.sweep_spec import ControlRequest, LaunchRequest
 from jupyter_gpufarm.store.home import Home
 from jupyter_gpufarm.store.journal import Journal
 from jupyter_gpufarm.store.lease import Lease
@@ -40,28 +47,34 @@ PROFILE = specs.profile(
     keep_results=3600,
     max_losses=1000,
 )
+LINES = 4
+
+
+def whole_log(x):
+    return "".join(f"line {line} of {x}\n" for line in range(LINES))
 
 
 class Process:
-    """A trial that prints its `x`, runs for that many seconds, and returns it."""
+    """A trial that prints for `x` seconds, copies its shipped file to an output and returns `x`."""
 
     def __init__(self, world, job):
         self.job, self.worker = job, HOST.get()
         self._world, self._killed = world, asyncio.Event()
-        AttemptFolder(Path(job.folder)).log.write_text(f"x is {job.params['x']}\n")
         world.processes.append(self)
         self.ended = asyncio.create_task(self._run())
+        self.ended.add_done_callback(lambda _: world.processes.remove(self))
 
     async def _run(self):
-        try:
-            await asyncio.wait_for(self._killed.wait(), self.job.params["x"])
-            await asyncio.sleep(0.3)  # it holds its GPU while it dies
-            return Outcome("killed", signal=9)
-        except TimeoutError:
-            self._world.finished.append(self)
-            return Outcome(metrics={"y": self.job.params["x"]}, used_cuda=True)
-        finally:
-            self._world.processes.remove(self)
+        folder, x = AttemptFolder(Path(self.job.folder)), self.job.params["x"]
+        for line in whole_log(x).splitlines(keepends=True):
+            with open(folder.log, "a") as log:
+                log.write(line)
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._killed.wait(), x / LINES)
+                await asyncio.sleep(0.3)  # it holds its GPU while it dies
+                return Outcome("killed", signal=9)
+        (folder.outputs / "copy").write_bytes((folder.work / "data").read_bytes())
+        return Outcome(metrics={"y": x}, used_cuda=True)
 
     def terminate(self, grace):
         self._killed.set()
@@ -104,6 +117,10 @@ class Cluster:
         self._world.network.listeners[address] = agent.Agent(root, worker).answer
         self.workers[address] = worker
 
+    def has_dismissed(self, address):
+        leaving = self.relay.valid_workers_downscaling(self, list(self.workers.values()))
+        return any(worker.address == address for worker in leaving)
+
     def close_worker(self, address):
         del self.workers[address], self._world.network.listeners[address]
         self._world.loop.kill(address)
@@ -118,19 +135,23 @@ class Cluster:
 
 
 class World:
-    """It is also the farm's backend, and each agent's launcher."""
+    """One home, its server and its clusters. It stands in for the backend and the launchers too."""
 
     def __init__(self):
         self._stack = contextlib.ExitStack()
-        self.folder = Path(self._stack.enter_context(tempfile.TemporaryDirectory()))
+        self.folder = Path(self._stack.enter_context(tempfile.TemporaryDirectory())).resolve()
         self.home = Home(self.folder / "home")
         self.loop = Loop()
         self.network = Network(self.loop)
         self.numbers = itertools.count()
-        self.clusters, self.processes, self.finished = {}, [], []
+        self.clusters, self.processes = {}, []
         self.started = Counter()  # how often each attempt got a process
+        self.ran_on = {}  # the worker of each attempt, unless that was already on its way out
         self.problems = []
         self.farm = None
+        self.is_disk_full = False
+        self._synced = {}  # by final path, the size of each file at its last `fsync`
+        self._in_engine = False
         for owner, name, value in [
             (relay_link, "Peer", self.network.peer),
             (worker_proxy, "Peer", self.network.peer),
@@ -138,16 +159,48 @@ class World:
             (bundle, "boot_call", lambda *_: {}),
             (controller, "backend_for", lambda _: self),
             (cluster_records, "backend_for", lambda _: self),
+            (profiles, "backend_for", lambda _: self),
             (agent, "Launcher", lambda _: self),
             (packages.Packages, "versions", lambda *_: asyncio.sleep(0)),
             (devices, "discover", _gpus),
             (devices, "sample", lambda _: devices.Reading()),
             (process_tree, "everyone", list),
             (uuid, "uuid4", lambda: uuid.UUID(int=next(self.numbers) << 80)),
-            (os, "fsync", lambda _: None),
-            (os, "fdatasync", lambda _: None),
+            (os, "fsync", self._fsync),
         ]:
             self._stack.enter_context(mock.patch.object(owner, name, value))
+        self._watch_pools()
+
+    def _fsync(self, descriptor):
+        if self.is_disk_full:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        path = os.readlink(f"/proc/self/fd/{descriptor}")
+        self._synced[path.replace(".part", "")] = os.fstat(descriptor).st_size
+
+    def _watch_pools(self):
+        """Count it as a problem if a pool or a worker is assigned to outside `Engine`."""
+
+        def allowing(method):
+            def call(*args):
+                self._in_engine = True
+                try:
+                    return method(*args)
+                finally:
+                    self._in_engine = False
+
+            return call
+
+        def assign(owner, name, value):
+            if not self._in_engine:
+                self.problems.append(f"{type(owner).__name__}.{name} was set outside the engine")
+            object.__setattr__(owner, name, value)
+
+        for name in ("handle", "add_pool", "open"):
+            self._stack.enter_context(
+                mock.patch.object(Engine, name, allowing(getattr(Engine, name)))
+            )
+        for owner in (Pool, Worker):
+            self._stack.enter_context(mock.patch.object(owner, "__setattr__", assign))
 
     def finish(self):
         with self._stack:
@@ -162,38 +215,48 @@ class World:
         self._lease = Lease.acquire(
             self.home.path, Owner(socket.gethostname(), os.getpid(), "", None)
         )
-        self.farm = Farm(self.home, {}, self._lease)
+        settings = PROFILE.model_dump(exclude={"name"}, exclude_unset=True)
+        self.farm = Farm(self.home, {PROFILE.name: settings}, self._lease)
         self.loop.run("server", self.farm.start())
 
     def stop_server(self, crash):
         if not crash:
             self.loop.run("server", self.farm.close())
         self.loop.kill("server")
+        for each in list(self.farm.runner.controllers.values()):  # its sockets die with it
+            self.loop.run("server", each.close())
         self.wait(0.001)
         self._lease.release()
         self.farm = None
+        if crash:  # as at a power cut, the trials' files lose what was not synced
+            for path in filter(Path.is_file, self.home.path.glob("*/trials/**/*")):
+                os.truncate(path, self._synced.get(str(path).replace(".part", ""), 0))
 
     def launch(self, name, seconds, **options):
-        async def launch():
-            spec = specs.spec(name, {"x": seconds}, **options)
-            folder = self.home.create(spec.model_copy(update={"profile": PROFILE}), name)
-            self.farm.open(OpenSweep(folder.load(), folder))
-            self.farm.runner.tell(m.Control(name, "resume"))
-
-        self.loop.run("server", launch())
+        """Launch a sweep with one trial for each of `seconds`. It ships its name as a file."""
+        blob = Blob(sha256=hashlib.sha256(name.encode()).hexdigest(), size=len(name))
+        request = LaunchRequest(
+            code=specs.CODE.model_copy(update={"kind": "script", "files": {"data": blob}}),
+            upload=uuid.uuid4().hex,
+            grid=read_grid({"x": seconds}),
+            options={"name": name, **options},
+        )
+        path = self.home.upload(request.upload, blob.sha256)
+        path.parent.mkdir(parents=True)
+        path.write_text(name)
+        self.loop.run("server", Commands(self.farm).launch(request))
 
     def control(self, name, verb):
-        async def control():
-            self.farm.open(await self.farm.entry(name))
-            self.farm.runner.tell(m.Control(name, verb))
-
-        self.loop.run("server", control())
+        self.loop.run("server", Commands(self.farm).control(name, verb, ControlRequest()))
 
     def records(self, name, kind):
         found = Journal(self.home.path / name / "journal").read()
         return [record for record in found if record["type"] == kind]
 
     # The backend
+
+    async def resolve(self):
+        return PROFILE
 
     async def submit(self):
         cluster = Cluster(self, f"cluster-{next(self.numbers)}")
@@ -223,10 +286,12 @@ class World:
         return True
 
     async def start(self, runtime, job):
-        attempt = job.trial, job.attempt
+        name = (AttemptFolder(Path(job.folder)).work / "data").read_text()
+        attempt = name, job.trial, job.attempt
         self.started[attempt] += 1
-        written = [r for name in self.home.names() for r in self.records(name, "start")]
-        if attempt not in [(record["trial"], record["attempt"]) for record in written]:
+        if not any(cluster.has_dismissed(HOST.get()) for cluster in self.clusters.values()):
+            self.ran_on[attempt] = HOST.get()
+        if attempt not in [(name, r["trial"], r["attempt"]) for r in self.records(name, "start")]:
             self.problems.append(f"{attempt} started before the journal had it")
         for device in job.devices:
             there = [p.job for p in self.processes if device in p.job.devices]

@@ -1,4 +1,4 @@
-"""Whatever befalls the messages, the workers and the server, each trial ends once."""
+"""Whatever happens to the messages, the workers, the disk and the server, each trial ends once."""
 
 import logging
 
@@ -12,36 +12,39 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from .in_memory import FAULTS
-from .simulation import World
+from .simulation import World, whole_log
 
 SWEEPS = {  # the seconds that each trial takes, and the options
-    "whole": ([0.01, 0.02, 0.5, 1, 2, 3, 4, 6], {}),
-    "halves": ([0.03, 0.7, 1.5, 2.5, 5], {"gpus_per_trial": 0.5}),
-    "pairs": ([0.04, 1.2], {"gpus_per_trial": 2}),
+    "whole": ([0.01, 0.02, 0.5, 1, 2, 3, 4, 6, 8, 12], {}),
+    "halves": ([0.03, 0.7, 1.5, 2.5, 5, 9], {"gpus_per_trial": 0.5}),
+    "pairs": ([0.04, 1.2, 7], {"gpus_per_trial": 2}),
 }
-CALLS = [("relay", call) for call in ("take", "forward", "attach", "status", "release")]
-CALLS += [("agent", call) for call in ("take", "start", "kill", "keep_only")]
+ENDLESS = "endless"  # its one trial ends only if the kill reaches it
 SECONDS = st.sampled_from([0.003, 0.3, 1, 2.5, 15])
-FAULT = st.tuples(st.sampled_from(CALLS), st.sampled_from(FAULTS), SECONDS)
+NETWORK = {
+    "seed": st.integers(0, 1 << 16),
+    "fault_rate": st.sampled_from([0, 0.03, 0.1, 0.3]),
+    "longest_delay": st.sampled_from([0.1, 3, 60]),
+}
 
 
 class Faults(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self.world = World()
+        self.killed_workers = set()
         self.world.start_server()
+        self.world.launch(ENDLESS, [1e6])
         for name, (seconds, options) in SWEEPS.items():
             self.world.launch(name, seconds, **options)
 
-    @initialize(faults=st.lists(FAULT, max_size=8))
-    def begin(self, faults):
-        self.spoil_calls(faults, 1.5)
+    @initialize(**NETWORK)
+    def begin(self, **network):
+        self.spoil_the_network(1.5, **network)
 
-    @rule(faults=st.lists(FAULT, max_size=4), then=SECONDS)
-    def spoil_calls(self, faults, then):
-        for call, *fault in faults:
-            self.world.network.faults[call].append(fault)
+    @rule(then=SECONDS, **NETWORK)
+    def spoil_the_network(self, then, **network):
+        self.world.network.spoil(**network)
         self.world.wait(then)
 
     @rule(crash=st.booleans(), away=SECONDS, then=SECONDS)
@@ -51,17 +54,31 @@ class Faults(RuleBasedStateMachine):
         self.world.start_server()
         self.world.wait(then)
 
-    @rule(which=st.integers(0, 1), then=SECONDS)
+    @rule(seconds=SECONDS)
+    def fill_the_disk(self, seconds):
+        self.world.is_disk_full = True
+        self.world.wait(seconds)
+        self.world.is_disk_full = False
+
+    @rule(which=st.sampled_from([0, 1, "the whole cluster"]), then=SECONDS)
     def lose_a_worker(self, which, then):
-        for cluster in self.world.clusters.values():
-            for address in list(cluster.workers)[which:][:1]:
+        for cluster in list(self.world.clusters.values()):
+            if which == "the whole cluster":
+                self.killed_workers.update(cluster.workers)
+                self.world.loop.run(None, cluster.shutdown())
+            elif which < len(cluster.workers):
+                self.killed_workers.add(address := list(cluster.workers)[which])
                 self.world.loop.run(cluster.address, _call(cluster.close_worker, address))
         self.world.wait(then)
 
-    @rule(name=st.sampled_from(list(SWEEPS)), verb=st.sampled_from(["cancel", "pause"]), t=SECONDS)
-    def halt_and_resume(self, name, verb, t):
+    @rule(
+        name=st.sampled_from([ENDLESS, *SWEEPS]),
+        verb=st.sampled_from(["cancel", "pause"]),
+        seconds=SECONDS,
+    )
+    def halt_and_resume(self, name, verb, seconds):
         self.world.control(name, verb)
-        self.world.wait(t)
+        self.world.wait(seconds)
         self.world.control(name, "resume")
 
     @invariant()
@@ -72,28 +89,50 @@ class Faults(RuleBasedStateMachine):
 
     def teardown(self):
         try:
-            self._settle()
+            self._let_it_finish()
+            self.no_device_is_overbooked_and_no_attempt_starts_twice()
+            self._nothing_is_held()
+            for name in SWEEPS:
+                self._each_trial_ended_once_with_its_files(name)
+            self._only_lost_workers_lost_attempts()
         finally:
             self.world.finish()
 
-    def _settle(self):
+    def _let_it_finish(self):
         world = self.world
+        world.control(ENDLESS, "cancel")
+        world.wait(5)
+        world.network.spoil(seed=0, fault_rate=0)
         for _ in range(300):
             if not world.farm.is_idle:
                 world.wait(1)
-        self.no_device_is_overbooked_and_no_attempt_starts_twice()
-        for name, (seconds, _) in SWEEPS.items():
-            starts, ends = (world.records(name, kind) for kind in ("start", "end"))
-            assert sorted(map(_attempt, ends)) == sorted(map(_attempt, starts))
-            last = [end for end in ends if end["state"] in ("done", "failed")]
-            assert sorted(end.get("metrics", {}).get("y", -1) for end in last) == seconds
-            for end in last:
-                folder = world.home.folder(name).trial(end["trial"])
-                log = folder.stream(end["attempt"], "log").read_text()
-                assert log == f"x is {end['metrics']['y']}\n"
+            for entry in world.farm.runner.sweeps.entries.values():
+                assert entry.sweep.state != "paused", entry.sweep.reason
+
+    def _nothing_is_held(self):
+        world = self.world
         assert world.farm.is_idle
         assert not world.farm.runner.sweeps.engine.bookings
-        assert not (world.processes or world.clusters or world.home.clusters())
+        assert not [*world.processes, *world.clusters, *world.home.clusters()]
+
+    def _each_trial_ended_once_with_its_files(self, name):
+        starts, ends = (self.world.records(name, kind) for kind in ("start", "end"))
+        assert sorted(map(_attempt, ends)) == sorted(map(_attempt, starts))
+        last = [end for end in ends if end["state"] in ("done", "failed")]
+        assert [end.get("error") for end in last] == [None] * len(last)
+        assert sorted(end["metrics"]["y"] for end in last) == SWEEPS[name][0]
+        for end in last:
+            folder = self.world.home.folder(name).trial(end["trial"])
+            log = folder.stream(end["attempt"], "log").read_text()
+            assert log == whole_log(end["metrics"]["y"])
+            assert (folder.outputs(end["attempt"]) / "copy").read_text() == name
+
+    def _only_lost_workers_lost_attempts(self):
+        """Trouble on the line or at the server throws away no work that a trial has begun."""
+        for name in SWEEPS:
+            for end in self.world.records(name, "end"):
+                worker = self.world.ran_on.get((name, *_attempt(end)))
+                assert end["outcome"] != "lost" or worker in (None, *self.killed_workers), end
 
 
 async def _call(function, *args):
@@ -106,7 +145,7 @@ def _attempt(record):
 
 def test_each_trial_ends_once_and_nothing_stays_held(caplog):
     seeded = settings(
-        max_examples=40,
+        max_examples=60,
         stateful_step_count=8,
         derandomize=True,
         database=None,
@@ -114,4 +153,5 @@ def test_each_trial_ends_once_and_nothing_stays_held(caplog):
         suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(Faults, settings=seeded)
-    assert not [record for record in caplog.records if record.levelno >= logging.ERROR]
+    errors = [record.getMessage() for record in caplog.records if record.levelno >= logging.ERROR]
+    assert [error for error in errors if "No space left" not in error] == []
