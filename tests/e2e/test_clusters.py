@@ -12,19 +12,6 @@ from tests.standins.ledger import is_running, wait_for
 
 pytestmark = pytest.mark.filterwarnings("ignore::jupyter_gpufarm.errors.GpuFarmWarning")
 
-TIMERS_ARE_SLOW = """
-import time
-
-def tick(dask_worker=None, dask_scheduler=None):
-    return (dask_worker or dask_scheduler).periodic_callbacks["tick"].callback_time
-
-deadline = time.monotonic() + 60
-while (nannies := list(client.run(tick, nanny=True).values())) != [500, 500]:
-    assert time.monotonic() < deadline, nannies
-    time.sleep(0.1)
-assert [client.run_on_scheduler(tick), *client.run(tick).values()] == [500] * 3
-"""
-
 
 def test_a_cluster_started_ahead_serves_a_sweep_and_a_dask_client(gateway_farm, gate):
     gateway, rig = gateway_farm(workers=2)
@@ -48,7 +35,7 @@ def test_a_cluster_started_ahead_serves_a_sweep_and_a_dask_client(gateway_farm, 
     assert gateway.cluster_options(started["id"])["gpu_type"] == "A100"
     cluster = wait_for(lambda: ready(2), "two workers")
     assert all(device["idle_seconds"] is not None for device in rig.devices())
-    program = f"{cluster['connect']}\nassert client.submit(abs, -3).result() == 3{TIMERS_ARE_SLOW}"
+    program = f"{cluster['connect']}\nassert client.submit(abs, -3).result() == 3"
     subprocess.run([sys.executable, "-c", program], check=True)
 
     send("POST", f"clusters/{cluster['id']}/resize", {"workers": 1})

@@ -14,7 +14,7 @@ from ..wire import protocol, rpc, transport
 from ..wire.outbox import Outbox
 from ..wire.protocol import Attached, Batch, Message, Order, RelayCalls, RelayStatus, RemoteError
 from .dask_internals import DaskInternals
-from .worker_proxy import WorkerProxy, calm_nanny
+from .worker_proxy import WorkerProxy
 
 MEMORY = 32 << 20
 SPOOL = 2 << 30  # the most that is kept for a server that is away
@@ -53,7 +53,6 @@ class Relay(SchedulerPlugin, RelayCalls):
                 self._archive, self._wait_for_room, self._outbox.put, self._answered
             )
             self._followers[worker] = self._spawn(following)
-            self._spawn(calm_nanny(scheduler, worker, self._archive))
 
     def remove_worker(self, scheduler: Any, worker: str, **kwargs: Any) -> None:
         if proxy := self._workers.pop(worker, None):

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import uuid
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from distributed.core import rpc
 from distributed.protocol.serialize import deserialize
 
 from ..wire.bundle import boot_call
@@ -17,15 +15,6 @@ from ..wire.rpc import Stub
 from ..wire.transport import Peer
 
 _TIMEOUT = 30.0
-
-
-async def calm_nanny(scheduler: Any, worker: str, archive: bytes) -> None:
-    """It only saves CPU time, so a nanny that cannot be reached is left as it is."""
-    with contextlib.suppress(Exception):
-        if address := scheduler.workers[worker].nanny:
-            line = rpc(address, deserialize=False, connection_args=scheduler.connection_args)
-            async with line, asyncio.timeout(_TIMEOUT):
-                await line.run(**boot_call(archive, "nanny"))
 
 
 class WorkerProxy:

@@ -10,10 +10,7 @@ from typing import Any
 
 
 def boot(archive: bytes, role: str, dask_scheduler: Any = None, dask_worker: Any = None) -> str:
-    """Unpack `archive` and start its `role`, "relay" or "agent". Returns an error, or "".
-
-    Every role slows Dask's timer. That is all that "nanny" does, so it needs no archive.
-    """
+    """Unpack `archive` and start its `role`, "relay" or "agent". Return an error, or ""."""
     import hashlib
     import importlib
     import importlib.util
@@ -26,11 +23,7 @@ def boot(archive: bytes, role: str, dask_scheduler: Any = None, dask_worker: Any
     import zipfile
 
     server = dask_scheduler if role == "relay" else dask_worker
-    # Dask times its own loop 50 times a second, for a chart and a line in its log.
-    tick = getattr(server, "periodic_callbacks", {}).get("tick")
-    if tick is not None:
-        tick.callback_time = max(tick.callback_time, 500)
-    if role == "nanny" or "gpufarm" in server.handlers:
+    if "gpufarm" in server.handlers:
         return ""
     if sys.version_info[:2] < (3, 11):  # noqa: UP036
         return f"it runs Python {platform.python_version()}, and 3.11 or newer is needed"

@@ -39,9 +39,9 @@ class _Compiled:
 
 
 def boot_call(packed: bytes, role: str) -> dict[str, bytes]:
-    """The arguments of Dask's `run` and `run_function` handlers that start `role`."""
+    """Build the arguments of Dask's `run` and `run_function` handlers that start `role`."""
     source = zipfile.ZipFile(io.BytesIO(packed)).read("jupyter_gpufarm/remote/wire/bootstrap.py")
     return {
         "function": pickle.dumps(_Compiled(source.decode()), protocol=4),
-        "args": pickle.dumps((b"" if role == "nanny" else packed, role), protocol=4),
+        "args": pickle.dumps((packed, role), protocol=4),
     }
