@@ -3,9 +3,8 @@ import json
 
 from jupyter_gpufarm.remote.job import Outcome
 from jupyter_gpufarm.remote.ranks import wiring
-from jupyter_gpufarm.remote.ranks.first_failure import Failure, first_cause
 from jupyter_gpufarm.remote.ranks.joint_log import JointLog
-from jupyter_gpufarm.remote.ranks.rank_group import RankGroup
+from jupyter_gpufarm.remote.ranks.rank_group import Failure, RankGroup, first_cause
 
 
 def test_each_line_and_progress_bar_says_whose_it_is(tmp_path):

@@ -154,6 +154,7 @@ class Agent(AgentCalls):
         self._tasks[key] = asyncio.create_task(self._run(attempt, workspace, stale))
 
     def _workspace(self) -> Workspace:
+        """Reuse a folder that its last trial left untouched, or else name a new one."""
         while True:
             folder = AttemptFolder(self._root / f"attempt-{next(self._numbers)}")
             if not self._spare:

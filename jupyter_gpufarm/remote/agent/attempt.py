@@ -69,7 +69,7 @@ class Attempt:
         self._first_step = 0
         self._stop_reason: Ending | Literal["timeout"] | None = None
         self._stopped: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self._telling_versions: asyncio.Task[None] | None = None
+        self._version_report: asyncio.Task[None] | None = None
 
     @property
     def is_computing(self) -> bool:
@@ -105,8 +105,8 @@ class Attempt:
                 {**self._ended("failed"), "error": text, "traceback": traceback.format_exc()}
             )
         finally:
-            if self._telling_versions is not None:
-                self._telling_versions.cancel()
+            if self._version_report is not None:
+                self._version_report.cancel()
             if not self.left_no_trace:
                 await asyncio.to_thread(self._workspace.remove)
 
@@ -134,13 +134,11 @@ class Attempt:
                 self.uploader.tails["log"].path.write_text(f"{error}\n")
                 text = f"pip could not install {names} on the worker. {last}"
                 return Outcome(error=text, cause="pip")
-        if self.order["versions_of"] is not None:  # beside the trial, whose GPU need not wait
-            self._telling_versions = asyncio.create_task(
-                self._tell_versions(self.order["versions_of"])
-            )
+        if (wanted := self.order["versions_of"]) is not None:  # meanwhile the trial can start
+            self._version_report = asyncio.create_task(self._report_versions(wanted))
         return None
 
-    async def _tell_versions(self, names: list[str]) -> None:
+    async def _report_versions(self, names: list[str]) -> None:
         if found := await self._resources.packages.versions(self.runtime, names):
             key, python, versions = self.order["key"], found["python"], found["versions"]
             await self.uploader.send(
@@ -259,12 +257,12 @@ class Attempt:
             archive.unlink(missing_ok=True)
 
     async def _report(self, outcome: Outcome) -> None:
-        if self._telling_versions is not None:
-            await self._unless_stopped(self._telling_versions)
+        if self._version_report is not None:
+            await self._unless_stopped(self._version_report)
         ended = self._describe(outcome)
-        if ended["outcome"] == "done" and self._is_silent():
+        if ended["outcome"] == "done" and self._left_nothing():
             self.left_no_trace = True
-            await self.uploader.send_bare_result(ended)
+            await self.uploader.send({**ended, "files": 0, "stored": False})
             return
         if thinning.complete(self._folder.reports):
             ended["warnings"] += [thinning.WARNING]
@@ -281,8 +279,8 @@ class Attempt:
             ]
         await self.uploader.send_result(ended, outputs)
 
-    def _is_silent(self) -> bool:
-        """Whether its `ended` is all that there is to send. Most of a short trial's cost goes."""
+    def _left_nothing(self) -> bool:
+        """Whether `ended` is all there is to send. That saves a quarter of an empty trial."""
         plain = not (self.order["launcher"] or self.uploader.url or self.is_sampled)
         return plain and self._workspace.is_as_new()
 

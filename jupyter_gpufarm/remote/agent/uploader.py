@@ -122,9 +122,6 @@ class Uploader:
             await self._send_file(piece, archive)
         await self.send({**saved, "stored": stored})
 
-    async def send_bare_result(self, ended: Ended) -> None:
-        await self.send({**ended, "files": 0, "stored": False})
-
     async def send_result(self, ended: Ended, outputs: dict[str, Path]) -> None:
         place = f"attempt-{self._attempt}"
         ended = {**ended, "files": len(outputs)}

@@ -117,7 +117,7 @@ class Workspace:
             return False
 
     def renew(self, folder: AttemptFolder) -> bool:
-        """Move it, since a daemon that the last trial called may write late. False if one has."""
+        """Rename it for the next trial, out of reach of late writes. Return False if one came."""
         try:
             os.rename(self.folder.root, folder.root)
         except OSError:

@@ -15,8 +15,8 @@ from ..agent.workspace import Workspace
 from ..job import Job, Outcome
 from ..wire.outbox import Outbox
 from ..wire.protocol import Batch, Directions, Order, RemoteError
-from .first_failure import Failure
 from .part import Part
+from .rank_group import Failure
 from .wiring import Plan
 
 SILENCE = 60.0  # after which each side takes the other for dead

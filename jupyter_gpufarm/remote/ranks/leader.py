@@ -15,9 +15,9 @@ from ..agent.resources import Resources
 from ..agent.workspace import Workspace
 from ..job import Job, Outcome, Refusal
 from ..wire.protocol import Directions, Ended, Event, Order
-from .first_failure import Failure
 from .follower_link import FollowerLink, Gone, Unreachable
 from .part import Part
+from .rank_group import Failure
 from .wiring import Plan
 
 _UNREACHABLE = (

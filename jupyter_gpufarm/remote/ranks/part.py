@@ -12,9 +12,8 @@ from ..agent.workspace import Workspace, walk
 from ..job import AttemptFolder, Job
 from ..wire.protocol import Order, Ready
 from . import mpi, wiring
-from .first_failure import Failure
 from .joint_log import JointLog
-from .rank_group import RankGroup
+from .rank_group import Failure, RankGroup
 from .wiring import Plan
 
 

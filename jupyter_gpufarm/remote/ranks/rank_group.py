@@ -5,20 +5,43 @@ from __future__ import annotations
 import asyncio
 import dataclasses
 import math
+import re
 import signal
 import time
 from collections.abc import Callable, Coroutine
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..agent.attempt import GRACE
 from ..job import Outcome, Refusal
 from ..spawn.process_tree import Process
 from ..spawn.trial_process import TrialProcess
-from .first_failure import Failure, first_cause
 from .joint_log import JointLog
 
 _TICK = 0.05
 _SETTLE = 1.0  # after one failure, for the rank that caused it to finish saying so
+# What gloo, NCCL, MPI and TensorFlow say on the ranks that are left when another has died.
+_PEER_GONE = re.compile(
+    r"connection (closed|reset|refused)|broken pipe|socket closed|remote process|ncclRemoteError"
+    r"|DistNetworkError|UnavailableError|AbortedError|coordination service|shut down by",
+    re.IGNORECASE,
+)
+
+
+class Failure(NamedTuple):
+    """How and when one rank failed."""
+
+    rank: int | None  # None if it came before the ranks started
+    at: float  # by this worker's monotonic clock
+    outcome: Outcome
+
+
+def first_cause(failures: list[Failure]) -> Outcome:
+    """Pick the earliest failure that is not just a lost connection. The culprit may die last."""
+    first = min(failures, key=lambda f: (bool(_PEER_GONE.search(f.outcome.error or "")), f.at))
+    outcome = first.outcome
+    where = "" if first.rank is None else f"Rank {first.rank}: "
+    cause = outcome.cause or outcome.error  # the same failure on another rank is the same cause
+    return dataclasses.replace(outcome, error=f"{where}{outcome.error}", cause=cause)
 
 
 class RankGroup:

@@ -18,7 +18,7 @@ from .worker_proxy import WorkerProxy
 
 MEMORY = 32 << 20
 SPOOL = 2 << 30  # the most that is kept for a server that is away
-_REACTION = 0.05  # how long a worker's next events may wait for the server's next orders
+_HOLD_BACK = 0.05  # how long a worker's next events may wait for the server's next orders
 _GATHERING = 0.002  # how long one event waits for a second, to share the server's write to disk
 
 
@@ -38,7 +38,7 @@ class Relay(SchedulerPlugin, RelayCalls):
         self._dask = DaskInternals(scheduler)
         self._outbox = Outbox(MEMORY)
         self._workers: dict[str, WorkerProxy] = {}  # by address
-        self._followers: dict[str, asyncio.Task[None]] = {}
+        self._pollers: dict[str, asyncio.Task[None]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._epoch = 0
         self._heard = self._worked = time.monotonic()
@@ -49,14 +49,14 @@ class Relay(SchedulerPlugin, RelayCalls):
     def add_worker(self, scheduler: Any, worker: str) -> None:
         if worker not in self._workers:
             proxy = self._workers[worker] = WorkerProxy(scheduler, worker)
-            following = proxy.follow(
-                self._archive, self._wait_for_room, self._outbox.put, self._answered
+            polling = proxy.poll(
+                self._archive, self._wait_for_room, self._outbox.put, self._wait_for_orders
             )
-            self._followers[worker] = self._spawn(following)
+            self._pollers[worker] = self._spawn(polling)
 
     def remove_worker(self, scheduler: Any, worker: str, **kwargs: Any) -> None:
         if proxy := self._workers.pop(worker, None):
-            self._followers.pop(worker).cancel()
+            self._pollers.pop(worker).cancel()
             proxy.close()
             self._outbox.put({"type": "left", "worker": proxy.id})
 
@@ -116,12 +116,12 @@ class Relay(SchedulerPlugin, RelayCalls):
             self._heard, self._stored = time.monotonic(), stored
 
     def _start(self, starts: dict[str, list[Order]]) -> None:
-        """Get orders to their workers. Of one that leaves first, the server hears that it left."""
-        for proxy in self._workers.values() if starts else ():
+        """Deliver orders. If a worker leaves first, its `left` event ends their attempts."""
+        for proxy in self._workers.values():
             if proxy.id in starts and not proxy.start_with_next_take(starts[proxy.id]):
-                self._spawn(self._insist(proxy, starts[proxy.id]))
+                self._spawn(self._start_by_call(proxy, starts[proxy.id]))
 
-    async def _insist(self, proxy: WorkerProxy, orders: list[Order]) -> None:
+    async def _start_by_call(self, proxy: WorkerProxy, orders: list[Order]) -> None:
         while self._workers.get(proxy.address) is proxy:
             try:
                 await proxy.agent.starts(starts=orders)
@@ -129,9 +129,10 @@ class Relay(SchedulerPlugin, RelayCalls):
             except RemoteError:
                 await asyncio.sleep(0.5)
 
-    async def _answered(self) -> None:
+    async def _wait_for_orders(self) -> None:
+        """Wait briefly for the server's next `take`, which may bring starts for freed devices."""
         newest = self._outbox.newest
-        await self._outbox.until(lambda: self._read >= newest, _REACTION)
+        await self._outbox.until(lambda: self._read >= newest, _HOLD_BACK)
 
     @property
     def _silence(self) -> float:

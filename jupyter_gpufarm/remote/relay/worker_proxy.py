@@ -41,23 +41,20 @@ class WorkerProxy:
         self._peer.close()
 
     def start_with_next_take(self, orders: list[Order]) -> bool:
-        """Have them go along, which saves a call. False if a `take` is under way."""
+        """Add orders to the next `take`, which saves a call. Return False if one is under way."""
         self.busy = True
         if self._starts is not None:
             self._starts += orders
         return self._starts is not None
 
-    async def follow(
+    async def poll(
         self,
         archive: bytes,
-        room: Callable[[], Awaitable[bool]],
+        wait_for_room: Callable[[], Awaitable[bool]],
         emit: Callable[[Event, bytes], None],
-        answered: Callable[[], Awaitable[object]],
+        wait_for_orders: Callable[[], Awaitable[object]],
     ) -> None:
-        """Start the agent, then pass its events on.
-
-        `room` says whether the server is there, and `answered` gives it a moment to react to them.
-        """
+        """Start the agent, then pass its events to `emit` until cancelled."""
         if problem := await self._boot(archive):
             self.joined = {
                 "type": "joined",
@@ -70,7 +67,7 @@ class WorkerProxy:
         after = 0
         starts: list[Order] = []
         while True:
-            attended = await room()
+            attended = await wait_for_room()
             try:
                 batch = await self.agent.take(after=after, attended=attended, starts=starts)
             except RemoteError:
@@ -87,7 +84,7 @@ class WorkerProxy:
             self.busy, starts = batch["busy"] or batch["more"], []
             if attended and any(event["type"] == "ended" for event in batch["events"]):
                 self._starts = starts  # a device is free, so an order is likely to come
-                await answered()
+                await wait_for_orders()
                 self._starts = None
 
     async def _boot(self, archive: bytes) -> str:

@@ -59,7 +59,10 @@ class Outbox:
         self._wake()
 
     async def take(self, after: int, stored: int, gathering: float = 0) -> Batch:
-        """Drop the events up to `stored`, and answer with those that follow `after`."""
+        """Drop the events up to `stored`, and return those that follow `after`.
+
+        A lone event waits `gathering` seconds for a second one.
+        """
         self.drop(stored)
         await self.until(lambda: bool(self._held) and self.newest > after, POLL)
         if gathering:

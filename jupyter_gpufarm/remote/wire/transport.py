@@ -1,8 +1,8 @@
-"""Calls between the server, the relay and the agents.
+"""Carries messages between the server, the relay and the agents.
 
-A line begins as a Dask connection, so it is routed and encrypted as the cluster's own are. One
-call to our handler takes it over. From then on a message is two lengths, JSON and bytes: Dask's
-own framing would cost a short trial more than its process does.
+Each connection begins as one of Dask's, so it is routed and encrypted as the cluster's own are.
+One call to our handler takes it over. From then on a message is two lengths, JSON and bytes,
+because Dask's own framing makes an empty trial a seventh slower.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ _as_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def handler(answer: Callable[[Message], Awaitable[Message]]) -> Callable[..., Any]:
-    """A Dask handler that answers each call on its line. Errors travel as text."""
+    """Make a Dask handler that passes each call to `answer`. Errors travel as text."""
 
     async def serve(comm: Any) -> None:
         with contextlib.suppress(OSError):
@@ -50,7 +50,7 @@ class NotOurs(ConnectionError):
 
 
 class Peer:
-    """Calls raise OSError if it does not answer, and RemoteError if it refuses."""
+    """A relay or agent to call. Calls raise OSError for no answer, RemoteError for a refusal."""
 
     def __init__(self, address: str, connection_args: Mapping[str, Any]) -> None:
         self._address, self._connection_args = address, connection_args
@@ -87,7 +87,7 @@ class Peer:
         return answer
 
     def close(self) -> None:
-        """Calls that are under way fail at once, and so do later ones."""
+        """Make the calls under way fail at once, and all later ones too."""
         self._closed = True
         for task in self._connecting:
             task.cancel()
@@ -144,7 +144,7 @@ def _encoded(message: Message) -> bytes:
 
 
 async def _read(stream: Any) -> Message:
-    """Each side waits for the other, so whatever has come belongs to this message."""
+    """Read one message. The two sides take turns, so all that has arrived belongs to it."""
     start = await stream.read_bytes(1 << 16, partial=True)
     if len(start) < _LENGTHS.size:
         start += await stream.read_bytes(_LENGTHS.size - len(start))
