@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import cast
 
 from ..remote import values
+from ..remote.job import Evidence, MetricSource
 from ..spec.code import Note
 from ..spec.grid.configurations import show
 from .sweep import Sweep
 from .trial import Trial
 
-# The parts that the journal keeps. Those about files depend on the launching machine.
-STORED = ("seeds", "replaced", "models", "last_of", "source", "disagreeing", "names")
-
+_STORED = ("seeds", "replaced", "models", "last_of", "source", "disagreeing", "names")
 _SOURCES = {
     "code": "gf.report",
     "pattern": "its pattern",
@@ -29,7 +28,12 @@ _SOURCES = {
 _LIBRARIES = {"torch": "PyTorch", "tensorflow": "TensorFlow", "numpy": "NumPy", "random": "random"}
 
 
-def notes_of(sweep: Sweep, evidence: dict[str, Any]) -> dict[str, Note]:
+def to_store(evidence: Evidence) -> Evidence:
+    """Keep the parts for the journal. Those about files depend on the launching machine."""
+    return cast(Evidence, {key: value for key, value in evidence.items() if key in _STORED})
+
+
+def notes_of(sweep: Sweep, evidence: Evidence) -> dict[str, Note]:
     """Give the notes for one finished trial, by key. A sweep shows each key once."""
     metric, notes = sweep.spec.options.metric, {}
     if source := evidence.get("source"):
@@ -123,14 +127,14 @@ def _seed_note(seeds: dict[str, int], fixed: list[str]) -> Note:
     return Note(level="warning", text=text)
 
 
-def _source(found: dict[str, Any]) -> str:
+def _source(found: MetricSource) -> str:
     words, detail = _SOURCES.get(found["kind"], found["kind"]), found.get("detail")
     if detail and found["kind"] == "printed":
         return f"{words} that say '{detail}'"
     if detail and found["kind"] == "keras":
         return f"{words}, on the training data ('{detail}' is on the validation data)"
-    return f"{words} {detail}" if detail else str(words)
+    return f"{words} {detail}" if detail else words
 
 
-def _value(found: dict[str, Any]) -> str:
+def _value(found: MetricSource) -> str:
     return f"{values.decode(found['value']):.6g}"

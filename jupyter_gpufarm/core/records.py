@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from typing import Any, Literal, NotRequired, TypedDict
 
+from ..remote.job import Evidence
 from ..remote.wire import protocol
 from ..spec.api.views import SweepState, TrialState
 from ..spec.grid.configurations import Config, Grid
@@ -15,7 +16,9 @@ Level = Literal["info", "warning"]
 
 
 class _Timed(TypedDict, total=False):
-    t: float  # the engine adds it to every record
+    """The time, which the engine adds to every record."""
+
+    t: float
 
 
 class Start(_Timed):
@@ -42,7 +45,7 @@ class Details(_Timed, total=False):
     stored: bool
     outputs_of: int
     gpu_model: str
-    evidence: dict[str, Any]
+    evidence: Evidence
 
 
 class End(Details):

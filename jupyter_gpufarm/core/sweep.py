@@ -63,7 +63,7 @@ class Sweep:
         self.rungs = Rungs(options.early_stop)
         self.budget = Budget(options.max_gpu_hours)
         # Rules that wait for a configuration's mean need its seeds to run together.
-        together = options.early_stop or options.search == "tpe" or options.target is not None
+        together = set(options.judging()) - {"race"}
         self._together = 0 if not together else FIRST_SEEDS if options.race else MAX_TRIALS
         # Scatter the order: if each were better than the last, early stopping would stop none.
         self._stride = _GOLDEN if options.early_stop and not options.search else 0

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..remote import values
+from ..remote.job import Evidence
 from ..spec.api.views import TrialState
 from . import records
 
@@ -74,8 +75,8 @@ class Trial:
         return self.ending.get("metrics", {}) if self.state == "done" else {}
 
     @property
-    def evidence(self) -> dict[str, Any]:
-        """What a trial that is done has seen of itself. docs/format.md lists the fields."""
+    def evidence(self) -> Evidence:
+        """What a trial that is done has seen of itself."""
         return self.ending.get("evidence", {}) if self.state == "done" else {}
 
     @property

@@ -42,7 +42,7 @@ class Rule(Protocol):
         return [Reading(trial.id, trial.attempt) for trial in sweep.running.values()]
 
     def after_curves(self, sweep: Sweep, curves: Sequence[Curve]) -> Iterable[Record]:
-        """React to the values of the ranking metric that trials have reported so far."""
+        """React to reports of the ranking metric. It gets the curves that any rule wanted."""
         return ()
 
     def review(self, pool: Pool, sweep: Sweep, now: float) -> Iterable[Record]:

@@ -150,7 +150,7 @@ class EventStore:
     ) -> None:
         """Add a trial's evidence to the `details` of its end, and put its notes on the sweep."""
         sweep = entry.sweep
-        if stored := {key: value for key, value in found.items() if key in evidence_notes.STORED}:
+        if stored := evidence_notes.to_store(found):
             details["evidence"] = stored
         if outcome == "failed":
             details["error"] = file_evidence.explained(details["error"], sweep.spec.code, found)
