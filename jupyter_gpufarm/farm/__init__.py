@@ -1,1 +1,1 @@
-"""The loop that joins the core, the store, the backends and the relay."""
+"""Joins the core, the store, the backends and the relay on one event loop. `server/` calls it."""

@@ -1,4 +1,4 @@
-"""From a request to the spec of a sweep that can run. Nothing is started or stored here."""
+"""Turns a launch request into the spec of a sweep, for `Commands`. It starts nothing."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _FIRST_DRAW = 256  # a launch waits for no more
 
 
 def draft(request: LaunchRequest, profiles: Profiles, home: Home) -> SweepSpec:
-    """The spec as far as it can be known without asking anyone."""
+    """Build as much of the spec as needs no backend and no storage."""
     options = read_options(request.options)
     planned = design(request.code.signature, request.grid, options, request.code.kind)
     check_secrets(options, request.code, request.secrets)
@@ -46,7 +46,7 @@ def draft(request: LaunchRequest, profiles: Profiles, home: Home) -> SweepSpec:
 
 
 async def confirm(spec: SweepSpec, secrets: dict[str, str]) -> SweepSpec:
-    """The spec once its gateway, devices and storage have been looked at."""
+    """Check the backend, the devices and the storage, and complete the spec."""
     profile = await resolve(_without_gpus(spec.profile, spec.options))
     notes = [*spec.notes, *check_fit(spec.options, profile)]
     place = None
@@ -57,7 +57,7 @@ async def confirm(spec: SweepSpec, secrets: dict[str, str]) -> SweepSpec:
 
 
 def first_draw(spec: SweepSpec) -> m.Drawn | None:
-    """So that a search that cannot draw is refused. This blocks."""
+    """Draw a search's first configurations, to refuse one that cannot draw. This blocks."""
     if not spec.samples:
         return None
     count = min(sampling.unguided(spec.options, spec.samples), _FIRST_DRAW)
@@ -96,7 +96,7 @@ async def try_storage(url: str, folder: str, env: dict[str, str]) -> str:
     url = expanded_storage(url)
     place = f"{url}/{folder}"
     try:
-        # In two processes, which `memory://` would not survive.
+        # Write and check in two processes, so that a store such as `memory://` is refused.
         for step in (["put", os.devnull, storage.MARKER], ["check", place]):
             await storage.run(sys.executable, env, place, [step], 20)
     except storage.StorageError as error:

@@ -1,4 +1,4 @@
-"""What users do to sweeps: launch, pause, resume, cancel, retry, extend and delete."""
+"""Carries out what users ask: launch, pause, resume, cancel, retry, extend and delete."""
 
 from __future__ import annotations
 
@@ -25,12 +25,14 @@ Verb = Literal["pause", "resume", "cancel", "retry"]
 
 
 class Commands:
+    """Checks each request and turns it into events. The routes and the doctor call it."""
+
     def __init__(self, farm: Farm) -> None:
         self._farm = farm
         self._launching = asyncio.Lock()  # so that two launches cannot take one name
 
     async def launch(self, request: LaunchRequest) -> tuple[SweepView, bool]:
-        """The sweep, and whether it is new."""
+        """Create and start a sweep, or find the same launch. Also return whether it is new."""
         farm, runner = self._farm, self._farm.runner
         async with self._launching:
             spec = admission.draft(request, farm.profiles, farm.home)
@@ -137,7 +139,7 @@ def _resumption(entry: OpenSweep, request: ControlRequest) -> m.Control:
 
 
 def _samples(sweep: Sweep, added: Grid, asked: int | None) -> int:
-    """The size of a search once it is extended; 0 for a grid."""
+    """Work out the size of a search once it is extended; 0 for a grid."""
     if sweep.samples and added:
         raise InvalidSweep(
             "A search draws its own configurations. Give extend() more `samples` or `seeds`, or "

@@ -1,4 +1,4 @@
-"""A farm: every sweep of one home, whether it is running or on the shelf."""
+"""Holds every sweep of one home, open or stored. The server makes one `Farm` and asks it."""
 
 from __future__ import annotations
 
@@ -23,8 +23,8 @@ from .sweeps.stored_sweeps import StoredSweeps
 from .views import cluster_views
 from .views.sweep_views import sweep_view
 
-_RECENT = 12
-_FORGOTTEN = 24 * 3600
+_RECENT = 12  # the sweeps that the overview shows, beside those that are not over
+_FORGOTTEN = 24 * 3600  # a sweep that was interrupted longer ago waits to be resumed
 
 
 class Farm:
@@ -35,6 +35,7 @@ class Farm:
         self.stored = StoredSweeps(home, writable=lease is not None)
         self._runner = None if lease is None else Runner(home, lease, self.stored)
         self.profiles = Profiles(profiles, self._runner.sweeps.engine.pools if self._runner else {})
+        self._open = self._runner.sweeps.entries if self._runner else {}
         self._loading = asyncio.Lock()
 
     @property
@@ -54,16 +55,14 @@ class Farm:
     async def start(self) -> None:
         """Take up the clusters and sweeps that the last owner left."""
         if self._runner is not None:
-            for cluster in self._runner.clusters.recorded():
-                controller = (
-                    None if cluster.stopping else self._runner.controller_for(cluster.profile)
-                )
-                if controller is None or controller.cluster is not None:
-                    self._runner.clusters.stop(cluster)
+            runner = self._runner
+            for cluster in runner.clusters.recorded():
+                if cluster.stopping or runner.controller_for(cluster.profile).cluster:
+                    runner.clusters.stop(cluster)
                 else:
-                    controller.adopt(cluster)
+                    runner.controller_for(cluster.profile).adopt(cluster)
             await self._scan(fresh=True)
-            self._runner.start()
+            runner.start()
             await asyncio.to_thread(self.home.tidy)
 
     async def close(self) -> None:
@@ -71,12 +70,12 @@ class Farm:
             await self._runner.close()
 
     async def entry(self, name: str) -> OpenSweep:
-        """A sweep by its name. One that was interrupted goes on from here."""
-        if self._runner is not None and name in self._runner.sweeps.entries:
-            return self._runner.sweeps.entries[name]
+        """Find a sweep by its name. If it was interrupted, open it so that it goes on."""
+        if name in self._open:
+            return self._open[name]
         async with self._loading:
-            if self._runner is not None and name in self._runner.sweeps.entries:
-                return self._runner.sweeps.entries[name]
+            if name in self._open:
+                return self._open[name]
             entry = await self.stored.load(name)
             if self._runner is not None and not entry.sweep.settled:
                 self._resume_interrupted(entry)
@@ -97,7 +96,7 @@ class Farm:
 
     def view(self, entry: OpenSweep) -> SweepView:
         name = entry.sweep.name
-        if self._runner is None or name not in self._runner.sweeps.entries:
+        if self._runner is None or name not in self._open:
             return sweep_view(entry)
         view = sweep_view(entry, cluster_views.waiting_for(self._runner, name))
         if view.state == "running" and self._runner.sweeps.trouble:
@@ -105,10 +104,9 @@ class Farm:
         return view
 
     async def sweeps(self, fresh: bool = True) -> list[SweepView]:
-        """All of them, newest first."""
+        """List all sweeps, newest first."""
         await self._scan(fresh)
-        entries = self._runner.sweeps.entries if self._runner else {}
-        views = {**self.stored.views, **{name: self.view(e) for name, e in entries.items()}}
+        views = {**self.stored.views, **{name: self.view(e) for name, e in self._open.items()}}
         return sorted(views.values(), key=lambda view: -view.created)
 
     async def detail(self, name: str) -> SweepDetail:
@@ -141,11 +139,10 @@ class Farm:
         )
 
     async def _scan(self, fresh: bool) -> None:
-        running = set(self._runner.sweeps.entries) if self._runner else set()
-        for name in await self.stored.scan(running, fresh):
+        for name in await self.stored.scan(set(self._open), fresh):
             try:
                 entry = await self.entry(name)
-                if self._runner is not None and name not in self._runner.sweeps.entries:
+                if self._runner is not None and name not in self._open:
                     self._runner.sweeps.lease.check()
                     entry.folder.save_status(sweep_view(entry))
             except (GpuFarmError, OSError) as error:

@@ -1,4 +1,4 @@
-"""The profiles that a server knows, and checking that a sweep fits one."""
+"""Picks profiles by name, and checks that a sweep fits one."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ class Profiles:
         return profiles[name or next(iter(profiles))]
 
     def refreshed(self, stored: Profile) -> Profile:
-        """A sweep's profile with what has been corrected in the settings since its launch."""
+        """Update a sweep's profile with what was corrected in the settings since its launch."""
         with contextlib.suppress(GpuFarmError):
             current = self.known().get(stored.name)
             if current is not None and current.backend == stored.backend:
@@ -55,7 +55,7 @@ class Profiles:
         return next(n for i in itertools.count(1) if (n := f"{base.name}-custom-{i}") not in taken)
 
     async def sized(self, profile: Profile) -> Profile:
-        """With the devices of this machine counted, once. A gateway is not asked."""
+        """Count the devices of a profile on this machine, once. Other backends are not asked."""
         if profile.traits.single_host and profile.name not in self._sized:
             self._sized[profile.name] = profile
             with contextlib.suppress(GpuFarmError):
@@ -75,7 +75,7 @@ class Profiles:
 
 @contextlib.asynccontextmanager
 async def asking(profile: Profile) -> AsyncIterator[Backend]:
-    """A backend for a question that a user waits on, so that its trouble is a refusal."""
+    """Open a backend for a question that a user waits on. Its errors become refusals."""
     backend = backend_for(profile)
     try:
         yield backend

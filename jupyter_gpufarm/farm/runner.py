@@ -1,4 +1,4 @@
-"""The working half of a farm: the open sweeps, and a controller for each pool that they need."""
+"""Runs the open sweeps, with a controller for each pool that they need."""
 
 from __future__ import annotations
 
@@ -26,6 +26,8 @@ _TICK = 0.2
 
 
 class Runner:
+    """The part of a `Farm` that only the owner of the home has. Nothing below it calls it."""
+
     def __init__(self, home: Home, lease: Lease, stored: StoredSweeps) -> None:
         self.sweeps = OpenSweeps(lease)
         self.clusters = Clusters(home, lease)
@@ -37,7 +39,7 @@ class Runner:
         self._started = asyncio.Event()
 
     def start(self) -> None:
-        """Let the controllers work. Until now, they could not know who needs their clusters."""
+        """Let the controllers work, now that every sweep which needs their clusters is open."""
         self._started.set()
 
     @property
@@ -45,12 +47,12 @@ class Runner:
         return self._started.is_set()
 
     def controller_for(self, profile: Profile) -> Controller:
-        """A changed profile is another pool, so running trials keep the one that they had."""
+        """Find or start a profile's pool. An edited profile gets another, so trials run on."""
         key = hashlib.sha256(canonical(profile.model_dump()).encode()).hexdigest()[:12]
         if key not in self.controllers:
             self.sweeps.engine.add_pool(key, profile)
             self.controllers[key] = Controller(key, self.sweeps, self.clusters)
-            self._tasks[key] = asyncio.create_task(self._keep(self.controllers[key]))
+            self._tasks[key] = asyncio.create_task(self._tend(self.controllers[key]))
         return self.controllers[key]
 
     def controller_of(self, name: str) -> Controller:
@@ -74,7 +76,7 @@ class Runner:
         controller.advance()
 
     def close_sweep(self, name: str) -> None:
-        """Hand a settled sweep back to the stored."""
+        """Take a settled sweep from the engine, and hand it to `StoredSweeps`."""
         entry = self.sweeps.entries[name]
         if not entry.gone:
             if entry.idle_seconds:
@@ -103,9 +105,9 @@ class Runner:
                 self.accounts.write(controller)
                 self.sweeps.commit()
             await controller.close()
-        await self.clusters.close(patience=10)
+        await self.clusters.close(timeout=10)
 
-    async def _keep(self, controller: Controller) -> None:
+    async def _tend(self, controller: Controller) -> None:
         await self._started.wait()
         while controller.is_needed:
             try:

@@ -1,9 +1,13 @@
-"""Charging the time in which a cluster's GPUs start or stand idle to those it is held for."""
+"""Charges the time in which a cluster's GPUs start or stand idle to the sweeps that hold it."""
 
 from __future__ import annotations
 
+import logging
 import time
 from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel
 
 from ..core import messages as m
 from ..core import records
@@ -11,34 +15,78 @@ from ..core.scheduling.metering import LONGEST_START, idle_while_away
 from ..core.scheduling.pool import Pool, Worker
 from ..core.sweep import WHOLE
 from ..remote import walltime
-from ..spec.api.usage_models import OtherUsage
+from ..spec.api.usage_models import OtherUsage, total
 from ..spec.api.views import SweepView, Usage
+from ..store.durable_writes import replace_text
 from ..store.home import Home
 from .cluster.controller import Controller
-from .other_usage import Reading, Spending
 from .sweeps.open_sweep import OpenSweep
 from .sweeps.open_sweeps import OpenSweeps
 
+log = logging.getLogger(__name__)
+_FILE = ".farm/usage.json"
 _WRITE_PERIOD = 60.0
+
+
+class Reading(BaseModel):
+    """The workers that a pool had at the time up to which it is charged."""
+
+    at: float
+    workers: dict[str, int]  # the GPUs of each
+
+
+class Spending(BaseModel):
+    """`usage.json`: time that belongs to no stored sweep, and how far each pool is charged."""
+
+    other: list[OtherUsage] = []
+    readings: dict[str, Reading] = {}  # by pool
+
+    @classmethod
+    def load(cls, home: Path) -> Spending:
+        try:
+            return cls.model_validate_json((home / _FILE).read_bytes())
+        except FileNotFoundError:
+            return cls()
+        except (OSError, ValueError) as error:
+            log.warning("%s cannot be read, so its hours are left out: %r", home / _FILE, error)
+            return cls()
+
+    def add(self, more: OtherUsage) -> None:
+        for line in self.other:
+            if (line.what, line.profile, line.kind) == (more.what, more.profile, more.kind):
+                line.usage = total([line.usage, more.usage])
+                return
+        self.other.append(more)
+
+    def save(self, home: Path) -> None:
+        """Write the file if the disk allows. Clusters must be tended anyway, so don't raise."""
+        try:
+            replace_text(home / _FILE, self.model_dump_json())
+        except OSError as error:
+            log.info("Cannot write %s: %s", home / _FILE, error)
 
 
 @dataclass
 class _Meter:
-    reading: Reading  # all time up to this has been charged
-    watching: bool = False  # whether the cluster has been on the line since
+    """The newest reading of a pool, which may not be saved yet."""
+
+    reading: Reading
+    watching: bool = False  # whether the cluster has been connected ever since
     asked_at: float | None = None
 
 
 class Accounts:
-    def __init__(self, home: Home, ledger: OpenSweeps) -> None:
-        self._home, self._ledger = home, ledger
+    """Owns the meter of each pool. The runner has it charge them on every tick."""
+
+    def __init__(self, home: Home, sweeps: OpenSweeps) -> None:
+        self._home, self._sweeps = home, sweeps
         self.spending = Spending.load(home.path)
         self._meters = {key: _Meter(reading) for key, reading in self.spending.readings.items()}
 
     def charge(self, controller: Controller) -> None:
         """Account for the time since the last call."""
         now, pool = time.time(), controller.pool
-        controller.devices.mark_busy(self._ledger.engine.bookings)
+        controller.devices.mark_busy(self._sweeps.engine.bookings)
         is_known = controller.connected or controller.cluster is None
         if pool.profile.traits.holds_idle_devices and is_known:
             self._share(pool, self._read_meter(controller, now))
@@ -48,7 +96,7 @@ class Accounts:
             overdue = saved is not None and meter.reading.at - saved.at > _WRITE_PERIOD
             if overdue or workers != (saved.workers if saved else {}):
                 self.write(controller)
-        for entry in (self._ledger.entries[name] for name in pool.sweeps):
+        for entry in (self._sweeps.entries[name] for name in pool.sweeps):
             if controller.connected:
                 entry.watched = now
             # Written even when it is 0: the last record tells a later server when this one died.
@@ -56,10 +104,10 @@ class Accounts:
                 self.write(controller)
 
     def write(self, controller: Controller) -> None:
-        """The sweeps' shares and the meter together, so that a later server goes on from here."""
-        self._ledger.lease.check()
+        """Save the sweeps' shares and the meter together, so that a later server can go on."""
+        self._sweeps.lease.check()
         for name in controller.pool.sweeps:
-            self.settle(self._ledger.entries[name])
+            self.settle(self._sweeps.entries[name])
         if meter := self._meters.get(controller.key):
             self.spending.readings[controller.key] = meter.reading
             if not meter.reading.workers:
@@ -69,7 +117,7 @@ class Accounts:
     def settle(self, entry: OpenSweep) -> None:
         record = records.Idle(type="idle", seconds=round(entry.idle_seconds, 3))
         entry.idle_seconds = 0.0
-        self._ledger.handle(m.Remember(entry.sweep.name, record))
+        self._sweeps.handle(m.Remember(entry.sweep.name, record))
 
     def keep_deleted(self, view: SweepView) -> None:
         if view.usage.held_hours:
@@ -78,14 +126,13 @@ class Accounts:
             self.spending.save(self._home.path)
 
     def _read_meter(self, controller: Controller, now: float) -> float:
-        """The GPU-seconds since the last reading that no trial has had."""
+        """Take a new reading, and return the GPU-seconds since the last that no trial has used."""
         pool = controller.pool
         meter = self._meters.setdefault(controller.key, _Meter(Reading(at=now, workers={})))
         last = meter.reading
         if meter.watching and controller.connected:
-            idle = max(0.0, len(controller.devices) - pool.booked() / WHOLE) * max(
-                0.0, now - last.at
-            )
+            unused = max(0.0, len(controller.devices) - pool.booked() / WHOLE)
+            idle = unused * max(0.0, now - last.at)
         else:
             idle = idle_while_away(pool, last.workers, last.at, now) if last.workers else 0.0
         for worker in pool.workers.values():
@@ -96,11 +143,11 @@ class Accounts:
         return idle
 
     def _share(self, pool: Pool, seconds: float) -> None:
-        """Between the sweeps at work. If none is, the last ones bear it, or else the user."""
+        """Split idle time between the sweeps at work, else the last ones, else charge no sweep."""
         names = [name for name, sweep in pool.sweeps.items() if not sweep.settled]
         names = names or ([] if pool.idle_limit else list(pool.sweeps))
         for name in names:
-            self._ledger.entries[name].idle_seconds += seconds / len(names)
+            self._sweeps.entries[name].idle_seconds += seconds / len(names)
         if seconds and not names:
             profile, hours = pool.profile, seconds / 3600
             cost = profile.price_per_gpu_hour and hours * profile.price_per_gpu_hour
@@ -111,7 +158,7 @@ class Accounts:
 
 
 def _start_up(pool: Pool, worker: Worker, waited: float) -> float:
-    """How much of the wait for a worker was paid for. A batch job's time in the queue is not."""
+    """Tell how much of the wait for a worker was paid for. Time in a batch queue is not."""
     if pool.profile.traits.has_queue:
         length = walltime.seconds(str(pool.profile.options.get("walltime", ""))) or 0
         waited = min(waited, length - worker.lifetime)

@@ -15,7 +15,7 @@ from ..farm.cluster import reservations
 from ..farm.commands import Commands, Verb
 from ..farm.doctor.checkups import Checkups
 from ..farm.farm import Farm
-from ..farm.other_usage import Spending
+from ..farm.usage_accounts import Spending
 from ..farm.views import plan
 from ..owner import API
 from ..spec.api.checkup_models import CheckupRequest

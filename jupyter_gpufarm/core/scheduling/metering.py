@@ -1,4 +1,4 @@
-"""The time for which a cluster's GPUs were held and ran no trial, where nobody could watch it."""
+"""Works out how long a cluster's GPUs stood idle while no server was connected."""
 
 from __future__ import annotations
 
@@ -12,10 +12,10 @@ LONGEST_START = 600.0  # to boot a node and pull an image; a longer wait was one
 
 
 def idle_while_away(pool: Pool, workers: Mapping[str, int], since: float, now: float) -> float:
-    """In GPU-seconds. `workers` gives the GPUs of those that there were at `since`.
+    """Count the idle GPU-seconds. `workers` has the GPUs of each that there was at `since`.
 
-    A worker that has gone meanwhile was let go as the relay does it: once the server had been
-    silent for `orphan_after`, and its last trial had ended.
+    For a worker that has gone, assume that the relay released it: after `orphan_after` without
+    the server, or at the end of its last trial if that is later.
     """
     grace = since + pool.profile.orphan_after
     until = {worker: now if worker in pool.workers else min(now, grace) for worker in workers}
@@ -29,7 +29,7 @@ def idle_while_away(pool: Pool, workers: Mapping[str, int], since: float, now: f
 
 
 def _attempts(pool: Pool, now: float) -> Iterator[tuple[Placement, float, float]]:
-    """Where each ran, the part of each device that it had, and when it ended."""
+    """Yield where each attempt ran, its share of each device, and when it ended."""
     for sweep in pool.sweeps.values():
         share = sweep.share / WHOLE
         for trial in sweep.trials.values():

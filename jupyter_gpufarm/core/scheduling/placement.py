@@ -1,9 +1,9 @@
-"""Which trial goes to which devices next."""
+"""Chooses the next trial and its devices, for the engine's `Dispatch`."""
 
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..sweep import WHOLE, Sweep
 from ..trial import Trial
@@ -13,8 +13,9 @@ Bookings = Counter[str]  # the booked parts of each device, over all pools
 Split = dict[str, list[str]]  # the devices of a trial, by worker
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(NamedTuple):
+    """A trial, and the free devices that it is to get."""
+
     sweep: Sweep
     trial: Trial
     split: Split
@@ -26,12 +27,12 @@ def choose(pool: Pool, bookings: Bookings, now: float) -> Choice | None:
         return None
     # Busy workers first, so that the others stay idle and can be given back.
     roomy.sort(key=lambda worker: -worker.load)
-    room = pool.profile.max_gpus * WHOLE - pool.booked() if pool.profile.max_gpus else None
+    room = pool.room()
     kept: set[str] = set()  # the workers that a sweep earlier in turn waits for
     for sweep in pool.in_turn():
         trial = sweep.next_trial()
         assert trial is not None
-        allowed = room is None or sweep.parts <= room
+        allowed = sweep.parts <= room
         hosts = [w for w in roomy if allowed and w.id not in kept and w.lasts_for(sweep, now)]
         if split := (_spread if sweep.spans_workers else _fit)(sweep, hosts, bookings):
             return Choice(sweep, trial, split)
@@ -51,7 +52,7 @@ def _fit(sweep: Sweep, workers: list[Worker], bookings: Bookings) -> Split | Non
 
 
 def _spread(sweep: Sweep, workers: list[Worker], bookings: Bookings) -> Split | None:
-    """Over the fewest workers, all or nothing. It holds none meanwhile, so none can deadlock."""
+    """Spread a trial over the fewest workers. Give it all devices or none, to avoid deadlock."""
     free: Split = {}
     seen: set[str] = set()  # two workers of one machine may show the same device
     for worker in workers:
@@ -62,7 +63,7 @@ def _spread(sweep: Sweep, workers: list[Worker], bookings: Bookings) -> Split | 
         return None
     while missing:
         enough = [name for name in free if len(free[name]) >= missing]
-        # The last part goes where it leaves least over.
+        # Take the largest workers first, and for the last part the smallest that is enough.
         name = (min if enough else max)(enough or list(free), key=lambda name: len(free[name]))
         split[name] = free.pop(name)[:missing]
         missing -= len(split[name])
@@ -70,8 +71,8 @@ def _spread(sweep: Sweep, workers: list[Worker], bookings: Bookings) -> Split | 
 
 
 def _awaited(sweep: Sweep, workers: list[Worker], bookings: Bookings, now: float) -> list[Worker]:
-    """The workers that nobody else may fill until the next trial of `sweep` has its place."""
-    if sweep.spans_workers:  # those with too little time too: once idle, they are replaced
+    """List the workers that no other sweep may fill until the next trial of `sweep` is placed."""
+    if sweep.spans_workers:  # include those with little time left: once idle, they are replaced
         ours = {device for worker in workers for device in worker.ours()}
         return workers if len(ours) >= sweep.devices_per_trial else []
     workers = [worker for worker in workers if worker.lasts_for(sweep, now)]
@@ -81,7 +82,7 @@ def _awaited(sweep: Sweep, workers: list[Worker], bookings: Bookings, now: float
 
 
 def _free(worker: Worker, sweep: Sweep, bookings: Bookings) -> list[str]:
-    """The devices with room for a trial, the fullest first."""
+    """List the devices with room for a trial, the fullest first."""
     most = WHOLE - sweep.share
     free = [device for device in worker.ours() if bookings[device] <= most]
     return sorted(free, key=lambda device: -bookings[device])

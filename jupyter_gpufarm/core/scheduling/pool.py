@@ -8,14 +8,16 @@ from dataclasses import dataclass, field
 from ...spec.profile import DEFAULT_MAX_GPUS, Profile
 from ..sweep import WHOLE, Sweep
 
-_LONGER = 1.1  # than the longest attempt so far, which the next may be
+_MARGIN = 1.1  # the next attempt may take this many times the longest so far
 _START_AND_END = 15.0  # seconds
-_NEW = 0.9  # of its lifetime is left
-_WORTH_STARTING = 0.5  # the same, for a trial that can go on elsewhere
+_AS_NEW = 0.9  # a worker with this share of its lifetime left takes any trial
+_AS_NEW_WITH_CHECKPOINTS = 0.5  # the same, for a trial that can go on elsewhere
 
 
 @dataclass
 class Worker:
+    """A Dask worker, as placement and scaling see it."""
+
     id: str
     devices: list[str]  # those that can take a trial
     idle_since: float
@@ -34,14 +36,16 @@ class Worker:
         return [device for device in self.devices if device not in self.taken]
 
     def lasts_for(self, sweep: Sweep, now: float) -> bool:
-        """Whether a trial would end in time here. A new worker is as good as any can be."""
-        needed = sweep.longest * _LONGER + _START_AND_END
-        enough = self.lifetime * (_WORTH_STARTING if sweep.saves_checkpoints else _NEW)
+        """Tell whether a trial would end in time here, or else no new worker would do better."""
+        needed = sweep.longest * _MARGIN + _START_AND_END
+        enough = self.lifetime * (_AS_NEW_WITH_CHECKPOINTS if sweep.saves_checkpoints else _AS_NEW)
         return self.expires - now >= min(needed, enough)
 
 
 @dataclass
 class Pool:
+    """The state of one profile's cluster. Only the engine changes it; the farm reads it."""
+
     profile: Profile
     sweeps: dict[str, Sweep] = field(default_factory=dict)
     served: dict[str, int] = field(default_factory=dict)  # the turn at which each last got a device
@@ -52,7 +56,7 @@ class Pool:
     problem: str | None = None  # of the last worker that could not be used
     asked_at: float | None = None  # since when workers are awaited
     empty_since: float | None = None  # since when work has waited with too few workers to start
-    stranded: float = 0  # for how long workers have stood idle as only a part of a trial's
+    stranded: float = 0  # the seconds that workers stood idle, waiting for the rest of a trial's
     decided_at: float | None = None
     unneeded_since: float | None = None
     reserved: int = 0  # workers that the user wants whatever the queue needs,
@@ -68,17 +72,21 @@ class Pool:
         return [worker for worker in self.workers.values() if worker.usable]
 
     def in_turn(self) -> list[Sweep]:
-        """The sweeps that may start a trial: first what holds least, or has waited longest."""
-        able = [
-            sweep
-            for sweep in self.sweeps.values()
-            if sweep.next_trial() is not None
-            and (len(sweep.running) + 1) * sweep.parts <= self.limit(sweep)
-        ]
+        """List the sweeps that may start a trial: first those that hold least or waited longest."""
+        able = filter(self.may_grow, self.sweeps.values())
         return sorted(able, key=lambda s: (len(s.running) * s.parts, self.served.get(s.name, -1)))
 
+    def may_grow(self, sweep: Sweep) -> bool:
+        """Tell whether a sweep has a trial to start, and would stay within its own limit."""
+        parts = (len(sweep.running) + 1) * sweep.parts
+        return sweep.next_trial() is not None and parts <= self.limit(sweep)
+
+    def room(self) -> float:
+        """Count the parts of devices that the profile's `max_gpus` still allows."""
+        return self.profile.max_gpus * WHOLE - self.booked() if self.profile.max_gpus else math.inf
+
     def fits(self, sweep: Sweep) -> bool:
-        """Whether the workers that are here could hold a trial of it, once they are idle."""
+        """Tell whether the present workers could hold a trial of `sweep`, once they are idle."""
         workers = (worker for worker in self.workers.values() if not worker.leaving)
         if sweep.spans_workers:
             return len({d for w in workers for d in w.devices}) >= sweep.devices_per_trial
@@ -89,7 +97,7 @@ class Pool:
         return max(self.most_devices(sweep.spec.options.max_gpus) * WHOLE, sweep.parts)
 
     def most_devices(self, max_gpus: int | None) -> int:
-        """What a sweep with this `max_gpus` may hold."""
+        """The most devices that a sweep with this `max_gpus` may hold."""
         slots, limits = self.profile.slots, [max_gpus, self.profile.max_gpus]
         limits.append(slots if self.profile.traits.single_host else None)
         return min(filter(None, limits), default=max(DEFAULT_MAX_GPUS, slots))

@@ -1,4 +1,4 @@
-"""How many workers a pool should have, and when to give up on getting them."""
+"""Decides how many workers a pool should have, and when to give up on getting them."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ class Resize:
 
 @dataclass(frozen=True)
 class Stop:
-    pass
+    """Stop the cluster."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ Step = Resize | Stop | GiveUp
 
 
 def wanted(pool: Pool) -> int:
-    """The workers that the running and queued trials can keep busy, or that are reserved."""
+    """Count the workers that the running and queued trials can keep busy, or that are reserved."""
     slots = pool.profile.slots
     workers = sum(_trials_at_once(pool, s) / _per_worker(s, slots) for s in pool.sweeps.values())
     if any(sweep.spans_workers and not sweep.settled for sweep in pool.sweeps.values()):
@@ -60,7 +60,7 @@ def _trials_at_once(pool: Pool, sweep: Sweep) -> int:
 
 
 def decide(pool: Pool, now: float, connected: bool) -> Step | None:
-    """The next step for the cluster of `pool`. It notes on the pool what it has asked for."""
+    """Choose the next step for the cluster, and note on `pool` what has been asked for."""
     _expire_reservation(pool, now)
     need, usable = wanted(pool), pool.usable()
     pool.unneeded_since = None if need else _since(pool.unneeded_since, now)
@@ -68,10 +68,10 @@ def decide(pool: Pool, now: float, connected: bool) -> Step | None:
     pool.empty_since = _since(pool.empty_since, now) if short else None
     _count_stranded(pool, now)
     if pool.unneeded_since is not None:
-        # A request that is still open could bring a worker at any time, so that can't wait.
+        # Don't linger while a request is open: it could bring another worker at any time.
         over = now - pool.unneeded_since >= pool.linger
         return Stop() if over or not usable or len(usable) < pool.requested else None
-    if refusal := _hopeless(pool, need, now):
+    if refusal := _reason_to_give_up(pool, need, now):
         return refusal
     step = (_release(pool, need, now) or _grow(pool, need)) if connected else None
     if step is not None:
@@ -111,7 +111,8 @@ def _release(pool: Pool, need: int, now: float) -> Resize | None:
     ending = {w.id for first in pool.in_turn()[:1] for w in idle if not w.lasts_for(first, now)}
     if broken := [worker for worker in idle if not worker.devices or worker.id in ending]:
         count = max(0, pool.requested - len(broken))
-        # One that lost its GPU or its time is replaced. One that came with no GPU would again.
+        # Replace a worker that has lost its GPU or is short of time, but not one that started
+        # without a GPU: its replacement would have none either.
         if problem := next((worker.problem for worker in broken if worker.problem), None):
             pool.problem, pool.ceiling = problem, count
         return Resize(count, tuple(worker.id for worker in broken))
@@ -135,7 +136,7 @@ def _grow(pool: Pool, need: int) -> Resize | None:
     return Resize(count) if count > pool.requested and not request_open and not leaving else None
 
 
-def _hopeless(pool: Pool, need: int, now: float) -> GiveUp | None:
+def _reason_to_give_up(pool: Pool, need: int, now: float) -> GiveUp | None:
     unfit = [sweep for sweep in _waiting(pool) if not pool.fits(sweep)]
     names = tuple(sweep.name for sweep in unfit)
     usable = pool.usable()
@@ -164,7 +165,7 @@ def _too_few(pool: Pool, sweeps: tuple[str, ...], gpus: str) -> GiveUp:
 
 
 def shortfall(pool: Pool, now: float) -> str:
-    """How the wait for workers is going, with likely causes once it has been long."""
+    """Tell how the wait for workers is going, with likely causes once it has been long."""
     waited = now - min(_since(pool.asked_at, now), _since(pool.empty_since, now))
     span = f"{waited // 60:.0f} min" if waited >= 60 else f"{waited:.0f} s"
     text = f"{len(pool.usable())} of {pool.requested or wanted(pool)} workers after {span}."

@@ -1,13 +1,12 @@
-"""The record of the clusters that this home has started, and seeing each of them stop."""
+"""Records the clusters that this home has started, and makes sure that each of them stops."""
 
 from __future__ import annotations
 
 import asyncio
-import dataclasses
-import json
 import logging
 import re
-from dataclasses import dataclass
+
+from pydantic import BaseModel
 
 from ...backends.base import BackendError, Handle
 from ...backends.choice import backend_for
@@ -19,8 +18,9 @@ from ...store.lease import Lease, LeaseLost
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Cluster:
+class Cluster(BaseModel):
+    """What a later server needs to find a cluster again."""
+
     profile: Profile
     handle: Handle
     stopping: bool = False
@@ -31,6 +31,8 @@ class Cluster:
 
 
 class Clusters:
+    """Owns the records, and the tasks that stop clusters. Controllers call it."""
+
     def __init__(self, home: Home, lease: Lease) -> None:
         self.stopping: dict[str, Cluster] = {}
         self.trouble: dict[str, str] = {}  # why one has not stopped yet
@@ -41,10 +43,8 @@ class Clusters:
         clusters = []
         for path in self._home.clusters():
             try:
-                record = json.loads(path.read_bytes())
-                profile = Profile.model_validate(record["profile"])
-                clusters.append(Cluster(profile, record["handle"], record["stopping"]))
-            except (OSError, ValueError, LookupError, TypeError) as error:
+                clusters.append(Cluster.model_validate_json(path.read_bytes()))
+            except (OSError, ValueError) as error:
                 log.error(
                     "%s is damaged, so its cluster is left to stop by itself: %r", path, error
                 )
@@ -52,23 +52,22 @@ class Clusters:
 
     def record(self, cluster: Cluster) -> None:
         self._lease.check()
-        record = {**vars(cluster), "profile": cluster.profile.model_dump()}
-        self._home.record_cluster(_file_name(cluster), record)
+        self._home.record_cluster(_file_name(cluster), cluster.model_dump())
 
     def stop(self, cluster: Cluster) -> None:
         """Stop it, however many tries that takes. A later server goes on trying."""
         self.stopping[cluster.id] = cluster
         try:
-            self.record(dataclasses.replace(cluster, stopping=True))
+            self.record(cluster.model_copy(update={"stopping": True}))
         except OSError as error:  # a full disk is no reason to keep GPUs
             log.warning("Cannot record that %s is stopping: %s", cluster.id, error)
         task = asyncio.create_task(self._stop(cluster))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
-    async def close(self, patience: float) -> None:
+    async def close(self, timeout: float) -> None:
         if self._tasks:
-            await asyncio.wait(self._tasks, timeout=patience)
+            await asyncio.wait(self._tasks, timeout=timeout)
         for task in self._tasks:
             task.cancel()
 

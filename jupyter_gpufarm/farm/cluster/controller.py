@@ -64,7 +64,7 @@ class Controller:
         """Submit a cluster if there is none, and record it. No worker is asked for before that."""
         async with self._submitting:
             if self.cluster is None:
-                cluster = Cluster(self.pool.profile, await self._backend.submit())
+                cluster = Cluster(profile=self.pool.profile, handle=await self._backend.submit())
                 try:
                     self._clusters.record(cluster)
                 except BaseException:

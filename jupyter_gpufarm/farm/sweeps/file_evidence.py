@@ -1,6 +1,6 @@
-"""Judging the files that a trial missed or wrote elsewhere, by what the launching machine has.
+"""Judges the files that a trial missed or wrote elsewhere, by what the launching machine has.
 
-The server runs on that machine. `intake` calls this for the few paths of each ended attempt.
+The server runs on that machine. `EventStore` calls this for the few paths of each ended attempt.
 """
 
 from __future__ import annotations
@@ -86,7 +86,7 @@ def _has_content(path: Path) -> bool:
 
 
 def _is_users(name: str, root: Path) -> bool:
-    """Not one of the hidden files and caches that libraries look for, and do without."""
+    """Tell the user's files from the hidden ones and caches that libraries look for in vain."""
     inner = name.removeprefix(f"{root}/")
     is_hidden = re.search(r"(^|/)(\.[^./]|__pycache__|site-packages)", inner)
     is_hidden = is_hidden or re.search(_PROJECT_FILE, inner)

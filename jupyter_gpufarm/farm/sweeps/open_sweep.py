@@ -1,4 +1,4 @@
-"""A sweep in the server's memory: its state, its folder, and what is never written down."""
+"""One sweep in the server's memory."""
 
 from __future__ import annotations
 
@@ -15,13 +15,15 @@ from ...store.sweep_folder import SweepFolder
 
 @dataclass
 class OpenSweep:
+    """A sweep's state, its folder, and what is never written down."""
+
     sweep: Sweep
     folder: SweepFolder
     secrets: dict[str, str] = field(default_factory=dict)
     unwritten: list[Record] = field(default_factory=list)
     idle_seconds: float = 0.0  # not yet in the journal
     gone: bool = False  # its folder was deleted or renamed, so nothing more is written
-    watched: float = 0.0  # when this server last had its cluster on the line
+    watched: float = 0.0  # when this server was last connected to its cluster
     progress: dict[str, str] = field(default_factory=dict)  # the last report of running trials
     stalled: dict[str, float] = field(default_factory=dict)  # for how long, by trial
     findings: tuple[int, list[Note], list[Failure]] | None = None  # by `results_version`
@@ -43,6 +45,6 @@ class OpenSweep:
         return f"{spec.storage}/{trial}".rstrip("/") if spec.storage else None
 
     def key(self, trial: Trial) -> str:
-        """What agents call the newest attempt. The time tells it from one of a deleted namesake."""
+        """Name the newest attempt for agents. The time tells it from a deleted sweep's."""
         assert trial.placement is not None
         return f"{self.sweep.name}/{trial.id}/{trial.attempt}/{trial.placement.started}"

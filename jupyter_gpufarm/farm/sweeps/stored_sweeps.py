@@ -1,4 +1,4 @@
-"""The sweeps on disk that the engine does not have. They are read when someone asks."""
+"""Reads the sweeps on disk that the engine does not have, when `Farm` asks for them."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _RESCAN = 5.0
 
 
 class StoredSweeps:
-    """If another server writes the home, nothing that is read may be kept: `writable` is false."""
+    """Caches their views and the last few loaded, unless another server writes the home."""
 
     def __init__(self, home: Home, writable: bool) -> None:
         self.views: dict[str, SweepView] = {}
@@ -50,7 +50,7 @@ class StoredSweeps:
         self.unreadable.pop(name, None)
 
     async def scan(self, skip: set[str], fresh: bool) -> list[str]:
-        """Notice folders that came or went. Gives those whose journal must be read."""
+        """Notice folders that came or went. Return those whose journal must be read."""
         if not fresh and time.monotonic() - self._scanned < _RESCAN:
             return []
         self._scanned = time.monotonic()

@@ -1,4 +1,4 @@
-"""The attempts of a sweep, as the view draws them. These read files, so they run in a thread."""
+"""Describes attempts for the timeline and a trial's page. These read files: use a thread."""
 
 from __future__ import annotations
 
@@ -81,7 +81,7 @@ def _span(entry: OpenSweep, trial: Trial, place: Placement, ending: End | None) 
 
 @functools.lru_cache(maxsize=4 * _SPANS)
 def _shades(folder: SweepFolder, trial: str, attempt: int, started: float) -> list[float | None]:
-    """`started` only keeps apart the attempts of a sweep and of its deleted namesake."""
+    """Average an attempt's GPU use. `started` keeps a deleted sweep's values from being reused."""
     rows = sorted(folder.trial(trial).rows(attempt, "gpu"), key=lambda row: row[0])
     means = drawing.averages([row[2] for row in rows], _SHADES)
     return [None if mean is None else round(mean) for mean in means]

@@ -1,4 +1,4 @@
-"""What the sweep view draws. These read files, so callers run them in a thread."""
+"""Gathers what the sweep view draws. These read files, so callers run them in a thread."""
 
 from __future__ import annotations
 
@@ -25,6 +25,8 @@ _TESTS = 100  # the rows of a ranking that keep their p-value
 
 
 class _Names(NamedTuple):
+    """The parameters that vary, and each configuration's values and label as text."""
+
     parameters: list[str]
     values: list[list[str | None]]
     labels: list[str]
@@ -61,7 +63,7 @@ def matrix(entry: OpenSweep) -> Matrix:
 
 
 def ranking(entry: OpenSweep, metric: str, maximize: bool) -> Leaderboard:
-    """A leaderboard without what the matrix has, or what would change in every row at once."""
+    """Rank for the view. To keep updates small, leave out the params and most p-values."""
     check_metric(entry.sweep, metric)
     board = leaderboard(entry.sweep, metric, maximize=maximize)
     ranks = [
@@ -89,7 +91,7 @@ def curves(entry: OpenSweep, metric: str, configs: list[int], with_seeds: bool) 
 
 
 def _names(sweep: Sweep, count: int) -> _Names:
-    """Of the first `count` configurations. They are slow to spell, and seldom change."""
+    """Format the first `count` configurations. That is slow, so keep it until there are more."""
     known = _named.get(sweep)
     if known is None or len(known.labels) != count:
         shown = [{name: show(v) for name, v in config.items()} for config in sweep.configs[:count]]

@@ -1,30 +1,29 @@
-"""The clusters and devices of a farm as the API shows them."""
+"""Describes the clusters and devices of a farm, as the API shows them."""
 
 from __future__ import annotations
 
-import math
 import time
 from collections import defaultdict
 from typing import Any
 
 from ...core.scheduling import scaling
 from ...core.scheduling.pool import Pool
-from ...core.sweep import WHOLE, Sweep
+from ...core.sweep import WHOLE
 from ...spec.api.views import ClusterView, DeviceTrial, DeviceView
-from ..cluster.busy_gpus import in_use
 from ..cluster.cluster_records import Cluster
 from ..cluster.controller import Controller
 from ..runner import Runner
 from .sweep_views import on_device
 
 _RECENT = 120.0
+_MOST_NAMED = 3
 
 
 def waiting_for(runner: Runner, name: str) -> str | None:
-    """Why an open sweep is not going as fast as it could."""
+    """Tell why an open sweep is not going as fast as it could."""
     controller = runner.controller_of(name)
     sweep = controller.pool.sweeps[name]
-    reason = runner.sweeps.trouble or _delay(controller) or _neighbours(controller, sweep)
+    reason = runner.sweeps.trouble or _delay(controller) or _busy_gpus(controller, name)
     if reason is None and not sweep.running and controller.pool.usable():
         return "Waiting for its turn behind other trials."
     return reason if sweep.counts["queued"] or not controller.connected else runner.sweeps.trouble
@@ -33,11 +32,7 @@ def waiting_for(runner: Runner, name: str) -> str | None:
 def clusters(runner: Runner) -> list[ClusterView]:
     stopping, trouble = runner.clusters.stopping, runner.clusters.trouble
     return [
-        *(
-            cluster_view(controller)
-            for controller in runner.controllers.values()
-            if controller.cluster
-        ),
+        *(cluster_view(each) for each in runner.controllers.values() if each.cluster),
         *(_view(each, state="stopping", reason=trouble.get(each.id)) for each in stopping.values()),
     ]
 
@@ -78,12 +73,10 @@ def devices(runner: Runner) -> list[DeviceView]:
 
 
 def devices_of(runner: Runner, name: str) -> list[DeviceView]:
-    """Those that run the trials of a sweep, and those that it would use but for somebody else."""
-    controller = runner.controller_of(name) if name in runner.sweeps.entries else None
-    held_up = controller is not None and _neighbours(controller, controller.pool.sweeps[name])
-    awaited = (
-        {d for w in controller.pool.usable() for d in w.taken} if controller and held_up else ()
-    )
+    """List the devices that run a sweep's trials, and those that it waits for others to free."""
+    awaited: set[str] = set()
+    if name in runner.sweeps.entries and _busy_gpus(controller := runner.controller_of(name), name):
+        awaited = {device for worker in controller.pool.usable() for device in worker.taken}
     return [
         view
         for view in devices(runner)
@@ -92,7 +85,7 @@ def devices_of(runner: Runner, name: str) -> list[DeviceView]:
 
 
 def is_progressing(runner: Runner) -> bool:
-    """Whether a trial runs and has not stalled, or one has only just ended."""
+    """Tell whether a trial runs and has not stalled, or one has only just ended."""
     return time.time() - runner.sweeps.last_ended < _RECENT or any(
         runner.controller_of(name).connected and entry.sweep.running.keys() - entry.stalled.keys()
         for name, entry in runner.sweeps.entries.items()
@@ -106,11 +99,19 @@ def _delay(controller: Controller) -> str | None:
     return scaling.shortfall(pool, time.time()) if len(pool.usable()) < pool.requested else None
 
 
-def _neighbours(controller: Controller, sweep: Sweep) -> str | None:
-    pool, taken = controller.pool, controller.devices.taken()
-    room = pool.profile.max_gpus * WHOLE - pool.booked() if pool.profile.max_gpus else math.inf
-    may_grow = sweep.parts <= min(room, pool.limit(sweep) - len(sweep.running) * sweep.parts)
-    return in_use(taken) if taken and may_grow and sweep.next_trial() is not None else None
+def _busy_gpus(controller: Controller, name: str) -> str | None:
+    """Tell whose GPUs a sweep is waiting for, if it would use more."""
+    pool, sweep, taken = controller.pool, controller.pool.sweeps[name], controller.devices.taken()
+    if not (taken and sweep.parts <= pool.room() and pool.may_grow(sweep)):
+        return None
+    named = [f"{label} by {user}" for label, user in taken.items()][:_MOST_NAMED]
+    rest = f", and {len(taken) - len(named)} more" if len(taken) > len(named) else ""
+    text = f"Waiting for GPUs that are in use: {', '.join(named)}{rest}."
+    if any(user.startswith("you (a notebook") for user in taken.values()):
+        return f"{text} Restart that kernel to free its GPU; the sweep goes on."
+    if any(user.startswith("an unknown") for user in taken.values()):
+        return f"{text} In a container that may be your own notebook's kernel: restart it."
+    return text
 
 
 def _stops_in(pool: Pool) -> float | None:

@@ -1,4 +1,4 @@
-"""What the launcher form shows before a launch, and the form of an earlier sweep."""
+"""Previews a launch for the launcher form, and fills that form from an earlier sweep."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from ..profiles import check_fit
 
 
 def plan(request: PlanRequest, profile: Profile, earlier: list[SweepView]) -> Plan:
-    """`earlier` has the newest sweep first."""
+    """Preview a launch. Its time is estimated from `earlier`, which has the newest sweep first."""
     given, typed = request.form.read()
     options, grid = read_options(typed), read_grid(given)
     source = request.source or Source(kind="function", name=request.signature.name)
@@ -47,7 +47,7 @@ def _estimate(trials: int, options: Options, profile: Profile, timed: SweepView)
 
 
 def draft_of(sweep: Sweep) -> Draft:
-    """The source of a file is its absolute path."""
+    """Fill the form as it would launch `sweep` again. A file is named by its absolute path."""
     code = sweep.spec.code
     options = sweep.spec.options.model_dump(exclude_defaults=True, exclude={"name"})
     options |= {"seeds": sweep.seeds, "profile": sweep.spec.profile.name}

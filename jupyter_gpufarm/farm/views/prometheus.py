@@ -1,4 +1,4 @@
-"""The farm in a few numbers for each profile, for Prometheus. It reads nothing from the disk."""
+"""Sums up the farm by profile, for Prometheus. It reads nothing from the disk."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from ...errors import Conflict
 from ..farm import Farm
 from . import cluster_views
 
-Figure = tuple[str, list[str], float]  # a metric of `server.extension`, its labels and its value
+# A metric of `server.prometheus_metrics`, its labels and its value.
+Figure = tuple[str, list[str], float]
 
 
 def figures(farm: Farm) -> list[Figure]:

@@ -1,4 +1,4 @@
-"""A sweep and its trials as the API shows them."""
+"""Describes a sweep and its trials, as the API shows them."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from ..sweeps.open_sweep import OpenSweep
 
 
 def sweep_view(entry: OpenSweep, waiting: str | None = None) -> SweepView:
-    """`waiting` says what its cluster is waiting for."""
+    """Describe a sweep. `waiting` says what its cluster is waiting for."""
     sweep, options = entry.sweep, entry.sweep.spec.options
     if entry.findings is None or entry.findings[0] != sweep.results_version:
         entry.findings = sweep.results_version, findings.warnings(sweep), findings.failures(sweep)
@@ -79,7 +79,7 @@ def on_device(entry: OpenSweep, trial: Trial) -> DeviceTrial:
 
 
 def _counts(sweep: Sweep) -> Counts:
-    """With the trials that a search has yet to draw."""
+    """Count the trials in each state, including those that a search has yet to draw."""
     counts = dict.fromkeys(Counts.model_fields, 0) | {str(k): n for k, n in sweep.counts.items()}
     undrawn = sweep.undrawn * len(sweep.seeds)
     counts["cancelled" if sweep.intent == "cancelled" else "queued"] += undrawn

@@ -1,4 +1,4 @@
-"""Reading the files of a sweep's trials. These block, so callers run them in a thread."""
+"""Reads the files of a sweep's trials. These block, so callers run them in a thread."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from ..sweeps.open_sweep import OpenSweep
 
 
 def trial_of(entry: OpenSweep, trial_id: str) -> Trial:
-    """By its id, or as `3-0`: the fourth configuration with the first seed."""
+    """Find a trial by its id, or as `3-0`: the fourth configuration with the first seed."""
     if place := re.fullmatch(r"([0-9]{1,6})-([0-9]{1,6})", trial_id):
         with contextlib.suppress(IndexError):
             return entry.sweep.by_config()[int(place[1])][int(place[2])]
@@ -27,14 +27,14 @@ def trial_of(entry: OpenSweep, trial_id: str) -> Trial:
 
 
 def history(entry: OpenSweep) -> Iterator[bytes]:
-    """Lines of JSON with the reports of a trial as `[step, time, metrics]`, or a part of them."""
+    """Yield lines of JSON, each with some of a trial's reports as `[step, time, metrics]`."""
     for trial in _started(entry):
         for rows in entry.folder.trial(trial.id).report_texts(trial.attempt):
             yield _line(entry, trial, rows)
 
 
 def telemetry(entry: OpenSweep) -> Iterator[bytes]:
-    """The same of an attempt, as `[time, device, utilization, memory_used, power, temperature]`."""
+    """Do as `history`, with rows `[time, device, utilization, memory_used, power, temperature]`."""
     for trial in _started(entry):
         for attempt in range(1, trial.attempt + 1):
             for rows, _ in entry.folder.trial(trial.id).blocks(attempt, "gpu"):
@@ -42,7 +42,7 @@ def telemetry(entry: OpenSweep) -> Iterator[bytes]:
 
 
 def environment(entry: OpenSweep) -> dict[str, Any]:
-    """What the trials ran on."""
+    """Tell which Python, packages and GPU models the trials ran on."""
     found = entry.sweep.environment
     models = {trial.ending.get("gpu_model") for trial in entry.sweep.trials.values()}
     return {
@@ -55,7 +55,7 @@ def environment(entry: OpenSweep) -> dict[str, Any]:
 
 
 def logs(entry: OpenSweep, trial: Trial, offset: int = 0) -> tuple[bytes, int]:
-    """What its attempts printed from `offset` on, and the whole size. It only ever grows.
+    """Return what a trial's attempts printed from `offset` on, and the size, which only grows.
 
     A negative offset counts from the end.
     """
@@ -76,13 +76,11 @@ def logs(entry: OpenSweep, trial: Trial, offset: int = 0) -> tuple[bytes, int]:
 
 
 def outputs(entry: OpenSweep, trial: Trial) -> dict[str, Any]:
-    """Where the outputs of the newest attempt are: a URL in `storage`, or these files."""
+    """Tell where the outputs of the newest attempt are: a URL in `storage`, or these files."""
     if trial.ending.get("stored"):
         attempt = trial.ending.get("outputs_of", trial.attempt)
-        url, env = (
-            f"{entry.storage(trial.id)}/attempt-{attempt}/outputs",
-            entry.sweep.spec.options.env,
-        )
+        url = f"{entry.storage(trial.id)}/attempt-{attempt}/outputs"
+        env = entry.sweep.spec.options.env
         # Without the sweep's endpoint, a reader would look for that bucket at Amazon.
         endpoint = env.get("AWS_ENDPOINT_URL_S3") or env.get("AWS_ENDPOINT_URL")
         options = {"endpoint_url": endpoint} if endpoint and url.startswith("s3") else {}
@@ -95,11 +93,7 @@ def outputs(entry: OpenSweep, trial: Trial) -> dict[str, Any]:
 def output_file(entry: OpenSweep, trial: Trial, name: str) -> Path:
     folder = entry.folder.trial(trial.id).outputs(trial.attempt)
     path = folder / name
-    if (
-        not is_inside(name)
-        or not path.is_file()
-        or not path.resolve().is_relative_to(folder.resolve())
-    ):
+    if not (is_inside(name) and path.is_file() and path.resolve().is_relative_to(folder.resolve())):
         where = f" Its outputs are in {entry.storage(trial.id)}." * bool(trial.ending.get("stored"))
         raise NotFound(f"Trial {trial.id} has no output '{name}' here.{where}")
     return path
