@@ -9,8 +9,7 @@ from pathlib import Path
 from jupyter_gpufarm.core import messages as m
 from jupyter_gpufarm.core.scheduling.pool import Pool
 from jupyter_gpufarm.farm.cluster.events import EventStore
-from jupyter_gpufarm.farm.sweeps.open_sweep import OpenSweep
-from jupyter_gpufarm.farm.sweeps.open_sweeps import Due, OpenSweeps
+from jupyter_gpufarm.farm.sweeps.open_sweeps import Due, OpenSweep, OpenSweeps
 from jupyter_gpufarm.owner import Owner
 from jupyter_gpufarm.remote.wire.protocol import Ended
 from jupyter_gpufarm.store.home import Home

@@ -1,7 +1,5 @@
 """Turns a launch request into the spec of a sweep, for `Commands`. It starts nothing."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys

@@ -1,7 +1,5 @@
 """Carries out what users ask: launch, pause, resume, cancel, retry, extend and delete."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 from typing import Literal
@@ -18,7 +16,7 @@ from ..spec.planning.extending import widen
 from ..spec.sweep_spec import ControlRequest, LaunchRequest
 from . import admission
 from .farm import Farm
-from .sweeps.open_sweep import OpenSweep
+from .sweeps.open_sweeps import OpenSweep
 from .views.sweep_views import sweep_view
 
 Verb = Literal["pause", "resume", "cancel", "retry"]
@@ -56,7 +54,7 @@ class Commands:
             spec = await admission.confirm(spec, request.secrets)
             sweep = await asyncio.to_thread(Sweep, spec)
             # Only now can the gateway's own check of the options refuse the launch.
-            await runner.controller_for(spec.profile).start_or_refuse()
+            await runner.controller_for(spec.profile).start_cluster()
             runner.sweeps.lease.check()
             entry = OpenSweep(sweep, farm.home.create(spec, request.upload), dict(request.secrets))
             runner.open(entry, spec.profile)

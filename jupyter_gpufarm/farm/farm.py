@@ -1,7 +1,5 @@
 """Holds every sweep of one home, open or stored. The server makes one `Farm` and asks it."""
 
-from __future__ import annotations
-
 import asyncio
 import os
 import time
@@ -18,7 +16,7 @@ from ..store.lease import Lease
 from ..version import __version__
 from .profiles import Profiles
 from .runner import Runner
-from .sweeps.open_sweep import OpenSweep
+from .sweeps.open_sweeps import OpenSweep
 from .sweeps.stored_sweeps import StoredSweeps
 from .views import cluster_views
 from .views.sweep_views import sweep_view
@@ -62,7 +60,7 @@ class Farm:
                 else:
                     runner.controller_for(cluster.profile).adopt(cluster)
             await self._scan(fresh=True)
-            runner.start()
+            runner.started.set()
             await asyncio.to_thread(self.home.tidy)
 
     async def close(self) -> None:
@@ -152,7 +150,7 @@ class Farm:
         self.open(entry)
         sweep, sweeps, reason = entry.sweep, self.runner.sweeps, None
         last = sweep.updated
-        if entry.folder.was_moved or self.runner.has_started:
+        if entry.folder.was_moved or self.runner.started.is_set():
             # What its journal has as running belongs to the original, or has long ended.
             reason = "It was copied or moved while it ran. Resume it to run the rest here."
             for trial in list(sweep.running.values()):

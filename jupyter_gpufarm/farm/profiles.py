@@ -1,7 +1,5 @@
 """Picks profiles by name, and checks that a sweep fits one."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 from collections.abc import AsyncIterator, Mapping
@@ -51,7 +49,7 @@ class Profiles:
         return stored
 
     def spare_name(self, base: Profile) -> str:
-        taken = {*self.known(), *self._custom()}
+        taken = self._all()
         return next(n for i in itertools.count(1) if (n := f"{base.name}-custom-{i}") not in taken)
 
     async def sized(self, profile: Profile) -> Profile:
@@ -63,14 +61,12 @@ class Profiles:
         return self._sized.get(profile.name, profile)
 
     async def views(self) -> list[ProfileView]:
-        return [_view(await self.sized(profile)) for profile in self._all(None).values()]
+        return [_view(await self.sized(profile)) for profile in self._all().values()]
 
-    def _all(self, from_client: str | None) -> dict[str, Profile]:
+    def _all(self, from_client: str | None = None) -> dict[str, Profile]:
         profiles = self.known(from_client) or {(only := default_profile()).name: only}
-        return profiles | {name: p for name, p in self._custom().items() if name not in profiles}
-
-    def _custom(self) -> dict[str, Profile]:
-        return {p.profile.name: p.profile for p in self._pools.values() if p.reserved}
+        custom = (pool.profile for pool in self._pools.values() if pool.reserved)
+        return profiles | {each.name: each for each in custom if each.name not in profiles}
 
 
 @contextlib.asynccontextmanager

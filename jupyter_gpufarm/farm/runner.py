@@ -1,7 +1,5 @@
 """Runs the open sweeps, with a controller for each pool that they need."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import hashlib
@@ -14,8 +12,7 @@ from ..store.home import Home
 from ..store.lease import Lease, LeaseLost
 from .cluster.cluster_records import Clusters
 from .cluster.controller import Controller
-from .sweeps.open_sweep import OpenSweep
-from .sweeps.open_sweeps import OpenSweeps
+from .sweeps.open_sweeps import OpenSweep, OpenSweeps
 from .sweeps.rule_inputs import RuleInputs
 from .sweeps.stored_sweeps import StoredSweeps
 from .usage_accounts import Accounts
@@ -36,15 +33,8 @@ class Runner:
         self._stored = stored
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._rule_inputs: dict[str, RuleInputs] = {}
-        self._started = asyncio.Event()
-
-    def start(self) -> None:
-        """Let the controllers work, now that every sweep which needs their clusters is open."""
-        self._started.set()
-
-    @property
-    def has_started(self) -> bool:
-        return self._started.is_set()
+        # Controllers wait for it: until every sweep is open, their clusters would seem unneeded.
+        self.started = asyncio.Event()
 
     def controller_for(self, profile: Profile) -> Controller:
         """Find or start a profile's pool. An edited profile gets another, so trials run on."""
@@ -98,7 +88,7 @@ class Runner:
         await asyncio.gather(*self._tasks.values(), return_exceptions=True)
         for controller in self.controllers.values():
             with contextlib.suppress(LeaseLost, OSError):
-                if self.has_started and not controller.pool.booked():
+                if self.started.is_set() and not controller.pool.booked():
                     controller.retire()
                     self.accounts.charge(controller)
                     self._close_settled(controller)
@@ -108,7 +98,7 @@ class Runner:
         await self.clusters.close(timeout=10)
 
     async def _tend(self, controller: Controller) -> None:
-        await self._started.wait()
+        await self.started.wait()
         while controller.is_needed:
             try:
                 for name in controller.pool.sweeps:

@@ -1,13 +1,11 @@
 """Charges the time in which a cluster's GPUs start or stand idle to the sweeps that hold it."""
 
-from __future__ import annotations
-
 import logging
 import time
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from ..core import messages as m
 from ..core import records
@@ -20,8 +18,7 @@ from ..spec.api.views import SweepView, Usage
 from ..store.durable_writes import replace_text
 from ..store.home import Home
 from .cluster.controller import Controller
-from .sweeps.open_sweep import OpenSweep
-from .sweeps.open_sweeps import OpenSweeps
+from .sweeps.open_sweeps import OpenSweep, OpenSweeps
 
 log = logging.getLogger(__name__)
 _FILE = ".farm/usage.json"
@@ -33,6 +30,8 @@ class Reading(BaseModel):
 
     at: float
     workers: dict[str, int]  # the GPUs of each
+    watching: bool = Field(False, exclude=True)  # whether the cluster has been connected ever since
+    asked_at: float | None = Field(None, exclude=True)  # since when more workers were awaited
 
 
 class Spending(BaseModel):
@@ -42,7 +41,7 @@ class Spending(BaseModel):
     readings: dict[str, Reading] = {}  # by pool
 
     @classmethod
-    def load(cls, home: Path) -> Spending:
+    def load(cls, home: Path) -> Self:
         try:
             return cls.model_validate_json((home / _FILE).read_bytes())
         except FileNotFoundError:
@@ -66,22 +65,13 @@ class Spending(BaseModel):
             log.info("Cannot write %s: %s", home / _FILE, error)
 
 
-@dataclass
-class _Meter:
-    """The newest reading of a pool, which may not be saved yet."""
-
-    reading: Reading
-    watching: bool = False  # whether the cluster has been connected ever since
-    asked_at: float | None = None
-
-
 class Accounts:
     """Owns the meter of each pool. The runner has it charge them on every tick."""
 
     def __init__(self, home: Home, sweeps: OpenSweeps) -> None:
         self._home, self._sweeps = home, sweeps
         self.spending = Spending.load(home.path)
-        self._meters = {key: _Meter(reading) for key, reading in self.spending.readings.items()}
+        self._meters = dict(self.spending.readings)  # the newest, which may not be saved yet
 
     def charge(self, controller: Controller) -> None:
         """Account for the time since the last call."""
@@ -92,9 +82,9 @@ class Accounts:
             self._share(pool, self._read_meter(controller, now))
         meter, saved = self._meters.get(controller.key), self.spending.readings.get(controller.key)
         if meter is not None:
-            meter.watching, workers = controller.connected, meter.reading.workers
-            overdue = saved is not None and meter.reading.at - saved.at > _WRITE_PERIOD
-            if overdue or workers != (saved.workers if saved else {}):
+            meter.watching = controller.connected
+            overdue = saved is not None and meter.at - saved.at > _WRITE_PERIOD
+            if overdue or meter.workers != (saved.workers if saved else {}):
                 self.write(controller)
         for entry in (self._sweeps.entries[name] for name in pool.sweeps):
             if controller.connected:
@@ -109,8 +99,8 @@ class Accounts:
         for name in controller.pool.sweeps:
             self.settle(self._sweeps.entries[name])
         if meter := self._meters.get(controller.key):
-            self.spending.readings[controller.key] = meter.reading
-            if not meter.reading.workers:
+            self.spending.readings[controller.key] = meter
+            if not meter.workers:
                 del self.spending.readings[controller.key]
             self.spending.save(self._home.path)
 
@@ -128,18 +118,17 @@ class Accounts:
     def _read_meter(self, controller: Controller, now: float) -> float:
         """Take a new reading, and return the GPU-seconds since the last that no trial has used."""
         pool = controller.pool
-        meter = self._meters.setdefault(controller.key, _Meter(Reading(at=now, workers={})))
-        last = meter.reading
-        if meter.watching and controller.connected:
+        last = self._meters.get(controller.key) or Reading(at=now, workers={})
+        if last.watching and controller.connected:
             unused = max(0.0, len(controller.devices) - pool.booked() / WHOLE)
             idle = unused * max(0.0, now - last.at)
         else:
             idle = idle_while_away(pool, last.workers, last.at, now) if last.workers else 0.0
         for worker in pool.workers.values():
-            if worker.id not in last.workers and meter.asked_at is not None:
-                idle += len(worker.devices) * _start_up(pool, worker, now - meter.asked_at)
+            if worker.id not in last.workers and last.asked_at is not None:
+                idle += len(worker.devices) * _start_up(pool, worker, now - last.asked_at)
         workers = {worker.id: len(worker.devices) for worker in pool.workers.values()}
-        meter.reading, meter.asked_at = Reading(at=now, workers=workers), pool.asked_at
+        self._meters[controller.key] = Reading(at=now, workers=workers, asked_at=pool.asked_at)
         return idle
 
     def _share(self, pool: Pool, seconds: float) -> None:

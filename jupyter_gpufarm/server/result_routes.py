@@ -13,8 +13,8 @@ from ..core.statistics.ranking import check_metric, default_metric, leaderboard
 from ..core.trial import Trial
 from ..errors import InvalidSweep
 from ..farm.farm import Farm
-from ..farm.sweeps.open_sweep import OpenSweep
-from ..farm.views import attempt_views, charts, plan, trial_files
+from ..farm.sweeps.open_sweeps import OpenSweep
+from ..farm.views import charts, plan, trial_files
 from ..farm.views.sweep_views import trial_views
 from ..spec import sheets
 from ..spec.api.views import Leaderboard
@@ -86,7 +86,7 @@ class ResultRoutes:
 
     async def timeline(self, request: web.Request) -> web.Response:
         opened = await self._open(request)
-        return await self._changes.answer(request, lambda: attempt_views.timeline(opened))
+        return await self._changes.answer(request, lambda: charts.timeline(opened))
 
     async def curves(self, request: web.Request) -> web.Response:
         opened, query = await self._open(request), request.query
@@ -115,9 +115,7 @@ class ResultRoutes:
 
     async def trial(self, request: web.Request) -> web.Response:
         opened, trial = await self._trial(request)
-        return await self._changes.answer(
-            request, lambda: attempt_views.trial_detail(opened, trial)
-        )
+        return await self._changes.answer(request, lambda: charts.trial_detail(opened, trial))
 
     async def series(self, request: web.Request) -> web.StreamResponse:
         """Stream a line of JSON for each trial, so that memory holds one trial at a time."""

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from jupyter_gpufarm.farm.sweeps.open_sweep import OpenSweep
-from jupyter_gpufarm.farm.views import attempt_views, charts
+from jupyter_gpufarm.farm.sweeps.open_sweeps import OpenSweep
+from jupyter_gpufarm.farm.views import charts
 from jupyter_gpufarm.store.sweep_folder import SweepFolder
 from tests import specs
 
@@ -61,7 +61,7 @@ def test_an_attempt_on_several_workers_shows_the_devices_of_all(entry):
     # The readings of a further worker can come late, and in one piece.
     readings = [[t, device, 100 * t, 0, 0, 0] for device in "ab" for t in (0, 1)]
     write(entry, trial, "gpu", *readings)
-    timeline, detail = attempt_views.timeline(entry), attempt_views.trial_detail(entry, trial)
+    timeline, detail = charts.timeline(entry), charts.trial_detail(entry, trial)
     assert timeline.devices == timeline.spans[0].devices == ["a", "b"]
     assert timeline.spans[0].utilization == [0, 0, 100, 100]
     assert {d.device: d.utilization for d in detail.devices} == {
@@ -70,10 +70,10 @@ def test_an_attempt_on_several_workers_shows_the_devices_of_all(entry):
 
 
 def test_lanes_keep_their_order_as_old_attempts_drop_out(entry, monkeypatch):
-    monkeypatch.setattr(attempt_views, "_SPANS", 2)
+    monkeypatch.setattr(charts, "_SPANS", 2)
     for at, (trial, device) in enumerate(zip(entry.sweep.trials.values(), "aba", strict=False)):
         start(entry, trial, at, [device])
-    assert (attempt_views.timeline(entry).devices, attempt_views.timeline(entry).left_out) == (
+    assert (charts.timeline(entry).devices, charts.timeline(entry).left_out) == (
         ["a", "b"],
         1,
     )

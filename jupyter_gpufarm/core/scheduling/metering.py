@@ -1,7 +1,5 @@
 """Works out how long a cluster's GPUs stood idle while no server was connected."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 
 from ..sweep import WHOLE

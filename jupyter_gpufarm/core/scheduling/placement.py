@@ -1,7 +1,5 @@
 """Chooses the next trial and its devices, for the engine's `Dispatch`."""
 
-from __future__ import annotations
-
 from collections import Counter
 from typing import NamedTuple
 

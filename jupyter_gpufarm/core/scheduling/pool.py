@@ -1,7 +1,5 @@
 """The workers of one profile, and the sweeps that share them."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, field
 

@@ -3,8 +3,6 @@
 The farm sends these to `Engine.handle`. It reads a `Pool`, and never assigns to one.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from . import scaling

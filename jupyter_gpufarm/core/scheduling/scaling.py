@@ -1,7 +1,5 @@
 """Decides how many workers a pool should have, and when to give up on getting them."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

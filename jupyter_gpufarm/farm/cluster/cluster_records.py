@@ -1,7 +1,5 @@
 """Records the clusters that this home has started, and makes sure that each of them stops."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import re

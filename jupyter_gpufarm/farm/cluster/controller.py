@@ -1,7 +1,5 @@
 """Starts the cluster of one pool when there is work, stays connected to it, and stops it after."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import time
@@ -51,31 +49,18 @@ class Controller:
 
     @property
     def is_needed(self) -> bool:
-        return bool(
-            self.pool.sweeps or self.pool.reserved or self.cluster or self._submitting.locked()
-        )
+        pool = self.pool
+        return bool(pool.sweeps or pool.reserved or self.cluster or self._submitting.locked())
 
     def adopt(self, cluster: Cluster) -> None:
         self.cluster = cluster
         self._sweeps.handle(pool_events.ClusterChanged(self.key, cluster.id))
         self._heard_at, self._unanswered = time.monotonic(), 0
 
-    async def ensure_cluster(self) -> None:
-        """Submit a cluster if there is none, and record it. No worker is asked for before that."""
-        async with self._submitting:
-            if self.cluster is None:
-                cluster = Cluster(profile=self.pool.profile, handle=await self._backend.submit())
-                try:
-                    self._clusters.record(cluster)
-                except BaseException:
-                    await self._backend.stop(cluster.handle)
-                    raise
-                self.adopt(cluster)
-
-    async def start_or_refuse(self) -> None:
-        """Do the same for a user who waits, and who is told if the backend fails."""
+    async def start_cluster(self) -> None:
+        """Have a cluster for a user who waits, and who is told if the backend fails."""
         try:
-            await self.ensure_cluster()
+            await self._ensure_cluster()
         except BackendError as error:
             raise InvalidSweep(str(error), "profile") from None
 
@@ -94,7 +79,7 @@ class Controller:
                 self._sweeps.handle(pool_events.ReviewSize(self.key, self.connected))
             )
             if time.monotonic() >= self._retry_at and scaling.wanted(self.pool):
-                await self.ensure_cluster()
+                await self._ensure_cluster()
                 self._connection = self._connection or asyncio.create_task(self._connect())
         except InvalidSweep as error:
             self._pause(str(error))
@@ -132,6 +117,18 @@ class Controller:
     async def close(self) -> None:
         self._disconnect()
         await self._backend.close()
+
+    async def _ensure_cluster(self) -> None:
+        """Submit a cluster if there is none, and record it. No worker is asked for before that."""
+        async with self._submitting:
+            if self.cluster is None:
+                cluster = Cluster(profile=self.pool.profile, handle=await self._backend.submit())
+                try:
+                    self._clusters.record(cluster)
+                except BaseException:
+                    await self._backend.stop(cluster.handle)
+                    raise
+                self.adopt(cluster)
 
     async def _connect(self) -> None:
         assert self.cluster is not None

@@ -1,7 +1,5 @@
 """Tracks what the devices of one cluster are doing now."""
 
-from __future__ import annotations
-
 import itertools
 import time
 from collections import deque

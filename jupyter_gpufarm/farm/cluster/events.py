@@ -1,7 +1,5 @@
 """Stores what agents send about attempts. Any event may come twice, and then changes nothing."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import time
@@ -17,8 +15,7 @@ from ...remote.wire import protocol
 from ...store.durable_writes import sync
 from ...store.trial_folder import TrialFolder, is_inside, staged
 from ..sweeps import file_evidence
-from ..sweeps.open_sweep import OpenSweep
-from ..sweeps.open_sweeps import OpenSweeps
+from ..sweeps.open_sweeps import OpenSweep, OpenSweeps
 
 # The fields of an `ended` that go into the journal as they are.
 _KEPT: Final = (

@@ -8,8 +8,7 @@ from pathlib import Path
 from ...core.sweep import WHOLE
 from ...core.trial import Trial
 from ...remote.wire.protocol import CHUNK, Order, Receipt, RemoteError
-from ..sweeps.open_sweep import OpenSweep
-from ..sweeps.open_sweeps import Due, OpenSweeps
+from ..sweeps.open_sweeps import Due, OpenSweep, OpenSweeps
 from .relay_link import RelayLink
 
 _PIECE = 4 * CHUNK

@@ -1,7 +1,5 @@
 """Ends the attempts of a cluster that has gone. Each controller calls it on every tick."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import sys
@@ -12,8 +10,7 @@ from ...core.scheduling.pool import Pool
 from ...core.trial import Trial
 from ...remote import storage
 from ...remote.wire.protocol import CHUNK, STREAMS, Ended
-from ..sweeps.open_sweep import OpenSweep
-from ..sweeps.open_sweeps import OpenSweeps
+from ..sweeps.open_sweeps import OpenSweep, OpenSweeps
 from .events import EventStore
 
 _TIMEOUT = 120.0

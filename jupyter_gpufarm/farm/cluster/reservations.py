@@ -1,7 +1,5 @@
 """Starts, resizes and stops clusters at the user's request. The API's routes call this."""
 
-from __future__ import annotations
-
 import json
 import time
 from typing import Any
@@ -52,7 +50,7 @@ async def start(farm: Farm, request: ClusterRequest) -> ClusterView:
         profile = profile.model_copy(update={**update, "name": farm.profiles.spare_name(profile)})
     controller = farm.runner.controller_for(await resolve(profile))
     _check(controller, request)
-    await controller.start_or_refuse()
+    await controller.start_cluster()
     return _reserve(farm, controller, request)
 
 

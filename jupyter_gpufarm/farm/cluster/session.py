@@ -13,8 +13,7 @@ from ...core.trial import Trial
 from ...remote.wire import protocol
 from ...remote.wire.protocol import RemoteError
 from ...remote.wire.transport import NotOurs
-from ..sweeps.open_sweep import OpenSweep
-from ..sweeps.open_sweeps import OpenSweeps
+from ..sweeps.open_sweeps import OpenSweep, OpenSweeps
 from .device_status import DeviceStatus
 from .events import EventStore
 from .orders import Orders

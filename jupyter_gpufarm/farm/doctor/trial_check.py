@@ -20,7 +20,7 @@ from ...spec.sweep_spec import ControlRequest, LaunchRequest
 from ..cluster import reservations
 from ..commands import Commands
 from ..farm import Farm
-from ..sweeps.open_sweep import OpenSweep
+from ..sweeps.open_sweeps import OpenSweep
 from .settings_checks import remove_from_storage
 from .verdicts import verdicts
 

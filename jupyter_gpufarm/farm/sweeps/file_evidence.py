@@ -3,8 +3,6 @@
 The server runs on that machine. `EventStore` calls this for the few paths of each ended attempt.
 """
 
-from __future__ import annotations
-
 import glob
 import os
 import re

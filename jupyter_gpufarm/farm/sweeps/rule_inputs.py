@@ -17,7 +17,7 @@ from ...errors import GpuFarmError
 from ...spec.planning import sampling
 from ...store.lease import LeaseLost
 from ..cluster.controller import Controller
-from .open_sweep import OpenSweep
+from .open_sweeps import OpenSweep
 
 log = logging.getLogger(__name__)
 _TICK = 0.1

@@ -1,7 +1,5 @@
 """Reads the sweeps on disk that the engine does not have, when `Farm` asks for them."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import time
@@ -10,7 +8,7 @@ from ...errors import GpuFarmError
 from ...spec.api.views import SweepView
 from ...store.home import Home
 from ..views.sweep_views import sweep_view
-from .open_sweep import OpenSweep
+from .open_sweeps import OpenSweep
 
 log = logging.getLogger(__name__)
 _LOADED = 4

@@ -1,25 +1,41 @@
 """Gathers what the sweep view draws. These read files, so callers run them in a thread."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
+import time
 from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from ...core.records import End
 from ...core.statistics import curves as drawing
 from ...core.statistics.coordinates import coordinates
 from ...core.statistics.ranking import check_metric, leaderboard, merit, metric_names, short_label
 from ...core.sweep import Sweep
-from ...core.trial import Trial, finite
+from ...core.trial import Placement, Trial, finite
 from ...errors import InvalidSweep
-from ...spec.api.chart_models import Band, Curve, Curves, Matrix, Thinned
+from ...spec.api.chart_models import (
+    Band,
+    Curve,
+    Curves,
+    DeviceHistory,
+    Matrix,
+    Output,
+    Span,
+    Thinned,
+    Timeline,
+    TrialDetail,
+)
 from ...spec.api.views import Leaderboard
 from ...spec.grid.configurations import show
+from ...store.sweep_folder import SweepFolder
 from ...store.trial_folder import TrialFolder
-from ..sweeps.open_sweep import OpenSweep
+from ..sweeps.open_sweeps import OpenSweep
+from . import trial_files
+from .sweep_views import trial_view
 
+_SPANS, _SHADES = 1000, 24
+_FIGURES = ("utilization", "memory_used", "power", "temperature")
 _CURVES, _MOST_CURVES = 8, 24
 _TESTS = 100  # the rows of a ranking that keep their p-value
 
@@ -88,6 +104,72 @@ def curves(entry: OpenSweep, metric: str, configs: list[int], with_seeds: bool) 
         band, seeds = _curve(files, metric, with_seeds)
         found.append(Curve(config=index, label=short_label(sweep, index), band=band, seeds=seeds))
     return Curves(metric=metric, curves=found)
+
+
+def timeline(entry: OpenSweep) -> Timeline:
+    begun = [trial for trial in list(entry.sweep.trials.values()) if trial.attempt]
+    attempts = [(trial, *attempt) for trial in begun for attempt in _attempts(trial)]
+    attempts.sort(key=lambda attempt: attempt[1].started)
+    spans = [_span(entry, *attempt) for attempt in attempts[-_SPANS:]]
+    # In the order of all attempts, or the lanes would change places as the first spans drop out.
+    used = {device for span in spans for device in span.devices}
+    order = dict.fromkeys(device for _, place, _ in attempts for device in place.devices)
+    devices = [device for device in order if device in used]
+    return Timeline(devices=devices, spans=spans, left_out=len(attempts) - len(spans))
+
+
+def trial_detail(entry: OpenSweep, trial: Trial) -> TrialDetail:
+    rows = list(entry.folder.trial(trial.id).rows(trial.attempt, "gpu"))
+    devices = []
+    for device in dict.fromkeys(row[1] for row in rows):
+        own = [row for row in rows if row[1] == device]
+        figures = {
+            name: drawing.thin([(round(row[0] - own[0][0], 1), row[column]) for row in own])
+            for column, name in enumerate(_FIGURES, 2)
+        }
+        devices.append(DeviceHistory(device=device, **figures))
+    outputs = trial_files.outputs(entry, trial)
+    files = list(outputs["files"].items())[:1000]
+    return TrialDetail(
+        trial=trial_view(entry.sweep, trial),
+        params={name: show(value) for name, value in entry.sweep.configs[trial.config].items()},
+        attempts=[_span(entry, trial, *attempt) for attempt in _attempts(trial)],
+        devices=devices,
+        outputs=[Output(name=name, size=Path(path).stat().st_size) for name, path in files],
+        storage=outputs["url"],
+    )
+
+
+def _attempts(trial: Trial) -> list[tuple[Placement, End | None]]:
+    """List where each attempt ran and how it ended, with None for one that still runs."""
+    ended = [(past.placement, past.ending) for past in trial.past]
+    place = trial.placement if trial.state == "running" else None
+    return [*ended, (place, None)] if place else [*ended]
+
+
+def _span(entry: OpenSweep, trial: Trial, place: Placement, ending: End | None) -> Span:
+    attempt = ending["attempt"] if ending else trial.attempt
+    shades = _shades if ending else _shades.__wrapped__
+    return Span(
+        trial=trial.id,
+        attempt=attempt,
+        label=short_label(entry.sweep, trial.config),
+        seed=trial.seed,
+        devices=list(place.devices),
+        start=place.started,
+        end=place.started + ending["seconds"] if ending else time.time(),
+        outcome=ending["outcome"] if ending else "running",
+        error=ending.get("error") if ending else None,
+        utilization=shades(entry.folder, trial.id, attempt, place.started),
+    )
+
+
+@functools.lru_cache(maxsize=4 * _SPANS)
+def _shades(folder: SweepFolder, trial: str, attempt: int, started: float) -> list[float | None]:
+    """Average an attempt's GPU use. `started` keeps a deleted sweep's values from being reused."""
+    rows = sorted(folder.trial(trial).rows(attempt, "gpu"), key=lambda row: row[0])
+    means = drawing.averages([row[2] for row in rows], _SHADES)
+    return [None if mean is None else round(mean) for mean in means]
 
 
 def _names(sweep: Sweep, count: int) -> _Names:

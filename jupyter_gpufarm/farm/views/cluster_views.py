@@ -1,7 +1,5 @@
 """Describes the clusters and devices of a farm, as the API shows them."""
 
-from __future__ import annotations
-
 import time
 from collections import defaultdict
 from typing import Any

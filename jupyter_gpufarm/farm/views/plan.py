@@ -1,7 +1,5 @@
 """Previews a launch for the launcher form, and fills that form from an earlier sweep."""
 
-from __future__ import annotations
-
 import math
 
 from ...core.scheduling.pool import Pool

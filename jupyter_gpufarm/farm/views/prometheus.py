@@ -1,7 +1,5 @@
 """Sums up the farm by profile, for Prometheus. It reads nothing from the disk."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 
 from ...errors import Conflict

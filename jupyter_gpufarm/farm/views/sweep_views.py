@@ -1,7 +1,5 @@
 """Describes a sweep and its trials, as the API shows them."""
 
-from __future__ import annotations
-
 import time
 
 from ...core import findings
@@ -10,7 +8,7 @@ from ...core.sweep import WHOLE, Sweep
 from ...core.trial import Trial
 from ...spec.api.views import Budget, Counts, DeviceTrial, SearchView, SweepView, TrialView, Usage
 from ...spec.code import Note
-from ..sweeps.open_sweep import OpenSweep
+from ..sweeps.open_sweeps import OpenSweep
 
 
 def sweep_view(entry: OpenSweep, waiting: str | None = None) -> SweepView:

@@ -1,7 +1,5 @@
 """Reads the files of a sweep's trials. These block, so callers run them in a thread."""
 
-from __future__ import annotations
-
 import contextlib
 import io
 import json
@@ -13,7 +11,7 @@ from typing import Any
 from ...core.trial import Trial
 from ...errors import NotFound
 from ...store.trial_folder import is_inside
-from ..sweeps.open_sweep import OpenSweep
+from ..sweeps.open_sweeps import OpenSweep
 
 
 def trial_of(entry: OpenSweep, trial_id: str) -> Trial:

@@ -155,3 +155,18 @@ def test_each_trial_ends_once_and_nothing_stays_held(caplog):
     run_state_machine_as_test(Faults, settings=seeded)
     errors = [record.getMessage() for record in caplog.records if record.levelno >= logging.ERROR]
     assert [error for error in errors if "No space left" not in error] == []
+
+
+def test_the_same_faults_give_the_same_journal():
+    def journal():
+        machine = Faults()
+        try:
+            machine.begin(seed=1, fault_rate=0.1, longest_delay=3)
+            machine.restart_the_server(crash=True, away=2.5, then=15)
+            return [machine.world.records(name, "end") for name in SWEEPS]
+        finally:
+            machine.teardown()
+
+    first = journal()
+    assert any(first)
+    assert journal() == first
