@@ -1,4 +1,4 @@
-"""Refusals. Each message names the cause and the way out."""
+"""The errors and the warning that users see. Each message names the cause and the way out."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 
 class GpuFarmError(Exception):
-    """The base of every refusal. `field` is the input at fault, such as `seeds` or `grid.lr`."""
+    """The base of all our errors. `field` is the input at fault, such as `seeds` or `grid.lr`."""
 
     status = 400
 
@@ -16,7 +16,7 @@ class GpuFarmError(Exception):
         self.field = field
 
     def _render_traceback_(self) -> list[str]:
-        """In IPython the message is all: our frames would only bury it."""
+        """Show only the message in IPython, where our frames would bury it."""
         return [f"\x1b[31m{type(self).__name__}\x1b[0m: {self}"]
 
 
@@ -51,7 +51,7 @@ class WaitTimeout(GpuFarmError, TimeoutError):
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
-    """A sentence, after a space, that offers the nearest known name; empty if none is near."""
+    """Return " Did you mean '...'?" with the nearest known name, or nothing if none is near."""
     names = list(known)
     nearest = [each for each in names if each.lower() == name.lower() and each != name]
     nearest += difflib.get_close_matches(name, names, n=1)

@@ -22,6 +22,8 @@ _SETTINGS = (
 
 @dataclasses.dataclass(frozen=True)
 class Owner:
+    """A running server, as its owner file or viewer file describes it."""
+
     host: str
     pid: int
     socket: str  # a Unix socket in a folder that only this user can enter
@@ -41,7 +43,7 @@ def owner_file(home: Path) -> Path:
 
 
 def viewer_file(home: Path) -> Path:
-    """Names the server that shows the sweeps read-only on this host, if the owner is elsewhere."""
+    """Locate the file that names this host's read-only server, for an owner on another host."""
     return owner_file(home).with_name(f"viewer-{socket.gethostname()}.json")
 
 
@@ -50,7 +52,7 @@ def read_owner(home: Path) -> Owner | None:
 
 
 def local_server(home: Path) -> Owner | None:
-    """The server that this host should talk to, unless it is dead or long silent."""
+    """Find the server that this host should talk to. None if it is dead or long silent."""
     for file in (owner_file(home), viewer_file(home)):
         server = _read(file)
         try:
@@ -58,8 +60,8 @@ def local_server(home: Path) -> Owner | None:
                 server is not None
                 and server.host == socket.gethostname()
                 and time.time() - file.stat().st_mtime <= STALE_AFTER
-                and os.stat(server.socket).st_uid
-                == os.getuid()  # not a stranger's, at a freed path
+                # Another user could have made a socket at the path that a dead server left.
+                and os.stat(server.socket).st_uid == os.getuid()
             ):
                 with socket.socket(socket.AF_UNIX) as probe:
                     probe.settimeout(1)
@@ -71,7 +73,7 @@ def local_server(home: Path) -> Owner | None:
 
 
 def settings_digest() -> str:
-    """Stands for the part of the environment that decides where a server sends trials."""
+    """Hash the part of the environment that decides where a server sends trials."""
     settings = sorted(item for item in os.environ.items() if item[0].startswith(_SETTINGS))
     return hashlib.sha256(repr((__version__, settings)).encode()).hexdigest()[:16]
 

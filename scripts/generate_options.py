@@ -145,7 +145,7 @@ def reference() -> str:
 
 FILES = {
     LAUNCH: launch,
-    "jupyter_gpufarm/spec/options/flags.json": flags,
+    "jupyter_gpufarm/spec/options/option_flags.json": flags,
     "src/components/launch/declaredOptions.ts": form,
     "docs/sweep.schema.json": schema,
     "docs/options.md": reference,

@@ -1,5 +1,5 @@
-"""The `gpufarm` command.
+"""The `gpufarm` command, which is built on `client`.
 
 `main` and `commands` import only click, so that help and completion answer at once. Each command
-imports what it needs when it runs.
+imports the module that does its work when it runs.
 """

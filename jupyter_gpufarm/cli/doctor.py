@@ -1,4 +1,4 @@
-"""`gpufarm doctor`."""
+"""The work of `gpufarm doctor`: start a checkup on the server, and print its checks."""
 
 from __future__ import annotations
 
@@ -15,11 +15,11 @@ from .output import print_json
 from .safe_text import FAILED, counted, plain, prose, say
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
-_NEWS_PERIOD = 15.0
+_PROGRESS_PERIOD = 15.0  # seconds between lines that say what is being checked
 
 
 def doctor(profile: str | None, trial: bool, as_json: bool) -> int:
-    """Gives the exit status."""
+    """Run the checks, and return the exit status."""
     connection = Connection(home_path())
     connection.match_settings()
     profiles = os.environ.get(PROFILES_VARIABLE, "").strip() or None
@@ -52,7 +52,7 @@ def _follow(connection: Connection, route: str, quiet: bool) -> list[Check]:
         shown = len(checkup.checks)
         if checkup.doing is None:
             return checkup.checks
-        if time.monotonic() - told > _NEWS_PERIOD:
+        if time.monotonic() - told > _PROGRESS_PERIOD:
             say(checkup.doing)
             told = time.monotonic()
         time.sleep(0.2)

@@ -28,7 +28,7 @@ def show(sweep: Sweep, as_json: bool) -> None:
 
 
 def follow(sweep: Sweep, as_json: bool) -> int:
-    """Gives the exit status."""
+    """Show the sweep until it stops running, and return the exit status."""
     said: set[str] = set()
     pause = 0.05
     try:

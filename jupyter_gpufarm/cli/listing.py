@@ -1,14 +1,15 @@
-"""`gpufarm list` and `gpus`."""
+"""The work of `gpufarm list`, `gpus` and `usage`, which show the whole farm."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ..client import sweep
 from ..client.connection import Connection
 from ..owner import home_path
-from ..spec.api.views import Overview
+from ..spec.api.usage_models import OtherUsage, total
+from ..spec.api.views import Overview, Usage
 from . import panels
 from .output import Block, Paragraph, Table, print_blocks, print_json
 from .safe_text import say
@@ -62,3 +63,37 @@ def _farm(overview: Overview) -> Iterator[Block]:
     if not overview.clusters:
         yield Paragraph("No worker is running. A sweep starts them, from one of these profiles.")
         yield Table(["PROFILE", "WORKERS"], [[p.name, p.description] for p in overview.profiles])
+
+
+def usage(names: Sequence[str], as_json: bool) -> None:
+    views, other = [sweep.get(name)._view() for name in dict.fromkeys(names)], []
+    if not names:
+        views, connection = sweep.views(), Connection(home_path())
+        other = [OtherUsage.model_validate(line) for line in connection.get("usage")]
+    lines = [(v.name, v.profile, v.kind, v.usage) for v in views]
+    lines += [(f"({o.what})", o.profile, o.kind, o.usage) for o in other]
+    # A slot-hour is not a GPU-hour, so each kind has its own total.
+    totals = {kind: total([used for *_, k, used in lines if k == kind]) for kind in ("gpu", "cpu")}
+    if as_json:
+        about = {"name", "what", "profile", "kind"}
+        print_json(
+            {
+                "sweeps": [v.model_dump(include=about) | dict(v.usage) for v in views],
+                "other": [o.model_dump(include=about) | dict(o.usage) for o in other],
+                "total": {kind: dict(used) for kind, used in totals.items()},
+            }
+        )
+        return
+    tables = []
+    for kind, unit in (("gpu", "GPU"), ("cpu", "SLOT")):
+        rows = [[name, profile, *_figures(used)] for name, profile, k, used in lines if k == kind]
+        headers = ["NAME", "PROFILE", f"{unit}-HOURS HELD", "USED", "COST"]
+        if rows or (kind == "gpu" and not lines):
+            rows.append(["(total)", "", *_figures(totals[kind])])
+            tables.append(Table(headers, rows, headers[2:]))
+    print_blocks(tables)
+
+
+def _figures(used: Usage) -> list[str]:
+    cost = "n/a" if used.cost is None else f"{used.cost:,.2f}"
+    return [f"{used.held_hours:,.3f}", f"{used.used_hours:,.3f}", cost]

@@ -24,7 +24,7 @@ def print_logs(sweep: Sweep, trial: str | None, follow: bool) -> None:
     counts = None
     try:
         while True:
-            # Asked before the logs are, so that the last round has the end of each.
+            # Fetch the status before the logs, so that the last round reads each log to its end.
             status = sweep._view()
             if status.counts != counts:
                 views = [view for view in sweep._get("trials") if chosen in (None, view["id"])]
@@ -56,6 +56,8 @@ def _find(sweep: Sweep, start: str) -> str:
 
 
 class _Printer:
+    """Prints what is new in each trial's log, under a heading where the trial changes."""
+
     def __init__(self, sweep: Sweep, with_headings: bool) -> None:
         self.last: str | None = None  # the trial that printed last
         self._sweep = sweep

@@ -1,4 +1,4 @@
-"""The entry point, and how errors and warnings leave it."""
+"""The entry point of `gpufarm`."""
 
 from __future__ import annotations
 
@@ -9,11 +9,13 @@ import click
 
 from ..errors import Conflict, GpuFarmError, InvalidSweep, NotFound
 from ..version import __version__
-from .commands import control_commands, exporting, launch_commands, read_commands
+from .commands import control_commands, launch_commands, read_commands
 from .safe_text import BAD_INPUT, FAILED, INTERRUPTED, say
 
 
 class _Program(click.Group):
+    """The group of all commands. It prints warnings, and turns errors into exit statuses."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)  # in the order of use
 
@@ -34,10 +36,11 @@ class _Program(click.Group):
 @click.group(
     cls=_Program,
     commands=[
-        *launch_commands.COMMANDS,
+        launch_commands.run,
+        launch_commands.plan,
         *read_commands.COMMANDS,
         *control_commands.COMMANDS,
-        *exporting.COMMANDS,
+        launch_commands.export,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit status: 0 all done, 1 some trial failed or did not run, 2 bad input.",

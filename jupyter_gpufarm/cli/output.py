@@ -25,6 +25,8 @@ _STATES = {"running": "cyan", "done": "green", "paused": "yellow", "failed": "re
 
 @dataclass(frozen=True)
 class Table:
+    """A table to print, whose cells are text already."""
+
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]
     right: Sequence[str] = ()  # the headers of the columns of figures
@@ -33,6 +35,8 @@ class Table:
 
 @dataclass(frozen=True)
 class Paragraph:
+    """Text to print, with a rich style for terminals."""
+
     text: str
     style: str = ""
 
@@ -55,7 +59,7 @@ def print_blocks(blocks: Iterable[Block]) -> None:
 
 
 def picture(blocks: Iterable[Block]) -> RenderableType:
-    """For redrawing in place."""
+    """Join blocks into one thing that rich can redraw in place."""
     return Group(*(part for block in blocks for part in (Text(), _drawn(block))))
 
 
@@ -78,7 +82,7 @@ def sweep_json(detail: SweepDetail) -> dict[str, Any]:
 
 
 def _drawn(block: Block) -> RenderableType:
-    """Always as Text: rich would read a string as markup."""
+    """Convert a block for rich. All cells are Text, since rich would read a string as markup."""
     if isinstance(block, Paragraph):
         return Text(prose(block.text), block.style)
     table = rich.table.Table(box=None, pad_edge=False)

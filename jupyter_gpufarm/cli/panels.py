@@ -1,4 +1,4 @@
-"""What is shown of a sweep and of devices."""
+"""What the CLI shows of a sweep, its verdict and its devices, as tables and paragraphs."""
 
 from __future__ import annotations
 
@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from ..client.progress import status_line
-from ..spec.api.views import DeviceView, SweepDetail, SweepView
+from ..spec.api.views import DeviceView, Rank, SweepDetail, SweepView
 from ..spec.code import Note
 from .output import Block, Paragraph, Table
 from .safe_text import command, counted, number, prose
-from .verdict_text import findings, standing
 
 _BAR = 40
 _MOST_FAILURES = 5
@@ -30,7 +29,7 @@ def notes(found: Iterable[Note]) -> list[Paragraph]:
 
 
 def live(detail: SweepDetail, lines: int) -> Iterator[Block]:
-    """While it runs, in about so many lines."""
+    """Show a running sweep, in about `lines` lines."""
     counts = detail.sweep.counts
     ended = counts.total - counts.queued - counts.running
     filled = _BAR * ended // max(counts.total, 1)
@@ -55,7 +54,7 @@ def report(detail: SweepDetail, with_notes: bool) -> Iterator[Block]:
     if detail.devices:
         yield devices(detail.devices, with_sweep=False)
     yield from leaders(detail, 10)
-    yield from findings(detail, unit)
+    yield from _findings(detail, unit)
     for failure in view.failures[:_MOST_FAILURES]:
         yield Paragraph(
             f"{counted(failure.count, 'trial')} failed: {failure.message}\n"
@@ -70,7 +69,7 @@ def report(detail: SweepDetail, with_notes: bool) -> Iterator[Block]:
 
 
 def leaders(detail: SweepDetail, most: int) -> Iterator[Table]:
-    """In the order of the grid if the sweep has no goal."""
+    """Show the best configurations; in the order of the grid if the sweep has no goal."""
     ranks = [rank for rank in detail.leaders.ranks if rank.n][:most]
     if not ranks:
         return
@@ -89,7 +88,7 @@ def leaders(detail: SweepDetail, most: int) -> Iterator[Table]:
     if any(rank.tied is not None or rank.stopped for rank in ranks[1:]):
         headers.append("AGAINST THE BEST")
         for row, rank in zip(rows, ranks, strict=True):
-            row.append("" if rank is ranks[0] else standing(rank))
+            row.append("" if rank is ranks[0] else _standing(rank))
     yield Table(headers, rows, right)
 
 
@@ -121,3 +120,24 @@ def _readings(device: DeviceView) -> list[str]:
         "n/a" if device.power is None else f"{device.power:.0f} W",
         "n/a" if device.temperature is None else f"{device.temperature:.0f} °C",
     ]
+
+
+def _standing(rank: Rank) -> str:
+    return "stopped" if rank.stopped else {True: "tied", False: "worse", None: ""}[rank.tied]
+
+
+def _findings(detail: SweepDetail, unit: str) -> Iterator[Paragraph]:
+    view, ranking = detail.sweep, detail.leaders
+    shares = ", ".join(f"{part.name} {part.share:.0%}" for part in ranking.spread)
+    lines = [ranking.verdict, shares and f"The spread comes from: {shares}.", ranking.spread_note]
+    if text := " ".join(filter(None, lines)):
+        yield Paragraph(text)
+    if view.counts.stopped:
+        saved = f", which saved about {view.saved_hours:.3g} {unit}" if view.saved_hours else ""
+        yield Paragraph(
+            f"{counted(view.counts.stopped, 'trial')} stopped{saved}. To run them after all:\n"
+            f"  {command('resume', view.name, '--stopped')}"
+        )
+    if view.budget:
+        hours = view.budget.max_gpu_hours
+        yield Paragraph(f"Budget: {view.usage.held_hours:.3g} of {hours:g} {unit}")

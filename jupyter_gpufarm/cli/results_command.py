@@ -55,7 +55,7 @@ def _encoded(form: str, columns: list[str], rows: list[list[Any]]) -> bytes:
 
 
 def _table(columns: list[str], rows: list[list[Any]]) -> Table:
-    """Without the columns that are empty throughout: a terminal is narrow."""
+    """Leave out the columns that are empty throughout, since a terminal is narrow."""
     cells = {name: [row[index] for row in rows] for index, name in enumerate(columns)}
     cells = {name: found for name, found in cells.items() if _kinds(found)}
     shown = [[number(c) if type(c) is float else _text(c) or "" for c in v] for v in cells.values()]

@@ -18,7 +18,7 @@ _ADVICE = {
 
 
 def plain(text: str) -> str:
-    """One line, in which control characters are spelled out."""
+    """Make text one line, with its control characters spelled out."""
     if text.isprintable():
         return text
     text = _COLOURS.sub("", text)
@@ -26,19 +26,19 @@ def plain(text: str) -> str:
 
 
 def prose(text: str) -> str:
-    """A message, which may have several lines."""
+    """Make a message of several lines safe, and reword its advice for the command line."""
     for call, command in _ADVICE.items():
         text = re.sub(call, command, text)
     return "\n".join(map(plain, text.split("\n")))
 
 
 def say(text: str) -> None:
-    """To standard error: standard output is for what was asked for."""
+    """Print to standard error. Standard output is only for what was asked for."""
     click.echo(prose(text), err=True)
 
 
 def command(verb: str, *words: str) -> str:
-    """A command that can be pasted."""
+    """Write a command that can be pasted into a shell."""
     return shlex.join(["gpufarm", verb, *words])
 
 

@@ -1,1 +1,4 @@
-"""The Python API, over the private socket of the server."""
+"""The Python API: `launch` and `Sweep`, over the server's private socket.
+
+Users call it through `jupyter_gpufarm`, and the CLI and the magics are built on it.
+"""

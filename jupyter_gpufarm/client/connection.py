@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import http.client
+import io
 import json
 import os
 import socket
@@ -25,6 +26,8 @@ _ERRORS = {error.status: error for error in (InvalidSweep, NotFound, Conflict, U
 
 
 class _UnixConnection(http.client.HTTPConnection):
+    """HTTP over a Unix socket."""
+
     def __init__(self, path: str) -> None:
         super().__init__("farm", timeout=_TIMEOUT, blocksize=1 << 20)
         self._path = path
@@ -36,6 +39,8 @@ class _UnixConnection(http.client.HTTPConnection):
 
 
 class Connection:
+    """Sends the API's requests, and raises the server's refusals as our errors."""
+
     def __init__(self, home: Path, may_start: bool = True) -> None:
         self.home = home
         self._may_start = may_start
@@ -47,11 +52,11 @@ class Connection:
         return self._fetch(path, http.client.HTTPResponse.read)
 
     def read_lines(self, path: str, take: Callable[[Iterator[Any]], T]) -> T:
-        """What `take` makes of an answer in lines of JSON, which it gets as they come."""
-        return self._fetch(path, lambda response: take(_decoded_lines(response)))
+        """Stream an answer of JSON lines into `take`, and return its result."""
+        return self._fetch(path, lambda body: take(map(loads, io.BufferedReader(body, 1 << 18))))
 
     def _fetch(self, path: str, take: Callable[[http.client.HTTPResponse], T]) -> T:
-        """A GET. It is asked again if the server goes away in the middle."""
+        """Send a GET, and send it again if the server goes away in the middle."""
         for _ in range(2):
             with contextlib.suppress(_BrokenOff), self._request("GET", path) as response:
                 return take(response)
@@ -59,7 +64,7 @@ class Connection:
             return take(response)
 
     def send(self, method: str, path: str, body: Any = None) -> tuple[Any, int]:
-        """The answer and its status. `body` is JSON data, or an open file."""
+        """Return the answer and its status. `body` is JSON data, or an open file."""
         data = body if hasattr(body, "read") else json.dumps(body or {}, allow_nan=False).encode()
         with self._request(method, path, data) as response:
             return json.loads(response.read()), response.status
@@ -105,7 +110,7 @@ class Connection:
                 raise Unavailable(f"The server could not start: {''.join(last)} See {self._log}.")
             if time.monotonic() > deadline:
                 raise Unavailable(f"The server of {self.home} does not answer. See {self._log}.")
-            # One that finds the lease taken ends at once, and the owner may be about to leave.
+            # Try again each second: a server exits if the lease is taken, but it may soon be free.
             if (started is None or started.poll() == 0) and time.monotonic() >= next_start:
                 started, next_start = self._start_headless(), time.monotonic() + 1
             time.sleep(0.02)
@@ -139,12 +144,5 @@ class Connection:
         return process
 
 
-def _decoded_lines(response: http.client.HTTPResponse) -> Iterator[Any]:
-    rest = b""
-    while piece := response.read(1 << 18):
-        *lines, rest = (rest + piece).split(b"\n")
-        yield from map(loads, lines)
-
-
 class _BrokenOff(Unavailable):
-    pass
+    """The server went away in the middle of a request."""

@@ -9,6 +9,8 @@ _LONGEST = 60
 
 
 class Objects:
+    """Gives each object of a grid a label. Equal objects share one."""
+
     def __init__(self) -> None:
         self.by_label: dict[str, Any] = {}
         self._labels: dict[int, str] = {}

@@ -18,7 +18,7 @@ from ..capture.settings.changed_variables import changed_variables
 from ..capture.wording import listed, size_text
 from ..errors import InvalidSweep
 from ..owner import home_path
-from ..spec.api.preview import PlannedTrial, Preview, ShippedFile
+from ..spec.api.launcher_models import PlannedTrial, Preview, ShippedFile
 from ..spec.api.views import SweepView
 from ..spec.code import Code, Note
 from ..spec.options.launch_options import OPTIONS, Options
@@ -29,7 +29,7 @@ from ..spec.sweep_spec import LaunchRequest
 from ..spec.trial_size import check_size
 from .connection import Connection
 from .grid_objects import Objects
-from .secrets import keep_out, remember, secrets_from_environment
+from .secret_values import keep_out, remember, secrets_from_environment
 from .sweep import Sweep
 
 
@@ -114,7 +114,7 @@ def launch(
 
 
 def announced(sweep: Sweep, view: SweepView, new: bool) -> Sweep:
-    """Tell the user what `submit` found."""
+    """Print the notes and raise the warnings of what `submit` returned."""
     if not new:
         print(f"Sweep '{view.name}' was launched before, and is {view.state}.", file=sys.stderr)
     sweep._announce(view, stacklevel=4)
@@ -124,7 +124,7 @@ def announced(sweep: Sweep, view: SweepView, new: bool) -> Sweep:
 def submit(
     code: Any, grid: Any, options: Mapping[str, Any], args: Sequence[str] = (), probe: bool = False
 ) -> tuple[Sweep, SweepView, bool]:
-    """Launch without a word. Also gives how the sweep stands, and whether it is new."""
+    """Launch, and print nothing. Return the sweep, its status, and whether it is new."""
     request, objects = _prepare(code, grid, options, args)
     connection, upload = Connection(home_path()), uuid.uuid4().hex
     with tempfile.TemporaryDirectory(prefix="gpufarm-") as staging:
@@ -133,7 +133,7 @@ def submit(
         for sha256 in frozen.blobs():
             with open(Path(staging, sha256), "rb") as blob:
                 connection.send("PUT", f"uploads/{upload}/{sha256}", blob)
-    frozen.notes += _shipping(frozen)
+    frozen.notes += _shipping_notes(frozen)
     body = LaunchRequest(
         code=frozen,
         upload=upload,
@@ -153,12 +153,12 @@ def submit(
 
 
 def preview(code: Any, grid: Any, options: Mapping[str, Any], args: Sequence[str] = ()) -> Preview:
-    """What `submit` would run. It starts no server, and an absent program is only a warning."""
+    """Find what `submit` would run, with no server. A missing program is only a warning."""
     request, _ = _prepare(code, grid, options, args)
     with tempfile.TemporaryDirectory(prefix="gpufarm-") as staging:
         frozen, _ = _freeze(request, Path(staging), planning=True)
     design, plan = request.design, request.design.plan()
-    plan.notes = [*frozen.notes, *plan.notes, *_fit(request.options)]
+    plan.notes = [*frozen.notes, *plan.notes, *_split_notes(request.options)]
     configs = design.configs
     if design.samples:
         known = sampling.unguided(request.options, design.samples)
@@ -202,8 +202,8 @@ def _freeze(request: Request, staging: Path, planning: bool = False) -> tuple[Co
     return code, secrets
 
 
-def _fit(options: Options) -> list[Note]:
-    """How a trial of several GPUs would lie on the workers, as far as the settings tell."""
+def _split_notes(options: Options) -> list[Note]:
+    """Describe how a trial of several GPUs would be split, as far as the profiles tell."""
     if options.gpus_per_trial <= 1:
         return []
     profiles = known_profiles(configured_profiles())
@@ -217,7 +217,7 @@ def _fit(options: Options) -> list[Note]:
         return [Note(level="warning", text=f"A launch would be refused. {error}")]
 
 
-def _shipping(code: Code) -> list[Note]:
+def _shipping_notes(code: Code) -> list[Note]:
     files = sorted(code.files.items(), key=lambda item: -item[1].size)
     names = listed((f"{name} ({size_text(blob.size)})" for name, blob in files), most=5)
     total = f", {size_text(sum(blob.size for _, blob in files))} in all" * (len(files) > 1)

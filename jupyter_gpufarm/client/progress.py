@@ -1,4 +1,4 @@
-"""Saying in text how a sweep stands."""
+"""A sweep's progress as text, for `Sweep.wait` and the CLI."""
 
 from __future__ import annotations
 
@@ -44,14 +44,14 @@ def failures(view: SweepView) -> str:
 class Progress:
     """One line that is redrawn on a terminal or in a notebook; in a pipe, a line now and then."""
 
-    def __init__(self, word: Callable[[SweepView], str] = status_line) -> None:
-        self._word = word
+    def __init__(self, line_of: Callable[[SweepView], str] = status_line) -> None:
+        self._line_of = line_of
         self._redraws = sys.stderr.isatty() or in_notebook()
         self._shown = ""
         self._shown_at = -_PIPE_PERIOD
 
     def show(self, view: SweepView) -> None:
-        line = self._word(view)
+        line = self._line_of(view)
         due = view.state != "running" or time.monotonic() - self._shown_at >= _PIPE_PERIOD
         if sys.stderr.isatty():
             line = line[: shutil.get_terminal_size().columns - 1]

@@ -14,7 +14,7 @@ _AT_ONCE = 8  # an object store answers each request slowly, but many at a time
 
 
 def load(views: list[dict[str, Any]], outputs: Callable[[str], dict[str, Any]]) -> Arrays:
-    """`outputs` says where a trial's are. An array that cannot be read is left out, and named."""
+    """Read the arrays, warning of any that cannot be read. `outputs` locates a trial's files."""
     arrays: Arrays = {}
     problems: list[str] = []
 

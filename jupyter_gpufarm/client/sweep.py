@@ -24,7 +24,7 @@ from ..version import __version__
 from . import progress, stored_arrays
 from .connection import Connection
 from .grid_objects import describe
-from .secrets import secrets_of
+from .secret_values import secrets_of
 from .trial import Trial
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""The answers of the API as pandas tables."""
+"""Builds the pandas tables of `Sweep` from the API's answers."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def summary(ranks: list[Row]) -> pd.DataFrame:
 
 
 def history(series: Iterable[Row]) -> pd.DataFrame:
-    """Each part is dropped once it is in the columns, which take far less memory."""
+    """Build the table trial by trial, since columns take far less memory than the JSON does."""
     parts: list[Row] = []
     steps: list[Any] = []
     reported: dict[str, list[Any]] = {}
@@ -58,7 +58,7 @@ def telemetry(series: list[Row]) -> pd.DataFrame:
 
 
 def _repeated(series: list[Row], params: dict[str, list[Any]]) -> pd.DataFrame:
-    """Which trial each row belongs to."""
+    """Build the columns that say which trial each row belongs to."""
     ids, seeds = ([trial[name] for trial in series] for name in ("trial", "seed"))
     once = pd.DataFrame({"trial": ids, **_as_given(params), "seed": seeds})
     repeats = once.index.repeat([len(trial["rows"]) for trial in series])
@@ -66,7 +66,7 @@ def _repeated(series: list[Row], params: dict[str, list[Any]]) -> pd.DataFrame:
 
 
 def _as_given(params: dict[str, list[Any]]) -> dict[str, Any]:
-    """Left to itself, pandas would turn None into NaN, and the 64 beside it into 64.0."""
+    """Keep the parameters' types. pandas would turn None into NaN, and a 64 beside it into 64.0."""
     return {
         name: pd.Series(cells, dtype=object if None in cells else None)
         for name, cells in params.items()

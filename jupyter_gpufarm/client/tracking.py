@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any
 
 from ..errors import GpuFarmError
@@ -46,7 +47,7 @@ def log_sweep(
 
 
 def _earlier_runs(client: Any, experiment: str, sweep_id: str) -> dict[str | None, Any]:
-    """By trial and attempt. The parent has neither."""
+    """Find the runs that are logged already, by trial and attempt. The parent's key is None."""
     runs, token = {}, None
     while True:
         page = client.search_runs([experiment], f"tags.`{_SWEEP}` = '{sweep_id}'", page_token=token)
@@ -75,12 +76,12 @@ def _batch(view: Record, reports: list[Any], run: Any) -> Record:
 
 
 def _points(finals: Record, reports: list[Any], now: int) -> Iterator[tuple[Any, ...]]:
-    """Name, value, milliseconds and step. MLflow shows the value of the highest step."""
+    """Yield name, value, milliseconds and step. MLflow shows the value of the highest step."""
     last: dict[str, tuple[int, Any]] = {}
     for step, at, reported in reports:
         for name, value in reported.items():
             if isinstance(number := values.decode(value), int | float):
-                last[name] = max(last.get(name, (step, value)), (step, value), key=_step)
+                last[name] = max(last.get(name, (step, value)), (step, value), key=itemgetter(0))
                 yield name, float(number), int(at * 1000), step
     for name, value in finals.items():
         step, reported = last.get(name, (-1, None))
@@ -88,12 +89,8 @@ def _points(finals: Record, reports: list[Any], now: int) -> Iterator[tuple[Any,
             yield name, float(number), now, step + 1
 
 
-def _step(point: tuple[int, Any]) -> int:
-    return point[0]
-
-
 def _keys(names: list[str]) -> dict[str, str]:
-    """MLflow takes only names that would do as relative paths."""
+    """Map each name to one that MLflow takes, which must be valid as a relative path."""
     keys: dict[str, str] = {}
     for name in dict.fromkeys(names):
         key = re.sub(r"[^\w./ -]|^[./]|/$|(?<=/)[./]", "_", name[:_LONGEST_NAME]) or "_"

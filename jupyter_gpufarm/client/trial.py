@@ -11,7 +11,7 @@ from .connection import Connection
 
 
 class Trial:
-    """How it stood when it was asked for. `logs` and `outputs` are read when called."""
+    """A trial as it stood when it was asked for. `logs` and `outputs` are read when called."""
 
     def __init__(
         self, view: dict[str, Any], connection: Connection, sweep: str, find: Callable[[str], Any]

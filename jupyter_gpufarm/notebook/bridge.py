@@ -30,7 +30,7 @@ _TRAINING = re.compile(r"train|fit|run|experiment|objective|main", re.IGNORECASE
 
 
 class _Verbatim:
-    """The value of a user expression comes back as its repr, and this one's repr is JSON."""
+    """Has JSON as its repr, since a kernel returns the value of a user expression as its repr."""
 
     def __init__(self, data: Any) -> None:
         self._text = json.dumps(data)
@@ -51,7 +51,7 @@ def notebook_variables() -> dict[str, Any]:
 
 
 def reply(work: Callable[[], Any]) -> dict[str, Any]:
-    """`{"result": ...}` or `{"refusal": ...}`."""
+    """Run `work`, and return `{"result": ...}` or `{"refusal": ...}`."""
     try:
         result = work()
     except GpuFarmError as error:
@@ -67,7 +67,7 @@ def answer(request: Any, variables: Mapping[str, Any]) -> Any:
     if asked.op == "inspect":
         accepts, form = signature(code, Path.cwd())
         return Draft(source=asked.source, signature=accepts, form=form)
-    grid, options = _complete(asked.form, code).read()
+    grid, options = _without_blanks(asked.form, code).read()
     if asked.op == "launch":
         return submit(code, grid, options, probe=asked.probe)[1]
     found = preview(code, grid, options)
@@ -86,8 +86,8 @@ def _code(source: Source | None, variables: Mapping[str, Any]) -> Any:
     return variables[source.name]
 
 
-def _complete(form: Form, code: Any) -> Form:
-    """A blank field of a sweep file's form would silently get the file's value again."""
+def _without_blanks(form: Form, code: Any) -> Form:
+    """Refuse an emptied field of a sweep file's form, which would silently get the file's value."""
     if isinstance(code, str):
         _, given = signature(code, Path.cwd())
         for name in given.grid.keys() & form.grid.keys():
@@ -100,10 +100,10 @@ def _complete(form: Form, code: Any) -> Form:
 
 
 def functions(variables: Mapping[str, Any]) -> list[Signature]:
-    """Those defined in the notebook; the likeliest to train first, then the latest."""
+    """List the notebook's functions: the likeliest to train first, then the latest."""
     found = []
     for name, value in reversed(list(variables.items())):
-        # By its type first: looking into any object could run the user's code.
+        # Check the type first: reading an attribute of any object could run the user's code.
         own = isinstance(value, FunctionType) and value.__module__ == "__main__"
         if not name.startswith("_") and (own or isinstance(value, functools.partial)):
             with contextlib.suppress(GpuFarmError):

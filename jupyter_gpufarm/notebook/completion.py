@@ -8,7 +8,7 @@ from typing import Any
 from ..capture.functions.function_settings import offered_signature
 from ..errors import GpuFarmError
 from ..owner import home_path
-from ..spec.options.flags import FLAGS
+from ..spec.options.option_flags import FLAGS
 from .bridge import functions
 
 CONTROLS = ("pause", "resume", "cancel", "retry")
@@ -17,7 +17,7 @@ _OPTIONS = [each.flag for each in FLAGS.values()]
 
 
 def complete(shell: Any, event: Any) -> list[str] | None:
-    """None leaves it to IPython, which knows the files."""
+    """List what may come next. None leaves it to IPython, which completes file names."""
     magic, *words = event.text_until_cursor.split()
     done = words if event.text_until_cursor.endswith(" ") else words[:-1]
     if magic.startswith("%%"):

@@ -16,8 +16,8 @@ from ..client.launching import announced, submit
 from ..client.sweep import Sweep, get, views
 from ..errors import GpuFarmWarning, InvalidSweep, suggest
 from ..spec.grid.configurations import axis_key
-from ..spec.options.flags import FLAGS
 from ..spec.options.form import unquoted
+from ..spec.options.option_flags import FLAGS
 from ..spec.options.typed_words import read_form, words_of
 from . import completion
 
@@ -28,6 +28,8 @@ _LOGS = 5
 
 @magics_class
 class GpuFarmMagics(Magics):
+    """The magics, which `%load_ext jupyter_gpufarm` registers."""
+
     @no_var_expand  # IPython would take the braces of a dict value for a variable
     @line_cell_magic
     def gpufarm(self, line: str, cell: str | None = None) -> Any:
@@ -87,13 +89,13 @@ class GpuFarmMagics(Magics):
     def _run(self, code: Any, words: list[str]) -> Sweep:
         end = words.index("--") if "--" in words else len(words)
         form = read_form(words[:end])
-        self._point_to_dollar(form.grid)
+        self._check_missing_dollar(form.grid)
         grid, options = form.model_copy(update={"options": _literal(form.options)}).read()
         grid |= {axis_key(name): value for name, value in self._variables_in(form.grid).items()}
         options |= self._variables_in(form.options)
         return announced(*submit(code, grid, options, list(map(unquoted, words[end + 1 :]))))
 
-    def _point_to_dollar(self, typed: dict[str, str]) -> None:
+    def _check_missing_dollar(self, typed: dict[str, str]) -> None:
         for name, text in typed.items():
             variable = text.removeprefix("{").removesuffix("}")
             way_out = f"To take the values of the variable, write {name}=${variable}."

@@ -1,1 +1,1 @@
-"""What a user asks for, and what the API answers: models, grids and the value grammar."""
+"""What a user asks for, and what the API answers. The client and the server both use it."""

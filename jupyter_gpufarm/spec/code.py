@@ -24,6 +24,8 @@ class Note(BaseModel):
 
 
 class Parameter(BaseModel):
+    """One thing that the grid can set in the code."""
+
     name: str
     required: bool
     default: str | None = None  # in the value grammar; None if there is none or it has no such form
@@ -73,6 +75,8 @@ class Blob(BaseModel):
 #   A flag of the form "dict" gets its `names` as one dict. An edit with `fields` wraps the call
 #   that makes the settings `param`, which get the seed if it is `seeded`.
 class Code(BaseModel):
+    """One revision: the frozen code, its files, and how a worker is to run it."""
+
     kind: Literal["function", "script", "notebook", "cell", "command"] = "function"
     signature: Signature
     digest: str  # equal for the same code and captured values, in any kernel

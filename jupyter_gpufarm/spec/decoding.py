@@ -9,7 +9,7 @@ from pydantic_core import from_json
 
 
 def loads(data: bytes) -> Any:
-    """As `json.loads`, in half the time."""
+    """Decode as `json.loads` does, in half the time."""
     try:
         return from_json(data, cache_strings="keys")
     except ValueError:  # it refuses lone surrogates, which a parameter may hold

@@ -13,7 +13,7 @@ _CONFIG_FILES = ("jupyter", "jupyter_server", "jupyter_lab", "jupyter_gpufarm")
 
 
 def configured_profiles() -> dict[str, Any]:
-    """`c.GpuFarm.profiles`, as a Jupyter server would have read it."""
+    """Read `c.GpuFarm.profiles` as a Jupyter server would."""
     from jupyter_core.paths import jupyter_config_path
     from traitlets.config import Application
 
@@ -27,7 +27,7 @@ def configured_profiles() -> dict[str, Any]:
 def known_profiles(
     configured: Mapping[str, Any], variable: str | None = None
 ) -> dict[str, Profile]:
-    """The first is the default. Those of the environment go before Jupyter's."""
+    """Join the environment's profiles with Jupyter's, in that order. The first is the default."""
     variable = variable or os.environ.get(PROFILES_VARIABLE, "").strip()
     first = read_profiles(variable or {}, PROFILES_VARIABLE)
     rest = read_profiles(configured, "c.GpuFarm.profiles")

@@ -1,4 +1,4 @@
-"""Results as rows and columns, and as CSV or JSON text. The server has this without pandas."""
+"""Results as rows and columns, and as CSV or JSON text, with no need for pandas."""
 
 from __future__ import annotations
 
@@ -99,7 +99,7 @@ def to_json(columns: list[str], rows: Iterable[list[Any]]) -> str:
 
 
 def strict(value: Any) -> Any:
-    """A decoded value for any JSON reader: NaN is null, and the infinities are text."""
+    """Make a value fit for any JSON reader: NaN becomes null, and the infinities text."""
     if isinstance(value, dict):
         return {key: strict(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

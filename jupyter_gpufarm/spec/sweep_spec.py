@@ -61,7 +61,7 @@ class SweepSpec(BaseModel):
     samples: int = 0  # the configurations that a search draws: `options.samples`, or all there are
 
     def differences(self, other: SweepSpec) -> list[str]:
-        """What keeps `other` from being the same launch again."""
+        """List what keeps `other` from counting as the same launch."""
         found = ["the code or a value that it uses"] * (self.code.digest != other.code.digest)
         found += ["the grid"] * (_unordered(self.grid) != _unordered(other.grid))
         found += ["the seeds"] * (sorted(self.seeds) != sorted(other.seeds))

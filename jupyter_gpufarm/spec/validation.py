@@ -1,4 +1,4 @@
-"""Validation errors in the words of a refusal."""
+"""Rewords pydantic's validation errors as our own."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def validated(model: type[Model], given: Any, noun: str = "field") -> Model:
-    """`given` as a `model`, or a refusal that names its first faulty field."""
+    """Build a `model` from `given`, or raise an error that names its first faulty field."""
     try:
         return model.model_validate(given)
     except ValidationError as failure:

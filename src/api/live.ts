@@ -4,7 +4,7 @@ import { Store } from './store';
 import type { Overview } from './types';
 
 export interface ILiveState {
-  /** The last that was heard. It stays while there is a problem. */
+  /** The latest from the server. It stays while there is a problem. */
   overview: Overview | null;
   /** Why `overview` is stale. */
   problem: string | null;
@@ -40,7 +40,7 @@ export class LiveModel extends Store<ILiveState> {
     }
   }
 
-  /** One look, for when there is no socket. */
+  /** Fetches the overview once, for when there is no socket. */
   async glance(): Promise<void> {
     const change = this._socket ? null : await this._fetch();
     if (change && !this._socket) {
@@ -73,7 +73,7 @@ export class LiveModel extends Store<ILiveState> {
     };
   }
 
-  /** A closed socket doesn't say why. A request does, and it stands in where sockets are blocked. */
+  /** Asks by HTTP, which says why a socket closed, and works where sockets are blocked. */
   private async _recover(socket: WebSocket): Promise<void> {
     const change = await this._fetch();
     if (socket === this._socket) {

@@ -2,7 +2,7 @@ import { toRefusal } from './refusal';
 import { Store } from './store';
 
 export interface IFetched<T> {
-  /** The last that came. It stays until the next one does, so nothing blinks. */
+  /** The latest answer. It stays until the next one does, so nothing blinks. */
   data: T | null;
   problem: string | null;
 }
@@ -19,9 +19,9 @@ const LONGEST_GAP_MS = 15_000;
 const RETRY_MS = 5000;
 /** The server spends at most about a fifth of its time on refreshing one thing. */
 const GAP_FACTOR = 4;
-/** What is live and comes this quickly keeps the least gap, so a report shows within 1.5 s. */
+/** A live answer this quick is refreshed at the shortest gap, so a report shows within 1.5 s. */
 const QUICK_MS = 300;
-/** So does a lone answer up to this slow: a busy moment says nothing of what the next will cost. */
+/** So is a single answer up to this slow, since one busy moment says little about the next. */
 const HICCUP_MS = 1000;
 
 /** Keeps one answer current. A new question is asked at once; the same one again, at a slow pace. */
@@ -30,7 +30,7 @@ export class Fetcher<T> extends Store<IFetched<T>> {
     super({ data: null, problem: null });
   }
 
-  /** Null rests. */
+  /** With null, it stops fetching. */
   want(wish: IWish<T> | null): void {
     this._wish = wish;
     this._schedule();

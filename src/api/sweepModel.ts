@@ -4,7 +4,7 @@ import type { SweepClient } from './sweepClient';
 import type { SweepView } from './types';
 
 export interface ISweepState {
-  /** The last that was heard. It stays while there is a problem. */
+  /** The latest from the server. It stays while there is a problem. */
   sweep: SweepView | null;
   /** Why `sweep` is stale. */
   problem: string | null;
@@ -71,7 +71,7 @@ export class SweepModel extends Store<ISweepState> {
   private _timer: ReturnType<typeof setTimeout> | undefined;
 }
 
-/** A retry that fails again between two looks leaves the counts as they were, but not the hours. */
+/** Includes the hours, since a retry that fails between two polls changes no count. */
 function fingerprint({ created, counts, usage }: SweepView): string {
   return JSON.stringify([created, counts, counts.running ? null : usage.used_hours]);
 }

@@ -34,6 +34,9 @@ export interface Overview {
   clusters: ClusterView[];
   devices: DeviceView[];
 }
+/**
+ * A profile that sweeps can be launched on.
+ */
 export interface ProfileView {
   name: string;
   backend: string;
@@ -43,6 +46,9 @@ export interface ProfileView {
   max_gpus: number | null;
   price_per_gpu_hour: number | null;
 }
+/**
+ * `GET sweeps/<name>/status`: how a sweep stands.
+ */
 export interface SweepView {
   name: string;
   state: 'running' | 'paused' | 'finished' | 'cancelled';
@@ -64,6 +70,9 @@ export interface SweepView {
   budget: Budget | null;
   search: SearchView | null;
 }
+/**
+ * How many trials are in each state.
+ */
 export interface Counts {
   queued: number;
   running: number;
@@ -74,7 +83,7 @@ export interface Counts {
   total: number;
 }
 /**
- * On CPU slots, these are slot-hours.
+ * The GPU-hours of a sweep, and their cost. On CPU slots, these are slot-hours.
  */
 export interface Usage {
   held_hours: number;
@@ -97,17 +106,23 @@ export interface Failure {
   trial: string;
 }
 /**
- * It counts `Usage.held_hours`.
+ * The limit on a sweep's `Usage.held_hours`.
  */
 export interface Budget {
   max_gpu_hours: number;
   spent: boolean;
 }
+/**
+ * How far a search has drawn.
+ */
 export interface SearchView {
   method: 'random' | 'sobol' | 'tpe';
   samples: number;
   drawn: number;
 }
+/**
+ * A cluster that the farm holds or is starting.
+ */
 export interface ClusterView {
   id: string;
   profile: string;
@@ -126,7 +141,7 @@ export interface ClusterView {
   reason: string | null;
 }
 /**
- * A figure is None where it is not known now; draw that as "n/a", never as 0.
+ * A GPU or CPU slot. A figure is None where it is not known now: draw "n/a", never 0.
  */
 export interface DeviceView {
   id: string;
@@ -148,6 +163,9 @@ export interface DeviceView {
   taken_by: string | null;
   shared: boolean;
 }
+/**
+ * A trial that runs on a device.
+ */
 export interface DeviceTrial {
   sweep: string;
   trial: string;
@@ -163,6 +181,9 @@ export interface SweepDetail {
   leaders: Leaderboard;
   devices: DeviceView[];
 }
+/**
+ * `GET sweeps/<name>/summary`: the configurations, best first.
+ */
 export interface Leaderboard {
   metric: string | null;
   ranks: Rank[];
@@ -199,6 +220,9 @@ export interface Share {
   name: string;
   share: number;
 }
+/**
+ * One of `GET sweeps/<name>/trials`.
+ */
 export interface TrialView {
   id: string;
   params: {
@@ -233,6 +257,9 @@ export interface Plan {
     [k: string]: string;
   };
 }
+/**
+ * One parameter of a planned grid.
+ */
 export interface Axis {
   name: string;
   values: string[];
@@ -240,7 +267,7 @@ export interface Axis {
   count: number;
 }
 /**
- * From the trials of an earlier sweep of the same code. It leaves out the wait for workers.
+ * Time and cost, from an earlier sweep of the same code, without the wait for workers.
  */
 export interface Estimate {
   based_on: string;
@@ -271,6 +298,9 @@ export interface Signature {
   parameters: Parameter[];
   takes_any: boolean;
 }
+/**
+ * One thing that the grid can set in the code.
+ */
 export interface Parameter {
   name: string;
   required: boolean;
@@ -280,7 +310,7 @@ export interface Parameter {
   help: string | null;
 }
 /**
- * Blank text means that the default applies.
+ * The text of each field. Blank text means that the default applies.
  */
 export interface Form {
   grid: {
@@ -298,7 +328,7 @@ export interface Source {
   name: string;
 }
 /**
- * The answers to the four are Signatures, a Draft, a Shipment and a SweepView.
+ * A request of the form. Its ops return Signatures, a Draft, a Shipment and a SweepView.
  */
 export interface BridgeRequest {
   op: 'functions' | 'inspect' | 'preview' | 'launch';
@@ -307,7 +337,7 @@ export interface BridgeRequest {
   probe: boolean;
 }
 /**
- * Blank text means that the default applies.
+ * The text of each field. Blank text means that the default applies.
  */
 export interface Form1 {
   grid: {
@@ -325,11 +355,17 @@ export interface Draft {
   signature: Signature;
   form: Form;
 }
+/**
+ * What a launch would send to the workers, for the form.
+ */
 export interface Shipment {
   files: ShippedFile[];
   size: number;
   notes: Note[];
 }
+/**
+ * A file that a launch would send to the workers.
+ */
 export interface ShippedFile {
   name: string;
   size: number;
@@ -364,11 +400,17 @@ export interface ClusterOption {
   min: number | null;
   max: number | null;
 }
+/**
+ * `GET checkups/<id>`: the findings so far.
+ */
 export interface Checkup {
   id: string;
   checks: Check[];
   doing: string | null;
 }
+/**
+ * One finding of the doctor, and how to mend it.
+ */
 export interface Check {
   name: string;
   state: 'ok' | 'warning' | 'failed';
@@ -406,6 +448,9 @@ export interface Curves {
   metric: string;
   curves: Curve[];
 }
+/**
+ * One configuration's values of a metric, over the steps.
+ */
 export interface Curve {
   config: number;
   label: string;
@@ -470,6 +515,9 @@ export interface DeviceHistory {
   power: [number, number | null][];
   temperature: [number, number | null][];
 }
+/**
+ * A file that a trial left.
+ */
 export interface Output {
   name: string;
   size: number;

@@ -7,7 +7,7 @@ type Registry = Pick<JupyterFrontEnd['commands'], 'hasCommand' | 'isEnabled' | '
 
 const POPULATE = 'dask:populate-dashboard-url';
 const LAUNCH = 'dask:launch-layout';
-const PATIENCE_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 const POLL_MS = 100;
 
 /** Opens a cluster's panes in dask-labextension, or without that, its dashboard in a new tab. */
@@ -20,9 +20,9 @@ export async function openDashboard(commands: Registry, link: string): Promise<v
     window.open(url.href, '_blank', 'noopener');
     return;
   }
-  // Its command for both steps launches before the address has been checked, and it has no signal.
+  // Poll: the extension's own command opens panes before it has checked the address.
   await commands.execute(POPULATE, { url: url.href });
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = Date.now() + TIMEOUT_MS;
   while (!commands.isEnabled(LAUNCH)) {
     if (Date.now() > deadline) {
       throw new Refused(

@@ -2,7 +2,7 @@ import { Notification } from '@jupyterlab/apputils';
 
 import { trans } from '../api/i18n';
 import type { LiveModel } from '../api/live';
-import { type INews, Newsdesk } from '../api/news';
+import { type IMilestone, MilestoneFinder } from '../api/milestones';
 import { integer } from '../components/format';
 import type { IShell } from '../components/shell';
 
@@ -10,13 +10,13 @@ const SHOWN_MS = 8000;
 
 /** One notification at a sweep's first failure, and one at its end. */
 export function announce(live: LiveModel, openSweep: IShell['openSweep']): void {
-  const desk = new Newsdesk();
+  const finder = new MilestoneFinder();
   live.subscribe(() => {
     const sweeps = live.get().overview?.sweeps;
-    for (const news of sweeps ? desk.read(sweeps) : []) {
-      const { name, failures } = news.sweep;
-      const trial = news.kind === 'failure' ? failures[0]?.trial : undefined;
-      Notification.emit(...wording(news), {
+    for (const milestone of sweeps ? finder.read(sweeps) : []) {
+      const { name, failures } = milestone.sweep;
+      const trial = milestone.kind === 'failure' ? failures[0]?.trial : undefined;
+      Notification.emit(...wording(milestone), {
         autoClose: SHOWN_MS,
         actions: [{ label: trans.__('Open'), callback: () => openSweep(name, trial) }],
       });
@@ -24,7 +24,7 @@ export function announce(live: LiveModel, openSweep: IShell['openSweep']): void 
   });
 }
 
-function wording({ kind, sweep }: INews): [string, Notification.TypeOptions] {
+function wording({ kind, sweep }: IMilestone): [string, Notification.TypeOptions] {
   const { name, counts, failures } = sweep;
   const [done, failed] = [integer(counts.done), integer(counts.failed)];
   if (kind === 'failure') {

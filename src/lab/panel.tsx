@@ -3,7 +3,7 @@ import type { Message } from '@lumino/messaging';
 import { Panel, Widget } from '@lumino/widgets';
 import React from 'react';
 
-import type { Attention } from '../api/lookout';
+import type { Attention } from '../api/updatePacer';
 import { type ISidebarProps, Sidebar } from '../components/Sidebar';
 import { farmIcon } from './icon';
 

@@ -12,7 +12,7 @@ import { ITranslator } from '@jupyterlab/translation';
 
 import manifest from '../../package.json';
 import { setTranslations } from '../api/i18n';
-import { Lookout } from '../api/lookout';
+import { UpdatePacer } from '../api/updatePacer';
 import { DraftModel } from '../components/launch/DraftModel';
 import { type IShell, type SectionName, SidebarLayout } from '../components/shell';
 import { codeSource } from './code';
@@ -41,7 +41,7 @@ function activate(
     serviceManager: { serverSettings },
   } = app;
   const { client, live } = connect(serverSettings);
-  const lookout = new Lookout(live);
+  const pacer = new UpdatePacer(live);
   const functions = new NotebookFunctions(notebooks);
   const layout = new SidebarLayout();
   // The users of a hub share an origin, and so a browser's storage.
@@ -57,7 +57,7 @@ function activate(
   };
 
   NotebookActions.executed.connect((_, { notebook }) => {
-    lookout.lookSoon();
+    pacer.lookSoon();
     if (notebook === notebooks.currentWidget?.content) {
       functions.refresh();
       if (drafts.get().kind === 'function') {
@@ -70,7 +70,7 @@ function activate(
   const panel = new FarmPanel(
     { client, live, source, drafts, layout, shell, version },
     attention => {
-      lookout.setAttention(attention);
+      pacer.setAttention(attention);
       functions.setActive(attention === 'sidebar');
       layout.setWatched(attention === 'sidebar');
     },

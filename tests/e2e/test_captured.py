@@ -9,7 +9,7 @@ import xarray as xr
 
 import jupyter_gpufarm as gf
 from jupyter_gpufarm.capture.programs.kinds import Cell
-from jupyter_gpufarm.client import secrets
+from jupyter_gpufarm.client import secret_values
 from jupyter_gpufarm.errors import GpuFarmWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore::jupyter_gpufarm.errors.GpuFarmWarning")
@@ -63,7 +63,7 @@ def test_a_captured_key_is_never_stored_and_is_asked_for_after_a_restart(farm, m
     rig.kill_server()
     sweep.extend(seeds=2).wait(120)  # this process still has the key
     rig.kill_server()
-    monkeypatch.setattr(secrets, "_captured", {})
+    monkeypatch.setattr(secret_values, "_captured", {})
     with pytest.raises(gf.GpuFarmError, match="repeat the launch under the same name"):
         sweep.extend(seeds=3)
     gf.launch(length, name="keyed")

@@ -1,1 +1,1 @@
-"""What each command takes, and its help."""
+"""The click definition of each command: what it takes, and its help. `main` collects them."""

@@ -18,7 +18,7 @@ def sweep_argument(name: str = "name", **settings: Any) -> Callable[[Any], Any]:
 
 
 def _sweep_names(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
-    """From the folders: pressing Tab is no reason to start a server."""
+    """Complete a name from the folders, since pressing Tab should not start a server."""
     home = home_path()
     try:
         names = [name for name in sorted(os.listdir(home)) if name.startswith(start)]

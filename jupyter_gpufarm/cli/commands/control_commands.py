@@ -54,7 +54,7 @@ def delete(names: tuple[str, ...], yes: bool) -> None:
 
     for sweep in [get(name) for name in dict.fromkeys(names)]:  # a wrong name deletes nothing
         view = sweep._view()
-        # One that runs is refused, and so there is nothing to ask.
+        # Don't ask about a running sweep: the server refuses to delete it.
         ask = not yes and sys.stdin.isatty() and view.state != "running"
         if ask and not click.confirm(f"{heading(view)}\nDelete it, with its results?", err=True):
             raise click.Abort

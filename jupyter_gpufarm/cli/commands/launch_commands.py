@@ -1,18 +1,19 @@
-"""`run` and `plan`."""
+"""The commands that take a launch: `run`, `plan` and `export`."""
 
 from __future__ import annotations
 
 import os
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
 
-from ...spec.options.flags import FLAGS, with_values
+from ...spec.options.option_flags import FLAGS, with_values
 from .common_options import json_option
 
 
-class LaunchCommand(click.Command):
+class _LaunchCommand(click.Command):
     """A command that takes a launch: code, a grid and every option.
 
     Its callback gets `code`, the other `words`, and the `fixed` arguments after `--`.
@@ -63,7 +64,7 @@ class LaunchCommand(click.Command):
         return []
 
 
-@click.command(cls=LaunchCommand)
+@click.command(cls=_LaunchCommand)
 @click.option("--detach", "-d", is_flag=True, help="Print the sweep's name and return at once.")
 @json_option
 def run(code: Any, words: list[str], fixed: list[str], detach: bool, as_json: bool) -> None:
@@ -77,19 +78,55 @@ def run(code: Any, words: list[str], fixed: list[str], detach: bool, as_json: bo
     gpufarm run sweep.yaml --detach
     gpufarm run lr=1e-3,1e-2 -- ./train --lr {lr} --seed {seed}
     """
-    from .. import run_command
+    from .. import run_and_plan
 
-    sys.exit(run_command.run(code, words, fixed, detach, as_json))
+    sys.exit(run_and_plan.run(code, words, fixed, detach, as_json))
 
 
-@click.command(cls=LaunchCommand)
+@click.command(cls=_LaunchCommand)
 @click.option("--detach", "-d", is_flag=True, hidden=True, expose_value=False)
 @json_option
 def plan(code: Any, words: list[str], fixed: list[str], as_json: bool) -> None:
     """Show what `run` would run and ship, and start nothing."""
-    from ..plan_command import print_plan
+    from .. import run_and_plan
 
-    print_plan(code, words, fixed, as_json)
+    run_and_plan.plan(code, words, fixed, as_json)
 
 
-COMMANDS = [run, plan]
+@click.command(cls=_LaunchCommand)
+@click.option(
+    "--as",
+    "kind",
+    required=True,
+    type=click.Choice(["pytorchjob", "tfjob", "mpijob"], case_sensitive=False),
+    help="The kind of job.",
+)
+@click.option(
+    "--gpus-per-node",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="What a node has. --gpus-per-trial is split over pods of at most this many.",
+)
+@click.option(
+    "--parameter-servers",
+    type=click.IntRange(min=0, max=1000),
+    default=0,
+    metavar="N",
+    help="For a tfjob.",
+)
+@click.option("--image", metavar="IMAGE", help="[default: the profile's, else this notebook's]")
+@click.option(
+    "--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file."
+)
+def export(code: Any, words: list[str], fixed: list[str], **settings: Any) -> None:
+    """Write a sweep as Kubeflow jobs, one for each trial.
+
+    It takes what `run` takes, or in place of FILE the name of a stored sweep.
+
+    \b
+    gpufarm export train-1 --as pytorchjob --image my/image -o jobs.yaml
+    gpufarm export train.py lr=1e-3,1e-2 --as mpijob --gpus-per-trial 20 --gpus-per-node 8
+    """
+    from ..export import writing
+
+    writing.export(code, words, fixed, **settings)

@@ -62,9 +62,9 @@ def gpus(as_json: bool) -> None:
 @json_option
 def usage(names: tuple[str, ...], as_json: bool) -> None:
     """Show the GPU-hours and cost of all sweeps, or of some."""
-    from ..usage_command import print_usage
+    from .. import listing
 
-    print_usage(names, as_json)
+    listing.usage(names, as_json)
 
 
 @click.command()

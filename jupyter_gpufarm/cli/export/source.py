@@ -11,7 +11,7 @@ from typing import Any
 
 from ...capture.request import prepare
 from ...capture.wording import listed, size_text
-from ...client.secrets import secrets_from_environment
+from ...client.secret_values import secrets_from_environment
 from ...client.sweep import get
 from ...errors import InvalidSweep
 from ...owner import home_path

@@ -1,7 +1,10 @@
-"""Joining axes, metrics, curves and arrays under their names."""
+"""Joins a sweep's axes, metrics, curves and arrays into one Dataset, under names that fit."""
 
 from __future__ import annotations
 
+import itertools
+import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -13,16 +16,18 @@ from ...spec.sheets import renamed
 from ..stored_arrays import Arrays
 from .axes import Axis, find_axes
 from .blocks import Array, Place, measured, scatter, stack, texts
-from .names import Names
 
 Record = dict[str, Any]
 _FIXED = ("seed", "step", "trial", "state", "duration")
+# A slash makes a group, and a space breaks the list of coordinates that xarray stores.
+_UNFIT = re.compile(r"[^\w.@+-]|^\W")
+_LONGEST = 60  # characters, of which 255 bytes hold any
 
 
 def assemble(
     views: list[Record], series: list[Record], arrays: Arrays, attrs: dict[str, str]
 ) -> xr.Dataset:
-    """From the API's trials and history, and the returned arrays."""
+    """Build the Dataset from the API's trials and history, and the returned arrays."""
     finals: dict[str, dict[str, Any]] = {}
     for view in views:
         for name, value in view["metrics"].items():
@@ -46,12 +51,14 @@ def assemble(
 
 
 class _Builder:
+    """Collects the Dataset's coordinates and variables, and knows each trial's place in them."""
+
     def __init__(self, views: list[Record], metrics: list[str]) -> None:
         self.coords: Record = {}
         self.variables: Record = {}
         given = {name: name for view in views for name in view["params"]}
         params, results = renamed(given, {name: name for name in metrics}, _FIXED)
-        self._names = Names([*_FIXED, *params, *results])
+        self._names = _Names([*_FIXED, *params, *results])
         self._params = {old: self._names.own(new) for new, old in params.items()}
         self._metrics = {old: self._names.own(new) for new, old in results.items()}
 
@@ -131,5 +138,32 @@ def _positions(items: Any) -> dict[Any, int]:
 
 
 def _original(name: str, given: str) -> dict[str, str]:
-    """Plots are labelled with `long_name`."""
+    """Record a changed name as `long_name`, which plots are labelled with."""
     return {} if name == given else {"long_name": texts([given])[0]}
+
+
+class _Names:
+    """Gives out names that netCDF and Zarr accept, each only once."""
+
+    def __init__(self, wanted: Iterable[str]) -> None:
+        """Reserve those of `wanted` that need no change."""
+        self._reserved = {name for name in wanted if _fit(name) == name}
+        self._taken = set(self._reserved)
+
+    def own(self, name: str) -> str:
+        """Return the name for one of `wanted`."""
+        return name if name in self._reserved else self.fresh(name)
+
+    def fresh(self, stem: str) -> str:
+        """Return a name that is still free: `stem`, if need be with a number."""
+        stem = _fit(stem)
+        names = (stem if number == 1 else f"{stem}_{number}" for number in itertools.count(1))
+        name = next(name for name in names if name not in self._taken)
+        self._taken.add(name)
+        return name
+
+
+def _fit(name: str) -> str:
+    name = _UNFIT.sub("_", name) or "_"
+    name = name if len(name.encode()) < 4 * _LONGEST else name[:_LONGEST]
+    return f"x{name}" if name.startswith("__") or name == "zarr.json" else name  # Zarr's own

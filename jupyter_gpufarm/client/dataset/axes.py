@@ -24,6 +24,8 @@ _MOST_DIMENSIONS = 12  # HDF5 has 32 in all
 
 @dataclass(frozen=True, eq=False)
 class Parameter:
+    """One parameter, with its value in each configuration."""
+
     name: str
     coordinate: Array  # its distinct values, in the order of the grid
     codes: Array  # for each configuration, the index of its value
@@ -45,7 +47,7 @@ class Axis:
 
 
 def find_axes(configs: list[Config]) -> tuple[list[Axis], list[Parameter]]:
-    """The axes, and the constants for which there was no dimension to spare."""
+    """Return the axes, and the constants that get no dimension because there are too many."""
     names = dict.fromkeys(name for config in configs for name in config)
     parameters = [_parameter(name, configs) for name in names]
     crowded = len(parameters) > _MOST_DIMENSIONS
@@ -66,7 +68,7 @@ def _cells(axes: list[Axis]) -> int:
 
 
 def _related(parameters: list[Parameter]) -> list[list[Parameter]]:
-    """Groups such that every value of one occurs with every value of any other."""
+    """Group the parameters, so that any two in different groups occur in every combination."""
     group = {p: index for index, p in enumerate(parameters)}
     for one, other in itertools.combinations(parameters, 2):
         sizes = len(one.coordinate), len(other.coordinate)
@@ -91,14 +93,14 @@ def _parameter(name: str, configs: list[Config]) -> Parameter:
 
 
 def _numbered(keys: list[Any]) -> tuple[Array, Array]:
-    """A number for each key, in order of first appearance, and where each number first occurs."""
+    """Number the keys in order of appearance. Also return where each number first occurs."""
     numbers: dict[Any, int] = {}
     codes = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
     return codes, np.unique(codes, return_index=True)[1]
 
 
 def _coordinate(encoded: list[Any]) -> Array:
-    """Numbers or booleans if all are; otherwise text, as the values would be typed."""
+    """Return numbers or booleans if all values are such, and otherwise text as it is typed."""
     found = [values.decode(value) for value in encoded]
     kinds = set(map(type, found))
     largest = max((abs(value) for value in found if type(value) is int), default=0)

@@ -16,7 +16,7 @@ Place = tuple[int, ...]
 
 
 def texts(items: Iterable[Any]) -> Array:
-    """Text of any length, which both formats store as such. HDF5 would end it at a NUL."""
+    """Make an array of text of any length. NULs are replaced, since HDF5 ends a text at one."""
     return np.array([str(item).replace("\0", "\ufffd") for item in items], dtype=object)
 
 
@@ -28,7 +28,7 @@ def measured(items: Sequence[Any]) -> Array:
 
 
 def scatter(name: str, shape: Place, places: Sequence[Place], items: Array) -> Array:
-    """`items` at their `places`, which are distinct."""
+    """Put `items` at their `places`, which are distinct, in a new array."""
     block = _blank(name, shape, items.dtype, whole=len(places) == math.prod(shape))
     if places:
         block[tuple(np.array(places).T)] = items
@@ -36,7 +36,7 @@ def scatter(name: str, shape: Place, places: Sequence[Place], items: Array) -> A
 
 
 def stack(name: str, shape: Place, arrays: dict[Place, Array]) -> tuple[Array, Array | None]:
-    """The arrays padded to one shape; and if they differed, how long each was along each axis."""
+    """Pad the arrays to one shape and join them. If their shapes differed, return those too."""
     kinds = {"number" if a.dtype.kind in "biuf" else a.dtype.kind for a in arrays.values()}
     if kinds not in ({"number"}, {"M"}, {"m"}):
         arrays = {place: _as_text(array) for place, array in arrays.items()}

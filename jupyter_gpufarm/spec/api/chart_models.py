@@ -46,6 +46,8 @@ class Band(BaseModel):
 
 
 class Curve(BaseModel):
+    """One configuration's values of a metric, over the steps."""
+
     config: int
     label: str
     band: Band
@@ -96,6 +98,8 @@ class DeviceHistory(BaseModel):
 
 
 class Output(BaseModel):
+    """A file that a trial left."""
+
     name: str  # it downloads from `trials/<id>/outputs/<name>`
     size: int
 

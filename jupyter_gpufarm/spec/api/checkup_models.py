@@ -19,6 +19,8 @@ class CheckupRequest(BaseModel):
 
 
 class Check(BaseModel):
+    """One finding of the doctor, and how to mend it."""
+
     name: str
     state: Literal["ok", "warning", "failed"]
     text: str
@@ -27,6 +29,8 @@ class Check(BaseModel):
 
 
 class Checkup(BaseModel):
+    """`GET checkups/<id>`: the findings so far."""
+
     id: str
     checks: list[Check] = []  # it only grows
     doing: str | None  # None once it has ended
@@ -45,6 +49,6 @@ def failed(name: str, text: str, fix: str) -> Check:
 
 
 def refused(name: str, refusal: object, fix: str = "Correct that, and check again.") -> Check:
-    """A refusal names the cause in its first sentence, and the way out in the rest."""
+    """Make a failed check of an error, whose first sentence is the cause and the rest the fix."""
     cause, *rest = re.split(r"(?<=\.) (?=[A-Z])", str(refusal), maxsplit=1)
     return failed(name, cause, rest[0] if rest else fix)

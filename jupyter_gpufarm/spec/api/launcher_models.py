@@ -1,14 +1,39 @@
-"""What the launcher form exchanges with a kernel, or with `POST files` for a file."""
+"""What is exchanged before a launch: the launcher form's requests, and the previews."""
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
 from ..code import Note, Signature
 from ..options.form import Form
-from .preview import ShippedFile
+from ..options.launch_options import Options
+from .views import Plan
+
+
+class PlannedTrial(BaseModel):
+    """A trial that a launch would run."""
+
+    params: dict[str, Any]  # encoded by `remote.values.encode`
+    seed: int
+
+
+class ShippedFile(BaseModel):
+    """A file that a launch would send to the workers."""
+
+    name: str
+    size: int  # bytes
+
+
+class Preview(BaseModel):
+    """All that a launch would do, found without a server. `gpufarm plan` prints it."""
+
+    plan: Plan
+    trials: list[PlannedTrial]
+    files: list[ShippedFile]
+    size: int  # of all that a worker gets, captured values included
+    options: Options
 
 
 class Source(BaseModel):
@@ -19,7 +44,7 @@ class Source(BaseModel):
 
 
 class BridgeRequest(BaseModel):
-    """The answers to the four are Signatures, a Draft, a Shipment and a SweepView."""
+    """A request of the form. Its ops return Signatures, a Draft, a Shipment and a SweepView."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -46,6 +71,8 @@ class Draft(BaseModel):
 
 
 class Shipment(BaseModel):
+    """What a launch would send to the workers, for the form."""
+
     files: list[ShippedFile]
     size: int  # of all that a worker gets, captured values included
     notes: list[Note]

@@ -21,6 +21,8 @@ class Refusal(BaseModel):
 
 
 class ProfileView(BaseModel):
+    """A profile that sweeps can be launched on."""
+
     name: str
     backend: str
     single_host: bool = False  # whether its trials run on the server's own machine
@@ -31,6 +33,8 @@ class ProfileView(BaseModel):
 
 
 class Counts(BaseModel):
+    """How many trials are in each state."""
+
     queued: int
     running: int
     done: int
@@ -41,7 +45,7 @@ class Counts(BaseModel):
 
 
 class Usage(BaseModel):
-    """On CPU slots, these are slot-hours."""
+    """The GPU-hours of a sweep, and their cost. On CPU slots, these are slot-hours."""
 
     held_hours: float  # used, plus this sweep's share of the idle time of its workers
     used_hours: float
@@ -57,19 +61,23 @@ class Failure(BaseModel):
 
 
 class Budget(BaseModel):
-    """It counts `Usage.held_hours`."""
+    """The limit on a sweep's `Usage.held_hours`."""
 
     max_gpu_hours: float
     spent: bool  # the sweep is paused for it, and only a larger one lets it go on
 
 
 class SearchView(BaseModel):
+    """How far a search has drawn."""
+
     method: Literal["random", "sobol", "tpe"]
     samples: int  # the configurations that it will have; `Counts` includes their trials
     drawn: int  # those that it has now
 
 
 class SweepView(BaseModel):
+    """`GET sweeps/<name>/status`: how a sweep stands."""
+
     name: str
     state: SweepState
     code: str
@@ -92,6 +100,8 @@ class SweepView(BaseModel):
 
 
 class TrialView(BaseModel):
+    """One of `GET sweeps/<name>/trials`."""
+
     id: str
     params: dict[str, Any]
     seed: int
@@ -134,6 +144,8 @@ class Share(BaseModel):
 
 
 class Leaderboard(BaseModel):
+    """`GET sweeps/<name>/summary`: the configurations, best first."""
+
     metric: str | None  # None while nothing says what to rank by
     ranks: list[Rank]
     tied: int = 0  # how many are tied, of all and not only of `ranks`; 1 is a clear winner
@@ -143,6 +155,8 @@ class Leaderboard(BaseModel):
 
 
 class DeviceTrial(BaseModel):
+    """A trial that runs on a device."""
+
     sweep: str
     trial: str
     label: str
@@ -151,7 +165,7 @@ class DeviceTrial(BaseModel):
 
 
 class DeviceView(BaseModel):
-    """A figure is None where it is not known now; draw that as "n/a", never as 0."""
+    """A GPU or CPU slot. A figure is None where it is not known now: draw "n/a", never 0."""
 
     id: str
     kind: DeviceKind
@@ -174,6 +188,8 @@ class DeviceView(BaseModel):
 
 
 class ClusterView(BaseModel):
+    """A cluster that the farm holds or is starting."""
+
     id: str
     profile: str
     backend: str
@@ -211,6 +227,8 @@ class SweepDetail(BaseModel):
 
 
 class Axis(BaseModel):
+    """One parameter of a planned grid."""
+
     name: str
     values: list[str]  # the first twenty, in the value grammar
     types: list[str]  # the distinct ones, of "int", "float", "text", "bool", "none", "list", ...
@@ -218,7 +236,7 @@ class Axis(BaseModel):
 
 
 class Estimate(BaseModel):
-    """From the trials of an earlier sweep of the same code. It leaves out the wait for workers."""
+    """Time and cost, from an earlier sweep of the same code, without the wait for workers."""
 
     based_on: str
     seconds: float

@@ -1,1 +1,1 @@
-"""The files that describe a sweep: ours, W&B's, FfDL's, and tables of configurations."""
+"""Reads sweep files (ours, W&B's and FfDL's) and tables of configurations, for `capture`."""

@@ -1,4 +1,4 @@
-"""An FfDL manifest: one shell command, which `remote.ffdl` gives FfDL's variables."""
+"""Reads an FfDL manifest as one shell command, to which `remote.ffdl` gives FfDL's variables."""
 
 from __future__ import annotations
 
@@ -9,8 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..code import Note
-from .data_store import read_store
+from .file_text import folded
 from .node import Node
 from .recipe import Recipe
 
@@ -21,6 +20,9 @@ _MPI = ("horovod", "pytorchmpi")  # the frameworks that FfDL starts with mpirun
 _MODEL_FILES = "model-files"  # where FfDL's examples keep the code that is sent with a manifest
 _PROGRAM = re.compile(r"[\w./-]+\.(py|sh|prototxt|lua|R|jl)")
 _IN_TRIAL = re.compile(r"\$\{?(JOB_STATE|RESULT|LOG|MODEL|CHECKPOINT)_DIR\b|[\w.]")
+_STORE_KEYS = ("id", "type", "training_data", "training_results", "connection")
+# Not AWS's variables, which would also apply to the sweep's `storage`.
+_SECRETS = {"user_name": "FFDL_USER_NAME", "password": "FFDL_PASSWORD"}
 
 
 def read(top: Node, path: Path, given: Mapping[str, Any]) -> Recipe:
@@ -48,7 +50,7 @@ def read(top: Node, path: Path, given: Mapping[str, Any]) -> Recipe:
         recipe.env["FFDL_MODEL"] = folder
         recipe.include.append(folder)
     if "data_stores" in keys:
-        read_store(keys["data_stores"], path.parent, recipe)
+        _read_store(keys["data_stores"], path.parent, recipe)
     if len(password := recipe.secrets.get("FFDL_PASSWORD", "")) >= 8 and password in command:
         raise framework["command"].refuse(
             "The command holds the data store's password, and would be written down. "
@@ -60,7 +62,7 @@ def read(top: Node, path: Path, given: Mapping[str, Any]) -> Recipe:
             recipe.include.append("*.prototxt")
         else:
             recipe.cannot_run = f"There is no file '{files[0]}' in {path.parent}."
-    recipe.notes += _unused(keys, framework, path)
+    _note_unused(keys, framework, path, recipe)
     return recipe
 
 
@@ -73,7 +75,7 @@ def _number(keys: dict[str, Node], name: str, default: int) -> float:
 
 
 def _learners(keys: dict[str, Node], framework: dict[str, Node], recipe: Recipe) -> None:
-    """Several learners are the ranks of one trial, and a rank has one GPU."""
+    """Run several learners as the ranks of one trial, with one GPU for each rank."""
     learners, gpus = _number(keys, "learners", 1), recipe.options["gpus_per_trial"]
     is_mpi = "name" in framework and framework["name"].text("name").lower() in _MPI
     if learners != int(learners):
@@ -86,16 +88,15 @@ def _learners(keys: dict[str, Node], framework: dict[str, Node], recipe: Recipe)
     recipe.options |= {"gpus_per_trial": ranks, "launcher": "mpi" if is_mpi else "torch"}
     recipe.env["FFDL_GPUS"] = str(min(gpus, 1))
     if gpus != 1:
-        text = (
+        recipe.tell(
             f"{learners:g} learners with {gpus:g} GPUs each run as {ranks} with one each."
             if gpus
             else "Each learner takes one GPU or CPU slot. With `gpus: 0`, pick a CPU profile."
         )
-        recipe.notes.append(Note(level="info", text=text))
 
 
 def _model_folder(command: str, manifest: Path) -> str:
-    """The folder that the command runs in, from the manifest's: the one with more of its files."""
+    """Choose the folder to run in, the manifest's or model-files, by where the files are."""
 
     def files_in(name: str) -> int:
         folder = manifest.parent / name
@@ -127,7 +128,7 @@ def _files(command: str, folder: Path, manifest: Path) -> list[str]:
 
 
 def _manifests(path: Path, model_folder: str) -> list[str]:
-    """This manifest and those near it. They hold passwords, so no `include` may ship them."""
+    """List this manifest and those near it. They hold passwords, so they must never be shipped."""
     nested = (path.parent / model_folder).rglob("*") if model_folder else ()
     others = [
         other
@@ -146,21 +147,100 @@ def _is_manifest(path: Path) -> bool:
         return False
 
 
-def _unused(keys: dict[str, Node], framework: dict[str, Node], path: Path) -> list[Note]:
+def _note_unused(
+    keys: dict[str, Node], framework: dict[str, Node], path: Path, recipe: Recipe
+) -> None:
     names = [name for name in _MACHINE if name in keys]
     names += [f"framework.{name}" for name in ("name", "version") if name in framework]
-    texts = [f"{', '.join(names)}: the profile decides the machine and its image"] * bool(names)
+    start = f"Not used from {path.name}:"
+    if names:
+        recipe.tell(f"{start} {', '.join(names)}: the profile decides the machine and its image.")
     if labels := [name for name in _LABELS if name in keys]:
-        texts.append(f"{', '.join(labels)}: only labels")
-    notes = [Note(level="info", text=f"Not used from {path.name}: {text}.") for text in texts]
+        recipe.tell(f"{start} {', '.join(labels)}: only labels.")
     if metrics := keys.get("evaluation_metrics"):
         pairs = {key.lower(): node for key, node in metrics.pairs("evaluation_metrics").items()}
         kind, folder = (pairs.pop(key, metrics).typed or "" for key in ("type", "in"))
         if kind.lower() != "tensorboard" or not _IN_TRIAL.match(folder or ".") or pairs:
-            text = (
+            recipe.warn(
                 f"{metrics.place}: of `evaluation_metrics`, only TensorBoard files in the trial's "
                 f"own folders are read, so {', '.join([f'{kind} in {folder}', *pairs])} may "
                 "give nothing. Use the option `metrics` for what the command prints."
             )
-            notes.append(Note(level="warning", text=text))
-    return notes
+
+
+def _read_store(stores: Node, folder: Path, recipe: Recipe) -> None:
+    """Give `recipe` the places of its data and its results, and the credentials for both."""
+    if not stores.items("data_stores"):
+        return
+    first, *others = stores.value
+    if others:
+        recipe.warn(f"{others[0].place}: as in FfDL, only the first of `data_stores` is used.")
+    keys = first.keys("A data store", _STORE_KEYS)
+    data, results = (_container(keys, name) for name in ("training_data", "training_results"))
+    is_volume = "type" in keys and folded(keys["type"].text("type")) == "mount_volume"
+    connection = _connection(keys.get("connection"), is_volume, recipe)
+    if volume := connection.get("path"):
+        data, results = (name and _on_volume(name, volume, folder) for name in (data, results))
+    is_local = data is not None and "://" not in data and os.path.isdir(folder / data)
+    has_buckets = "auth_url" in connection and not is_local and not is_volume
+
+    def url_of(container: str) -> str | None:
+        if "://" in container or container.startswith("/"):
+            return container
+        return f"s3://{container}" if has_buckets else None
+
+    if data and url_of(data) is None:
+        if not is_local:
+            raise keys["training_data"].refuse(
+                f"'{data}' is not a folder beside the manifest, and the connection has no "
+                f"`{'path' if is_volume else 'auth_url'}` that says where else it is."
+            )
+        recipe.include.append(data)
+    if data:
+        recipe.env["FFDL_DATA"] = url_of(data) or data
+    if results and (url_of(results) or os.path.isdir(folder / results)):
+        recipe.env["FFDL_RESULTS"] = url_of(results) or os.path.abspath(folder / results)
+    elif results:
+        recipe.tell(
+            f"There is no folder '{results}', so the results are only in the sweep's outputs."
+        )
+    if any((url_of(each) or "").startswith("s3://") for each in (data, results) if each):
+        if "auth_url" in connection:
+            recipe.env["FFDL_AUTH_URL"] = connection["auth_url"]
+        recipe.secrets = {name: connection[k] for k, name in _SECRETS.items() if k in connection}
+
+
+def _on_volume(container: str, volume: str, folder: Path) -> str:
+    """A folder of a `mount_volume` store. One inside `folder` is relative, and so is shipped."""
+    path = Path(os.path.normpath(folder / os.path.expanduser(volume) / container.lstrip("/")))
+    if not path.is_dir() and (folder / container).is_dir():  # a copy for use away from the volume
+        return container
+    is_inside = path.is_dir() and folder in path.parents
+    return str(path.relative_to(folder) if is_inside else path)
+
+
+def _container(keys: dict[str, Node], name: str) -> str | None:
+    node = keys[name].keys(name, ("container",)).get("container") if name in keys else None
+    return None if node is None else _address(node, "container")
+
+
+def _address(node: Node, what: str) -> str:
+    if re.search(r"://[^/]*@", text := node.text(what)):
+        raise node.refuse(f"{what} holds credentials. Move them to `user_name` and `password`.")
+    return text
+
+
+def _connection(node: Node | None, is_volume: bool, recipe: Recipe) -> dict[str, str]:
+    found = {}
+    for key, item in node.pairs("connection").items() if node else ():
+        name = folded(key)
+        if name == "auth_url" and item.typed:
+            url = _address(item, name)
+            found[name] = url if "://" in url else f"https://{url}"
+        elif name in _SECRETS or (is_volume and name in ("name", "path")):
+            found[name] = item.text(name)
+        elif name not in ("type", "auth_url"):
+            # A key with no value may be the end of a password that a comma has cut in two.
+            named = f"`{key}`" if item.typed else "a key"
+            recipe.warn(f"{item.place}: {named} of the connection is not used.")
+    return found

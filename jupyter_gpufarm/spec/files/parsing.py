@@ -17,8 +17,7 @@ from ruamel.yaml.error import YAMLError
 
 from ...errors import InvalidSweep
 from ..grid.grammar import parse_scalar
-from .node import Node
-from .node_builder import Tree
+from .node import Node, Tree
 
 _SPECIAL = {"": None, "~": None, ".inf": math.inf, "+.inf": math.inf, "-.inf": -math.inf}
 _SPECIAL[".nan"] = math.nan

@@ -1,4 +1,4 @@
-"""Telling whose sweep file this is, and reading it."""
+"""Tells which tool a sweep file was written for, and calls its reader."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _LARGEST = 1_000_000
 
 
 def read_sweep_file(path: Path, given: Mapping[str, Any] = {}) -> Recipe:
-    """`given` holds the options of the call, which a manifest's variables must agree with."""
+    """Read a file. `given` holds the call's options, which an FfDL manifest's variables follow."""
     text, notes = read_text(path, _LARGEST, "code")
     top = (parse_json if path.suffix.lower() == ".json" else parse_yaml)(text, path.name)
     keys = set(map(folded, top.pairs("A sweep file")))
@@ -33,7 +33,7 @@ def read_sweep_file(path: Path, given: Mapping[str, Any] = {}) -> Recipe:
 
 
 def _quoted_numbers(recipe: Recipe, path: Path) -> Iterator[Note]:
-    """Programs that write JSON often quote every number. Whole ones may well be names."""
+    """Point out numbers in quotes. Whole ones may be names, so only fractions get a warning."""
     for name, values in recipe.grid.items() if isinstance(recipe.grid, dict) else ():
         kinds = {type(parse_scalar(v, strict=False)) for v in values if isinstance(v, str)}
         if kinds & {int, float}:

@@ -1,4 +1,4 @@
-"""What a sweep file asks for, whichever tool it was written for."""
+"""`Recipe`, which the reader of each kind of sweep file returns."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from ..code import Note
 
 @dataclass
 class Recipe:
-    """Paths are relative to the file."""
+    """What a sweep file asks for, whichever tool it was written for. Paths start at the file."""
 
     kind: Literal["script", "notebook", "command"]
     words: list[str]  # a path and its fixed arguments, or a command
@@ -25,3 +25,9 @@ class Recipe:
     include: list[str] = field(default_factory=list)
     exclude: list[str] = field(default_factory=list)
     secrets: dict[str, str] = field(default_factory=dict, repr=False)
+
+    def tell(self, text: str) -> None:
+        self.notes.append(Note(level="info", text=text))
+
+    def warn(self, text: str) -> None:
+        self.notes.append(Note(level="warning", text=text))

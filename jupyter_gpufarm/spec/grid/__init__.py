@@ -1,0 +1,1 @@
+"""Grids: reading their values, listing their configurations, and filtering them by `where`."""

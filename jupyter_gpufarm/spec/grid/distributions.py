@@ -19,6 +19,8 @@ _DIGITS = 4  # a value is drawn to this many digits of the range's width, so tha
 
 @dataclass(frozen=True, repr=False)
 class Distribution:
+    """A continuous range, which a search draws values from."""
+
     kind: str
     first: float  # the lower bound, or the mean
     second: float  # the upper bound, or the standard deviation
@@ -46,7 +48,7 @@ class Distribution:
         return {TAG: [self.kind, *self._arguments]}
 
     def steps(self) -> range | None:
-        """If it has finitely many values, the numbers that `stepped` makes them from."""
+        """If it has finitely many values, return the counts that `stepped` turns into them."""
         if self.step is None or not self.is_bounded:
             return None
         low, high, step = (Decimal(repr(number)) for number in self._arguments)
@@ -60,7 +62,7 @@ class Distribution:
         return int(value) if type(self.step) is int and start == int(start) else float(value)
 
     def at(self, place: float) -> float:
-        """The value below which this part of the draws lie."""
+        """Return the value below which the fraction `place` of all draws lie."""
         steps = self.steps()
         if steps is not None and not self.is_log:
             return self.stepped(min(int(place * steps.stop), steps.stop - 1))

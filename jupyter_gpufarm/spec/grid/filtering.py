@@ -35,9 +35,9 @@ def check_names(grid: Grid, where: str | None) -> None:
 def narrowed(
     grid: Grid, where: Callable[..., Any], find: Callable[[str], Any]
 ) -> tuple[Grid, Note]:
-    """The grid with the axes that the function `where` reads joined into one, of what it keeps.
+    """Apply a `where` function: join the axes that it reads into one, of the rows that it keeps.
 
-    A function cannot be stored. Joined, those axes cannot be extended past it by accident.
+    A function cannot be stored. Joining the axes keeps `extend` from adding rows that it rejects.
     """
     names = [name for axis in grid for name in names_of(axis) if name != "seed"]
     asked = _asked(where, names)

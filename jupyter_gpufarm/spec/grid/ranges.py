@@ -31,7 +31,7 @@ def check_length(count: int) -> None:
 
 
 def collect_axes(axes: Iterable[tuple[Any, list[Any]]]) -> dict[Any, list[Any]]:
-    """Axes as they are read, stopping early: a short text can hold many long ranges."""
+    """Collect axes as they are read, and refuse early: a short text can hold many long ranges."""
     found, beyond_first = {}, 0
     for name, values in axes:
         found[name] = values

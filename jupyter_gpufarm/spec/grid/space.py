@@ -12,6 +12,8 @@ from .filtering import MAX_CANDIDATES, configurations
 
 @dataclass(frozen=True)
 class Dimension:
+    """One axis that varies, mapped to the line from 0 to 1."""
+
     names: list[str]
     rows: list[Config]  # from the least to the greatest, if it is ordered
     range: Distribution | None
@@ -60,7 +62,7 @@ def config_at(grid: Grid, chosen: list[Config]) -> Config:
 
 
 def listed(grid: Grid) -> Grid | None:
-    """With its stepped ranges written out, if that makes a grid that can be gone through."""
+    """Write out the stepped ranges. None if a range has no steps or the grid is too large."""
     found = []
     for axis in grid:
         for name, continuous in ranges_in(axis).items():
@@ -73,14 +75,14 @@ def listed(grid: Grid) -> Grid | None:
 
 
 def size(grid: Grid, where: str | None) -> float:
-    """How many configurations it has; infinity stands for more than any search draws."""
+    """Count the configurations. Infinity stands for more than any search draws."""
     if (whole := listed(grid)) is None:
         return math.inf
     return count(whole) if where is None else len(configurations(whole, where))
 
 
 def with_examples(grid: Grid) -> Grid:
-    """With a few values in place of each range, for the checks of what the code can take."""
+    """Put a few values in place of each range, so that the code can be checked against them."""
     return [
         [{name: each.at(place)} for name, each in ranges_in(axis).items() for place in (0, 0.5, 1)]
         or axis

@@ -44,7 +44,7 @@ _COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
 
 
 class Expression:
-    """Call it with a value for each of its `names`."""
+    """A parsed `where`. Call it with a value for each of its `names`."""
 
     def __init__(self, text: str) -> None:
         self.names: list[str] = []
@@ -119,7 +119,7 @@ class Expression:
 
 
 def _dotted(node: ast.expr) -> str | None:
-    """`model.depth` is the name of one parameter. No attribute of a value is ever read."""
+    """Read `model.depth` as the name of one parameter. No attribute of a value is ever read."""
     if isinstance(node, ast.Attribute):
         start = _dotted(node.value)
         return start and f"{start}.{node.attr}"

@@ -17,7 +17,7 @@ _USAGE = (
 
 
 def read_early_stop(given: Any) -> bool | dict[str, Any]:
-    """True, false, or a dict with `after`, `factor` or both."""
+    """Return true, false, or a dict with `after`, `factor` or both."""
     if isinstance(given, str):
         found = [SWITCH[given.lower()]] if given.lower() in SWITCH else parse_values(given)
         given = found[0] if len(found) == 1 else found

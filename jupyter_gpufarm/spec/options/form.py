@@ -19,7 +19,7 @@ _QUOTED = re.compile(r"""(["'])((?:(?!\1)[^\\]|\\.)*)\1""", re.DOTALL)
 
 
 class Form(BaseModel):
-    """Blank text means that the default applies."""
+    """The text of each field. Blank text means that the default applies."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -36,7 +36,7 @@ class Form(BaseModel):
 
 
 def filled(grid: Grid, options: dict[str, Any]) -> Form:
-    """The form that reads as these. Rows with gaps have no text, and are left out."""
+    """Write a grid and options as a form. Rows with gaps have no text, and are left out."""
     form = Form(options={name: _text(name, value) for name, value in options.items()})
     for axis in grid:
         names = names_of(axis)
@@ -103,8 +103,8 @@ def _variables(text: str) -> dict[str, str]:
     return variables
 
 
-def _kept(text: str) -> str:
-    """Quoted, where reading it would take off its own quotes or spaces."""
+def _quoted_if_needed(text: str) -> str:
+    """Quote text if reading it back would strip its own quotes or spaces."""
     quote = "'" if '"' in text else '"'
     is_safe = text == unquoted(text.strip()) and ")," not in text
     return text if is_safe or quote in text else quote + text + quote
@@ -116,7 +116,9 @@ def _text(name: str, value: Any) -> str:
     if OPTIONS[name].is_switch:
         return str(spell(value))
     if isinstance(value, dict):
-        return "\n".join(k if v is None else f"{k}={_kept(v)}" for k, v in value.items())
+        return "\n".join(
+            k if v is None else f"{k}={_quoted_if_needed(v)}" for k, v in value.items()
+        )
     if isinstance(value, list):
         return ", ".join(value)
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)

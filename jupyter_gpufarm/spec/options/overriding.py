@@ -1,4 +1,4 @@
-"""The arguments of a call go before the values of its sweep file."""
+"""Merges the arguments of a call over the values of its sweep file."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from ..grid.configurations import Grid, distinct, names_of
 
 
 def override_grid(own: Grid, given: Grid, seeds_given: bool) -> Grid:
-    """`own` without the parameters that are given again. Their axes keep their places."""
+    """Replace the parameters of `own` that are `given` again. Their axes keep their places."""
     replaced = {name for axis in given for name in names_of(axis)} | (
         {"seed"} if seeds_given else set()
     )
@@ -26,7 +26,7 @@ def override_grid(own: Grid, given: Grid, seeds_given: bool) -> Grid:
 def override_options(
     own: Mapping[str, Any], given: Mapping[str, Any], grid: Grid
 ) -> dict[str, Any]:
-    """`grid` is the call's: a `seed` in it replaces the file's `seeds`."""
+    """Merge the options. `grid` is the call's: a `seed` in it replaces the file's `seeds`."""
     replaced = {"maximize", "minimize"} if given.keys() & {"maximize", "minimize"} else set()
     replaced |= {"seeds" for axis in grid if "seed" in names_of(axis)}
     return {name: value for name, value in own.items() if name not in replaced} | dict(given)

@@ -1,4 +1,4 @@
-"""The packages of `pip`."""
+"""Reads and checks the option `pip`."""
 
 from __future__ import annotations
 

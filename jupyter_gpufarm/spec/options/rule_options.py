@@ -1,4 +1,4 @@
-"""Refusing the ways of spending less where they could decide nothing."""
+"""Refuses stopping rules and searches that could decide nothing in this sweep."""
 
 from __future__ import annotations
 

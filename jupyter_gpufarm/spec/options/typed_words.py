@@ -1,4 +1,4 @@
-"""Reading `train lr=1e-3,1e-2 --seeds 5`."""
+"""Reads the words of a magic or a terminal, such as `lr=1e-3,1e-2 --seeds 5`, into a `Form`."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ import re
 
 from ...errors import InvalidSweep
 from ..grid.grammar import split_outside
-from .flags import with_values
 from .form import Form, unquoted
 from .launch_options import OPTIONS
+from .option_flags import with_values
 
 _NEXT = re.compile(r"--|[+~]*[^\W\d][\w.,/@+-]*=")  # an option or an axis
 _REPEATABLE = [name for name, option in OPTIONS.items() if option.is_repeatable]

@@ -50,7 +50,7 @@ class Design:
 
 
 def design(signature: Signature, grid: Grid, options: Options, kind: str = "function") -> Design:
-    """`kind` is that of the code, as in `Code.kind`."""
+    """Check a grid and options against the code. `kind` is as in `Code.kind`."""
     check_ranges(grid, options)
     grid, seeds = take_seeds(grid, options.seeds)
     unique = [distinct(axis) for axis in grid]

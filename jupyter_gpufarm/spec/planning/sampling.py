@@ -28,7 +28,7 @@ _GUIDED_MISSES = 8
 
 @dataclass(frozen=True)
 class Told:
-    """What a search knows of a configuration. One that has ended with no loss did worst."""
+    """What a search knows of a configuration. One that ended with no loss counts as the worst."""
 
     config: Config
     ended: bool = False
@@ -37,7 +37,7 @@ class Told:
 
 
 def unguided(options: Options, samples: int) -> int:
-    """How many of the first configurations depend on no result."""
+    """Count the first configurations of a search, which depend on no result."""
     return min(samples, 10, max(3, samples // 3)) if options.search == "tpe" else samples
 
 
@@ -74,6 +74,8 @@ def _optuna() -> Any:
 
 
 class _Sampler:
+    """The ways to draw configurations that are new: blindly, guided by results, or from a list."""
+
     def __init__(self, grid: Grid, options: Options, seen: set[str]) -> None:
         self._optuna, self._grid, self._options, self._seen = _optuna(), grid, options, seen
         # By name, so that the order in which a grid is written changes no draw.
@@ -81,7 +83,7 @@ class _Sampler:
         self._line = self._optuna.distributions.FloatDistribution(0, 1)
 
     def blind(self, turn: int) -> Iterator[Config]:
-        """From the start each time, so that the sequence is the same however it is cut up."""
+        """Draw at random or by Sobol. It always starts anew, so batches change no draw."""
         samplers, seed = self._optuna.samplers, self._seed(turn)
         lines = {each.key: self._line for each in self._dimensions}
         if self._options.search == "sobol":
@@ -122,7 +124,7 @@ class _Sampler:
                 yield from self._new([config])
 
     def rest(self) -> Iterator[Config]:
-        """What the draws have not hit, of a space that can be listed."""
+        """Yield the configurations that no draw has hit, if the space can be listed."""
         whole, where = space.listed(self._grid), self._options.where
         if whole is not None:
             configs = expand(whole) if where is None else configurations(whole, where)
@@ -131,7 +133,7 @@ class _Sampler:
 
     def _study(self, told: Sequence[Told], asked: dict[str, Any]) -> Study:
         optuna, state = self._optuna, self._optuna.trial.TrialState
-        # The liar keeps it from drawing, for many GPUs at once, all from one spot.
+        # `constant_liar` spreads out the draws that are made for many GPUs at once.
         sampler = optuna.samplers.TPESampler(
             seed=self._seed(len(told)), n_startup_trials=3, multivariate=True, constant_liar=True
         )

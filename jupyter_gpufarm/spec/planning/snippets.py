@@ -17,7 +17,7 @@ _PROGRAMS = {"py": "script", "ipynb": "notebook"}
 
 
 def snippets(source: Source, form: Form, grid: Grid, options: Options) -> dict[str, str]:
-    """YAML only for a script or a notebook: a sweep file cannot name a function."""
+    """Write each form. YAML is only for a script or notebook: a sweep file names no function."""
     axes = dict(map(_axis, grid))
     given = options.model_dump(exclude_unset=True)
     if options.seeds == list(range(len(options.seeds or ()))):
@@ -80,13 +80,13 @@ def _magic(code: str, form: Form) -> str:
 
 
 def _tight(word: str) -> str:
-    """Spaces part the words of a magic, so each value is spelled out again."""
+    """Spell the values again without spaces, which would part the words of a magic."""
     name, _, text = word.partition("=")
     return f"{name}={','.join(str(spell(value)) for value in parse_values(text))}"
 
 
 def _flow(value: Any) -> str:
-    """JSON is YAML, but for what is not finite and for keys that are not text."""
+    """Write a value as YAML on one line. That is JSON, but for NaN, infinities and other keys."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_flow(key)}: {_flow(item)}" for key, item in value.items()) + "}"
     if isinstance(value, Distribution):

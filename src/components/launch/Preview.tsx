@@ -57,7 +57,7 @@ export function Preview({ plan, refused, shipment, kind, atMost }: IPreviewProps
         )}
         {plan && shipment.value && <Shipped shipment={shipment.value} />}
         {plan && !shipment.value && (
-          // It holds the line, so that the buttons don't move when the answer comes.
+          // Keep the line's height, so that the buttons don't move when the answer comes.
           <p className="jp-GpuFarm-minor">
             {shipment.refusal
               ? trans.__('What is shipped is not known.')

@@ -50,7 +50,7 @@ export function useLaunch(props: ILauncherProps, request: PlanRequest) {
   const launch = (probe: boolean) =>
     attempt.run(async () => {
       await source.ask({ op: 'launch', ...subject, probe });
-      drafts.edit({ cloned: '', options: { ...drafts.get().options, name: '' } }); // It is taken now.
+      drafts.edit({ cloned: '', options: { ...drafts.get().options, name: '' } }); // The name is taken now.
       props.onLaunched();
     });
 
@@ -60,7 +60,7 @@ export function useLaunch(props: ILauncherProps, request: PlanRequest) {
     attempt,
     launch,
     ready: sound && !attempt.working,
-    /** With something of the user's, not with a request of this form. */
+    /** Whether the kernel runs the user's own code, and not a request of this form. */
     kernelBusy: kernelBusy && !shipment.asking,
   };
 }

@@ -26,7 +26,7 @@ export interface IPaneProps {
   actions: IViewActions;
 }
 
-/** The answer of `load`, fetched again when `version` grows. A null for either rests. */
+/** The answer of `load`, fetched again when `version` grows. If either is null, it is not. */
 export function useFetched<T>(
   load: (() => Promise<T>) | null,
   version: number | null,

@@ -13,7 +13,7 @@ const listed = (ranks: Partial<Rank>[]) =>
   ranks.map((each, config) => rank({ config, ci_low: null, ci_high: null, ...each }));
 const ranked = (...ranks: Partial<Rank>[]) =>
   listed(ranks).sort((a, b) => (b.mean ?? 0) - (a.mean ?? 0));
-const board = (ranks: Partial<Rank>[]) =>
+const leaderboardOf = (ranks: Partial<Rank>[]) =>
   leaderboard({ ranks: listed(ranks), tied: ranks.filter(each => each.tied).length });
 
 test('each finding of the server has its word', () => {
@@ -30,7 +30,7 @@ test('each finding of the server has its word', () => {
 });
 
 test('where the server gives no verdict, not even the first is called the best', () => {
-  const withheld = board([
+  const withheld = leaderboardOf([
     { tied: null, n: 3 },
     { tied: null, n: 3 },
   ]);
@@ -50,11 +50,11 @@ test.each<[string, Partial<Rank>[]]>([
   ['The best of those that finished', [BEST, { mean: null, stopped: 'Its curve lagged.' }]],
   ['Nothing to compare it with', [BEST, { mean: null }]],
 ])('the headline is "%s" for %j', (title, ranks) => {
-  expect(headline(board(ranks), ENDED)[1]).toBe(title);
+  expect(headline(leaderboardOf(ranks), ENDED)[1]).toBe(title);
 });
 
 test('no winner is called while trials remain', () => {
-  expect(headline(board([BEST, { tied: false }]), counts())[1]).toBe('Too early to tell');
+  expect(headline(leaderboardOf([BEST, { tied: false }]), counts())[1]).toBe('Too early to tell');
 });
 
 test('the direction of another metric is guessed from its name', () => {

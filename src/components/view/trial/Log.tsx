@@ -33,7 +33,7 @@ interface IScreenProps {
   first?: number;
 }
 
-/** It keeps to the end, unless the reader has scrolled away. No hook can look before an update. */
+/** Follows the end unless the reader scrolls away. A class: no hook runs before an update. */
 class Screen extends PureComponent<IScreenProps> {
   getSnapshotBeforeUpdate(): boolean {
     const node = this._node.current;

@@ -1,4 +1,4 @@
-"""`gpufarm plan`."""
+"""The work of `gpufarm run` and `gpufarm plan`."""
 
 from __future__ import annotations
 
@@ -7,18 +7,49 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+import click
+
 from ..capture.wording import size_text
-from ..client.launching import preview
-from ..spec.api.preview import Preview
+from ..client.launching import preview, submit
+from ..spec.api.launcher_models import Preview
 from ..spec.options.typed_words import read_form
-from . import panels
+from . import following, panels
 from .output import Block, Paragraph, Table, decoded, print_blocks, print_json
-from .safe_text import counted
+from .safe_text import INTERRUPTED, command, counted, say
 
 _MOST_FILES = 20
 
 
-def print_plan(code: Any, words: list[str], fixed: list[str], as_json: bool) -> None:
+def run(code: Any, words: list[str], fixed: list[str], detach: bool, as_json: bool) -> int:
+    """Launch the sweep, follow it unless `detach`, and return the exit status."""
+    try:
+        grid, options = read_form(words).read()
+        with contextlib.redirect_stdout(sys.stderr):
+            sweep, view, new = submit(code, grid, options, fixed)
+    except KeyboardInterrupt:
+        say("\nThe launch was interrupted. If the server had it already, `gpufarm list` shows it.")
+        return INTERRUPTED
+    try:
+        if new:
+            trials = counted(view.counts.total, "trial")
+            say(f"Launched '{view.name}': {trials} on profile {view.profile}.")
+        else:
+            say(f"Sweep '{view.name}' was launched before, and is {view.state}.")
+        if not detach:
+            return following.follow(sweep, as_json)
+    except KeyboardInterrupt:
+        return following.goes_on(view.name)
+    for note in panels.notes(view.notes):
+        say(note.text)
+    say(f"To follow it: {command('show', view.name, '--follow')}")
+    if as_json:
+        following.show(sweep, as_json)
+    else:
+        click.echo(view.name)
+    return 0
+
+
+def plan(code: Any, words: list[str], fixed: list[str], as_json: bool) -> None:
     grid, options = read_form(words).read()
     with contextlib.redirect_stdout(sys.stderr):
         found = preview(code, grid, options, fixed)

@@ -1,6 +1,6 @@
 """The options as flags, such as `--max-gpus`, for the CLI and the magics.
 
-`make generate` writes flags.json from `Options`, so that `--help` and Tab need not import pydantic.
+They come from a file that `make generate` writes, so that `--help` need not import pydantic.
 """
 
 from __future__ import annotations
@@ -22,13 +22,9 @@ class Flag(NamedTuple):
     help: str
 
 
-FLAGS = {
-    "grid": Flag("--grid", "FILE", False, "A CSV or TSV table with a configuration in each row."),
-    **{
-        name: Flag(*row)
-        for name, row in json.loads(Path(__file__).with_name("flags.json").read_bytes()).items()
-    },
-}
+_GENERATED = json.loads(Path(__file__).with_suffix(".json").read_bytes())
+_TABLE = Flag("--grid", "FILE", False, "A CSV or TSV table with a configuration in each row.")
+FLAGS = {"grid": _TABLE} | {name: Flag(*row) for name, row in _GENERATED.items()}
 
 
 def with_values(words: list[str]) -> list[str]:

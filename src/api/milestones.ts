@@ -1,15 +1,15 @@
 import type { SweepView } from './types';
 
-export interface INews {
+export interface IMilestone {
   kind: 'failure' | 'end';
   sweep: SweepView;
 }
 
 /** Finds what is worth a notification: a sweep's first failure, and its end. */
-export class Newsdesk {
-  /** What had happened before the first call is not news. */
-  read(sweeps: SweepView[]): INews[] {
-    const news: INews[] = [];
+export class MilestoneFinder {
+  /** Returns the milestones since the last call. The first call returns none. */
+  read(sweeps: SweepView[]): IMilestone[] {
+    const found: IMilestone[] = [];
     for (const sweep of sweeps) {
       const key = `${sweep.created} ${sweep.name}`;
       const ended = sweep.state === 'finished' || sweep.state === 'cancelled';
@@ -18,15 +18,15 @@ export class Newsdesk {
       const fresh = sweep.created > this._newest;
       const told = this._told.get(key) ?? { ended: ended && !fresh, failed: failed && !fresh };
       if (sweep.state === 'finished' && !told.ended) {
-        news.push({ kind: 'end', sweep });
+        found.push({ kind: 'end', sweep });
       } else if (!ended && failed && !told.failed) {
-        news.push({ kind: 'failure', sweep });
+        found.push({ kind: 'failure', sweep });
       }
       this._told.set(key, { ended, failed: failed || (told.failed && !told.ended) });
     }
     const known = Number.isFinite(this._newest) ? this._newest : 0;
     this._newest = sweeps.reduce((newest, { created }) => Math.max(newest, created), known);
-    return news;
+    return found;
   }
 
   private _newest = Infinity;

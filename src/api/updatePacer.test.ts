@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 
 import { overview } from '../testing/samples';
-import { type Attention, Lookout } from './lookout';
+import { type Attention, UpdatePacer } from './updatePacer';
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());
@@ -19,9 +19,9 @@ test.each([
       glance: vi.fn().mockResolvedValue(undefined),
       setActive: vi.fn(),
     };
-    const lookout = new Lookout(live);
-    lookout.setAttention('page');
-    lookout.setAttention(attention as Attention);
+    const pacer = new UpdatePacer(live);
+    pacer.setAttention('page');
+    pacer.setAttention(attention as Attention);
     await vi.advanceTimersByTimeAsync(60_000);
     expect(live.glance).toHaveBeenCalledTimes(looks);
     expect(live.setActive).toHaveBeenLastCalledWith(attention === 'sidebar');

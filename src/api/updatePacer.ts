@@ -11,7 +11,7 @@ export type Attention = 'sidebar' | 'page' | 'none';
  * Sets the pace of updates. The sidebar gets the socket. Behind it, the status bar and the
  * notifications get a look now and then. A hidden page gets nothing.
  */
-export class Lookout {
+export class UpdatePacer {
   constructor(private readonly _live: Pick<LiveModel, 'get' | 'glance' | 'setActive'>) {}
 
   setAttention(attention: Attention): void {
