@@ -59,7 +59,7 @@ class GpuFarmMagics(Magics):
 
             return gpu_monitor() if command == "gpus" else LauncherWidget("form")
         if command in ("help", "--help", "-h"):
-            flags = (f"{f'{flag} {value}':<23}{text}" for flag, value, _, text in FLAGS.values())
+            flags = (f"{f'{flag} {value}':<22} {text}" for flag, value, _, text in FLAGS.values())
             return print(inspect.getdoc(GpuFarmMagics.gpufarm), "", *flags, sep="\n")
         if command == "list":
             return display(stills.of_list(views()), raw=True)
