@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from .conftest import warnings_of
+from tests.capture.conftest import warnings_of
 
 IMPORTS = "import os, random, numpy as np, torch, lib\nfrom pathlib import Path"
 FILES = {
