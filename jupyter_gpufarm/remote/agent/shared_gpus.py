@@ -1,4 +1,4 @@
-"""Keeps trials off GPUs that other people use. Only the local backend shares its GPUs so."""
+"""Keeps trials off GPUs that other people use. Only the local backend needs this."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ from ..gpu.occupants import TENANT, Occupant, occupants, user_name
 from ..wire.outbox import Outbox
 from ..wire.protocol import Occupancy
 
-_KEEP = 2.0  # the lock outlasts a trial, for the next one, and while NVML may still list the last
-_QUIET = 5.0  # a GPU is free after this long unused, so not between two runs of somebody's loop
+_KEEP = 2.0  # keep the lock after a trial: the next may follow, and NVML may still list the last
+_QUIET = 5.0  # seconds unused before a GPU is free; somebody's loop may be between two runs
 _TIMEOUT = 10.0  # with NVML
 
 

@@ -27,13 +27,11 @@ STREAMS: dict[Stream, str] = {
     "resumed": "resumed.json",
 }
 
-Body = dict[str, Any]
-
 
 class Message(NamedTuple):
     """A call or an answer as `transport` carries it."""
 
-    body: Body
+    body: dict[str, Any]
     data: bytes = b""
 
 
@@ -336,12 +334,3 @@ def unpack(batch: Batch) -> Iterator[tuple[Event, bytes]]:
     for event in batch["events"]:
         yield event, data[start : start + event["size"]]
         start += event["size"]
-
-
-def events_of(reply: Message) -> list[Message]:
-    """The events in an answer of `Outbox.take`."""
-    events, start = [], 0
-    for body in reply.body["events"]:
-        events.append(Message(body, reply.data[start : start + body["size"]]))
-        start += body["size"]
-    return events

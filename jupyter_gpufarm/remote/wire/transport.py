@@ -122,7 +122,7 @@ class Peer:
                 self._connecting.discard(task)
             if not task.cancelled():
                 return task.result()
-        raise ConnectionError("The line was closed.")
+        raise ConnectionError("The connection was closed.")
 
     async def _connect_and_ask(self, request: dict[str, Any], timeout: float) -> tuple[Any, Any]:
         from distributed.comm.core import connect
