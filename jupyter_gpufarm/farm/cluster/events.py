@@ -152,7 +152,7 @@ class EventStore:
         if outcome == "failed":
             details["error"] = file_evidence.explained(details["error"], sweep.spec.code, found)
         elif outcome == "done":
-            notes = evidence_notes.notes_of(sweep, dict(found))
+            notes = evidence_notes.notes_of(sweep, found)
             for key, note in (notes | file_evidence.notes_of(sweep.spec.code, found)).items():
                 self._sweeps.note(sweep.name, key, note.text, note.level)
 

@@ -7,7 +7,7 @@ from jupyter_gpufarm.core.statistics.ranking import leaderboard
 from tests.core.bench import Bench
 
 
-def board(results):
+def ranked(results):
     bench = Bench()
     sweep = bench.open("a", {"x": list(range(len(results)))}, len(results[0]), maximize="y")
     bench.run(sweep, lambda config, seed: {"y": float(results[config["x"]][seed])})
@@ -17,7 +17,7 @@ def board(results):
 def test_intervals_and_tests_agree_with_scipy():
     chance = np.random.default_rng(1)
     results = chance.normal([[4], [3.9], [3], [0]], 0.3, (4, 6)) + chance.normal(0, 5, 6)
-    found = board(results)
+    found = ranked(results)
     best, *others = (results[rank.config] for rank in found.ranks)
     for rank, row in zip(found.ranks, [best, *others], strict=True):
         expected = stats.ttest_1samp(row, 0).confidence_interval(0.95)
@@ -31,21 +31,21 @@ def test_intervals_and_tests_agree_with_scipy():
 
 
 def test_the_95_percent_intervals_cover_95_percent():
-    ranks = board(np.random.default_rng(0).normal(7, 2, (2000, 3))).ranks
+    ranks = ranked(np.random.default_rng(0).normal(7, 2, (2000, 3))).ranks
     assert np.mean([r.ci_low <= 7 <= r.ci_high for r in ranks]) == pytest.approx(0.95, abs=0.012)
 
 
 def test_one_seed_gives_no_interval_and_says_why():
-    found = board([[1], [2]])
+    found = ranked([[1], [2]])
     assert [(rank.ci_low, rank.tied) for rank in found.ranks] == [(None, None)] * 2
     assert "One seed cannot show" in found.verdict
 
 
 def test_equal_and_huge_results_break_nothing():
-    same_gap = board([[1, 2], [1, 2], [0, 1]])
+    same_gap = ranked([[1, 2], [1, 2], [0, 1]])
     assert [rank.tied for rank in same_gap.ranks] == [True, True, False]
-    assert board([[1e307, 1e300], [-1e307, 0]]).tied == 2
-    assert board([[0, 0], [0, 0]]).spread == []
+    assert ranked([[1e307, 1e300], [-1e307, 0]]).tied == 2
+    assert ranked([[0, 0], [0, 0]]).spread == []
 
 
 @pytest.mark.parametrize("is_grid", [True, False])

@@ -35,19 +35,19 @@ def test_a_parameter_that_changes_nothing_is_named_and_gets_no_verdict():
     sweep = finished(lambda c, seed: {"y": noise(seed), "time": noise(c)}, maximize="y")
     assert effects.without_effect(sweep) == ["lr", "width"]
     assert [note.text.split()[0] for note in findings.warnings(sweep)] == ["'lr'", "'width'"]
-    board = leaderboard(sweep, "y")
-    assert {(rank.tied, rank.p_value) for rank in board.ranks} == {(None, None)}
-    assert board.verdict.startswith("There is no verdict on 'lr' and 'width'")
+    ranked = leaderboard(sweep, "y")
+    assert {(rank.tied, rank.p_value) for rank in ranked.ranks} == {(None, None)}
+    assert ranked.verdict.startswith("There is no verdict on 'lr' and 'width'")
 
 
 def test_the_other_parameters_still_get_their_verdict():
     def result(config, seed):
         return {"y": 100 * config["width"] + noise(config["width"], seed)}
 
-    board = leaderboard(finished(result, maximize="y"), "y")
-    assert [rank.tied for rank in board.ranks] == [True, True, False, False]
-    assert "no verdict on 'lr'," in board.verdict
-    assert "ahead of the rest" in board.verdict
+    ranked = leaderboard(finished(result, maximize="y"), "y")
+    assert [rank.tied for rank in ranked.ranks] == [True, True, False, False]
+    assert "no verdict on 'lr'," in ranked.verdict
+    assert "ahead of the rest" in ranked.verdict
 
 
 @pytest.mark.parametrize(
@@ -81,9 +81,9 @@ def test_two_results_show_it_unless_they_could_agree_by_chance(value, named):
 
 
 def test_seeds_that_give_one_number_give_no_verdict_and_no_p_value():
-    board = leaderboard(finished(lambda c, seed: {"y": noise(c)}, maximize="y"), "y")
-    assert {(rank.tied, rank.p_value) for rank in board.ranks} == {(None, None)}
-    assert board.verdict.startswith("There is no verdict")
+    ranked = leaderboard(finished(lambda c, seed: {"y": noise(c)}, maximize="y"), "y")
+    assert {(rank.tied, rank.p_value) for rank in ranked.ranks} == {(None, None)}
+    assert ranked.verdict.startswith("There is no verdict")
 
 
 @pytest.mark.parametrize(

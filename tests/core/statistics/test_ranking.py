@@ -47,15 +47,15 @@ def test_a_bad_seed_ranks_below_every_whole_configuration(goal, sign):
         "a": [2, 3, 2],
     }
     signed = {k: [v and v * sign for v in scores] for k, scores in results.items()}
-    board = leaderboard(finished(signed, **{goal: "score"}), "score")
-    assert [(rank.params["x"], rank.n, rank.seeds) for rank in board.ranks] == [
+    ranked = leaderboard(finished(signed, **{goal: "score"}), "score")
+    assert [(rank.params["x"], rank.n, rank.seeds) for rank in ranked.ranks] == [
         ("a", 3, 3),
         ("b", 3, 3),
         ("nan", 2, 3),
         ("failed", 2, 3),
         ("inf", 0, 3),
     ]
-    json.loads(board.model_dump_json(), parse_constant=pytest.fail)
+    json.loads(ranked.model_dump_json(), parse_constant=pytest.fail)
 
 
 def test_a_ranking_metric_that_never_appears_is_named_with_those_that_did():
