@@ -81,7 +81,7 @@ def verdict(sweep: Sweep, lines: list[Line], unused: list[str]) -> str | None:
     names = " and ".join(f"'{name}'" for name in unused)
     refusal = f"There is no verdict on {names}, whose values gave exactly the same results."
     rest = _verdict(sweep, lines, "the rest") if len(lines) > 1 else None
-    return f"{refusal} Of the other parameters: {rest}" if rest else refusal
+    return f"{refusal} Leaving that aside, {rest[0].lower()}{rest[1:]}" if rest else refusal
 
 
 def _verdict(sweep: Sweep, lines: list[Line], everyone: str) -> str | None:
