@@ -65,4 +65,4 @@ class StoredSweeps:
 
     def _look(self, known: set[str]) -> tuple[set[str], dict[str, SweepView | None]]:
         names = set(self._home.names(known))
-        return names, {name: self._home.folder(name).status() for name in names - known}
+        return names, {name: self._home.folder(name).status() for name in sorted(names - known)}

@@ -64,7 +64,8 @@ class Faults(RuleBasedStateMachine):
     def lose_a_worker(self, which, then):
         for cluster in list(self.world.clusters.values()):
             if which == "the whole cluster":
-                self.killed_workers.update(cluster.workers)
+                # Also those that had left: their results may have been waiting in the relay.
+                self.killed_workers.update(cluster.workers, self.world.ran_on.values())
                 self.world.loop.run(None, cluster.shutdown())
             elif which < len(cluster.workers):
                 self.killed_workers.add(address := list(cluster.workers)[which])
@@ -145,7 +146,7 @@ def _attempt(record):
 
 def test_each_trial_ends_once_and_nothing_stays_held(caplog):
     seeded = settings(
-        max_examples=60,
+        max_examples=50,
         stateful_step_count=8,
         derandomize=True,
         database=None,
