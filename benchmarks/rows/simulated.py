@@ -1,4 +1,4 @@
-"""The real engine, intake and journal, with workers that end each trial the moment they get it."""
+"""The real engine, event store and journal, with workers that end each trial at once."""
 
 import asyncio
 import os
@@ -39,25 +39,25 @@ def measure(run: Run) -> None:
 def _simulate(path: Path, gpus: int, trials: int) -> float:
     lease = Lease.acquire(path, Owner(socket.gethostname(), os.getpid(), "", None))
     assert lease is not None
-    ledger = OpenSweeps(lease)
-    orders = ledger.queues["pool"] = asyncio.Queue[Due]()
-    intake = EventStore(ledger)
+    sweeps = OpenSweeps(lease)
+    orders = sweeps.queues["pool"] = asyncio.Queue[Due]()
+    events = EventStore(sweeps)
     spec = specs.spec("many", {"x": range(trials // 5)}, 5, max_gpus=gpus, maximize="value")
     folder = Home(path).create(spec, "upload")
-    entry = ledger.entries[spec.name] = OpenSweep(folder.load(), folder)
-    ledger.engine.pools["pool"] = Pool(specs.profile(max_gpus=gpus), cluster="cluster")
-    ledger.engine.open(entry.sweep, "pool")
+    entry = sweeps.entries[spec.name] = OpenSweep(folder.load(), folder)
+    sweeps.engine.pools["pool"] = Pool(specs.profile(max_gpus=gpus), cluster="cluster")
+    sweeps.engine.open(entry.sweep, "pool")
     for number in range(gpus):  # one GPU each, which is the most work for placement
-        ledger.handle(m.WorkerJoined("pool", f"worker-{number}", [f"GPU-{number}"]))
+        sweeps.handle(m.WorkerJoined("pool", f"worker-{number}", [f"GPU-{number}"]))
 
     began = time.perf_counter()
     while entry.sweep.state == "running":
         for _ in range(min(_BATCH, orders.qsize())):
             trial = entry.sweep.trials[orders.get_nowait().key.split("/")[1]]
             metrics = {"value": trial.config + trial.seed / 7}
-            intake.take({**_ENDED, "key": entry.key(trial), "metrics": metrics})
-        ledger.handle(m.Dispatch("pool"))
-        ledger.commit()
+            events.take({**_ENDED, "key": entry.key(trial), "metrics": metrics})
+        sweeps.handle(m.Dispatch("pool"))
+        sweeps.commit()
     seconds = time.perf_counter() - began
     lease.release()
     assert Home(path).folder(spec.name).load().counts["done"] == trials

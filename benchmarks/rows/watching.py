@@ -4,6 +4,8 @@ The two loops share one core and count their own CPU time, so that a change in t
 hits both alike. If one ran after the other, 2% would be lost in the noise.
 """
 
+import contextlib
+import io
 import os
 import subprocess
 import sys
@@ -26,7 +28,8 @@ def measure(run: Run) -> None:
         for _ in run.rounds():
             plain = subprocess.Popen(command, cwd=run.folder, env=os.environ | env, stdout=log)
             try:
-                [trial] = gf.launch(_SCRIPT, minimize="loss", env=env).wait(600).trials()
+                with contextlib.redirect_stderr(io.StringIO()):  # its lines of progress
+                    [trial] = gf.launch(_SCRIPT, minimize="loss", env=env).wait(600).trials()
                 assert trial.state == "done", trial.error
                 plain.wait()
             finally:
