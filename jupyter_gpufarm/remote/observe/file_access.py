@@ -20,7 +20,7 @@ from ..job import ABOVE, WORK, Evidence, WrittenFile
 from . import facts
 
 _MOST_REPORTED = 30
-_WRITING = os.O_WRONLY | os.O_RDWR
+_WRITING, _CREATING = os.O_WRONLY | os.O_RDWR, os.O_CREAT | os.O_TRUNC
 _SYSTEM = ("/dev/", "/proc/", "/sys/", "/run/", "/etc/", "/usr/", f"{sys.prefix}/lib/")
 # Libraries keep their caches, settings and downloads in places with such names.
 _LIBRARY_FILE = r"(?i)/\.|cache|torchinductor|_data(sets)?/|/tfhub|\.lock$"
@@ -45,6 +45,7 @@ def begin(folder: str) -> None:
     # Further ranks have their folders inside the first rank's, and share its working folder.
     parent, _, name = folder.rpartition("/")
     _own, _is_watching = f"{parent if name.startswith('rank-') else folder}/", True
+    _writes.cache_clear()
 
 
 def end() -> None:
@@ -89,8 +90,8 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
 
 
 def _opened(path: Any, _mode: Any, flags: int) -> None:
-    if flags & _WRITING and flags & (os.O_CREAT | os.O_TRUNC):
-        _writes(path, appends=bool(flags & os.O_APPEND))
+    if flags & _WRITING and flags & _CREATING:
+        _writes(os.fspath(path), bool(flags & os.O_APPEND))
     else:
         _reads(path)
 
@@ -104,9 +105,8 @@ def _reads(path: Any, by_user: bool = True) -> None:
             facts.record("missed", full, by_user)
 
 
-def _writes(path: Any, appends: bool = False) -> None:
-    if not isinstance(path, str | bytes | os.PathLike):
-        return
+@functools.lru_cache  # a loop may open its file again at each step
+def _writes(path: str | bytes, appends: bool) -> None:
     full = _absolute(path)
     if _is_around_work(full):
         # Create a missing folder: the code may rely on a `results/` of the launching machine.
@@ -120,7 +120,7 @@ def _writes(path: Any, appends: bool = False) -> None:
 
 def _renamed(_source: Any, target: Any, *_: Any) -> None:
     if not _is_own(_absolute(target)):
-        _writes(target)
+        _writes(os.fspath(target), False)
 
 
 def _made_temporary(path: Any) -> None:
@@ -139,6 +139,8 @@ _EVENTS: dict[str, Any] = {
     "os.listdir": _reads,
     "os.scandir": _reads,
     "os.rename": _renamed,
+    "os.chdir": lambda _: _writes.cache_clear(),
+    "os.rmdir": lambda *_: _writes.cache_clear(),
     "tempfile.mkstemp": _made_temporary,
     "tempfile.mkdtemp": _made_temporary,
     "glob.glob": _globbed,

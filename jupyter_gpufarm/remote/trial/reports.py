@@ -7,7 +7,7 @@ import fcntl
 import json
 import os
 import time
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from contextlib import suppress
 from typing import Any
 
@@ -35,7 +35,7 @@ def add(step: Any, metrics: Mapping[str, Any]) -> None:
         if not encoded.keys() <= writer.claimed:
             claim(CODE, encoded.keys() - writer.claimed)
             writer.claimed.update(encoded)
-        writer.write(step, encoded)
+        writer.write([(step, encoded)])
         latest.update(encoded)
         for name in encoded if step is not None else ():
             if step < _steps.get(name, step):
@@ -43,11 +43,16 @@ def add(step: Any, metrics: Mapping[str, Any]) -> None:
             _steps[name] = step
 
 
-def add_found(step: int, metrics: Mapping[str, Any]) -> None:
-    """Store values that the code did not report itself, without advancing its step count."""
-    if metrics and (writer := _open()):
-        encoded = {scalars.text(name): values.encode(value) for name, value in metrics.items()}
-        writer.write(step, encoded, counts=False)
+def add_found(points: Iterable[tuple[int, Mapping[str, Any]]], names: Set[str]) -> None:
+    """Store the metrics `names`, which the code did not report, without advancing its steps."""
+    if names and (writer := _open()):
+        texts, encode = {name: scalars.text(name) for name in names}, values.encode
+        encoded = [
+            (step, {texts[name]: encode(value) for name, value in metrics.items() if name in texts})
+            for step, metrics in points
+            if not names.isdisjoint(metrics)
+        ]
+        writer.write(encoded, counts=False)
 
 
 def claim(source: str, names: Set[str]) -> None:
@@ -117,29 +122,30 @@ class _Writer:
                 self._owners = size, found
         return self._owners[1]
 
-    def write(self, step: int | None, metrics: Mapping[str, Any], counts: bool = True) -> None:
+    def write(self, points: Iterable[tuple[int | None, Any]], counts: bool = True) -> None:
+        """Append steps with their metrics. With `counts`, later reports follow these steps."""
         with _lock:
             self._lock_file(fcntl.LOCK_EX)
             try:
-                if step is None:
-                    step = int(os.pread(self._counter, 20, 0) or self._first_step)
-                if counts:
-                    os.pwrite(self._counter, b"%20d" % (step + 1), 0)
-                if not self._has_room(step, metrics):
-                    return
-                line = f"[{step},{time.time():.3f},{_as_json(metrics)}]\n".encode()
-                while line:  # a write is short only on a full disk, and the next one says so
-                    line = line[os.write(self._lines, line) :]
+                size, now, lines = os.lseek(self._lines, 0, os.SEEK_END), f"{time.time():.3f}", []
+                for step, metrics in points:
+                    if step is None:
+                        step = int(os.pread(self._counter, 20, 0) or self._first_step)
+                    if counts:
+                        os.pwrite(self._counter, b"%20d" % (step + 1), 0)
+                    if size <= thinning.BUDGET or self._thinner().keeps(step, metrics, size):
+                        lines.append(f"[{step},{now},{_as_json(metrics)}]\n")
+                        size += len(lines[-1])
+                data = "".join(lines).encode()
+                while data:  # a write is short only on a full disk, and the next one says so
+                    data = data[os.write(self._lines, data) :]
             finally:
                 self._lock_file(fcntl.LOCK_UN)
 
-    def _has_room(self, step: int, metrics: Mapping[str, Any]) -> bool:
-        size = os.lseek(self._lines, 0, os.SEEK_END)
-        if size <= thinning.BUDGET:
-            return True
+    def _thinner(self) -> thinning.Thinner:
         if os.getpid() not in self._thinners:
             self._thinners = {os.getpid(): thinning.Thinner(self._path)}
-        return self._thinners[os.getpid()].keeps(step, metrics, size)
+        return self._thinners[os.getpid()]
 
     def _lock_file(self, operation: int) -> None:
         with suppress(OSError):  # some cluster file systems have no locks

@@ -31,20 +31,17 @@ is_fitting = False  # whether this process has begun a fit
 
 def offer(source: str, points: list[tuple[int, Mapping[str, Any]]]) -> None:
     """Report those of the values, each at its step, whose names are free or the source's own."""
-    names = {name for _, metrics in points for name in metrics}
-    if not names:
+    last = {name: value for _, metrics in points for name, value in metrics.items()}
+    if not (names := set(last)):
         return
-    for _, metrics in points:
-        latest.setdefault(source, {}).update(metrics)
+    latest.setdefault(source, {}).update(last)
     for name in names & kept.get(source, {}).keys():
         del kept[source][name]
     if source != PATTERN:  # a pattern was asked for by name
         names -= _reported_in_source()
     owners = reports.owners()
     reports.claim(source, names - owners.keys())
-    names = {name for name in names if owners.get(name, source) == source}
-    for step, metrics in points:
-        reports.add_found(step, {name: metrics[name] for name in metrics if name in names})
+    reports.add_found(points, {name for name in names if owners.get(name, source) == source})
 
 
 def keep(source: str, results: Mapping[str, Any]) -> None:

@@ -12,6 +12,7 @@ from .log_lines import LogLines
 _SPLIT = r"train(?:ing)?|val(?:id(?:ation)?)?|eval(?:uation)?|test(?:ing)?|dev"
 # A word that makes `val accuracy` another metric than `accuracy`.
 _QUALIFIER = rf"{_SPLIT}|best|min|max|std|top[- _]?\d+|balanced|baseline|batch"
+_ANY_QUALIFIER = re.compile(_QUALIFIER)
 _SHORT = {"training": "train", "testing": "test", "evaluation": "eval"}
 _SHORT |= {"valid": "val", "validation": "val"}
 _NUMBER = r"[-+]?(?:(?:\d{1,3}(?:,\d{3})+(?=\.)|\d+)(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?|[-+]?inf|nan"
@@ -48,6 +49,8 @@ def qualifier_of(line: str, start: int) -> str:
     That is the word just before its name, or the line's last of train, val and test before it.
     """
     before = line[:start][-200:]
+    if not _ANY_QUALIFIER.search(before.casefold()):  # much quicker, and the usual case
+        return ""
     words = re.findall(rf"(?i)(?<![\w-])({_QUALIFIER}) +$", before)
     words = words or re.findall(rf"(?i)(?<![\w/-])({_SPLIT})(?=[ :\]])", before)
     return _short(words[-1]) if words else ""
