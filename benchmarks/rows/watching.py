@@ -20,7 +20,7 @@ _AS_IN_A_TRIAL = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "PYTHONUNBUFFE
 
 
 def measure(run: Run) -> None:
-    steps, folder = run.size(2000, 20), run.folder / "loops"
+    steps, folder = run.size(10_000, 20), run.folder / "loops"
     env = {**_AS_IN_A_TRIAL, "LOOP_STEPS": str(steps), "LOOP_FOLDER": str(folder)}
     command, results = [sys.executable, "-P", _SCRIPT], [folder / "trial", folder / "plain"]
     folder.mkdir()

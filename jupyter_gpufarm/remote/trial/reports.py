@@ -15,7 +15,7 @@ from .. import values
 from . import scalars, thinning
 
 CODE = "code"
-_as_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+_as_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
 
 latest: dict[str, Any] = {}  # the last value that this process reported under each name, encoded
 restarted: set[str] = set()  # the names whose steps have gone backwards

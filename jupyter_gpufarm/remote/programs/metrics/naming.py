@@ -128,8 +128,8 @@ def _candidates(
 
 
 def _printed(lines: printed.Printed, label: printed.Label) -> Found:
-    _, value, error = lines.series[label][-1]
-    return Found(claims.PRINTED, value, label.qualifier, error)
+    last = lines.series[label][-1]
+    return Found(claims.PRINTED, last.value, label.qualifier, last.error)
 
 
 def _agrees(other: Found, used: Found, value: float) -> bool:

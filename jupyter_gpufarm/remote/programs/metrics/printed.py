@@ -30,7 +30,14 @@ class Point(NamedTuple):
 
     offset: int  # in the log
     value: float
-    error: float  # how far rounding may have moved it
+    text: str  # empty for a fraction, which is exact
+
+    @property
+    def error(self) -> float:
+        """How far rounding may have moved the value."""
+        digits, _, exponent = self.text.lower().partition("e")
+        last_place = int(exponent or 0) - len(digits.partition(".")[2])
+        return 10.0 ** min(last_place, 300) / 2 if self.text else 0.0
 
 
 class Label(NamedTuple):
@@ -85,7 +92,9 @@ class Printed:
                     qualifier = ""
                 label = Label(qualifier, not match["sign"].strip())
                 points = self.series.setdefault(label, [])
-                points[_MOST_POINTS:] = [Point(offset, *_number(match))]
+                text, whole = match["number"].replace(",", ""), match["whole"]  # as in 9876/10000
+                value = float(text) / int(whole) if whole else float(text)
+                points[_MOST_POINTS:] = [Point(offset, value, "" if whole else text)]
 
     def label(self) -> Label | None:
         """Choose the label to use. With only `train loss` and `test loss`, `loss` has none."""
@@ -149,12 +158,3 @@ def names_in(log: str) -> list[str]:
         for match in pattern.finditer(line)
     ]
     return list(dict.fromkeys(names))
-
-
-def _number(match: re.Match[str]) -> tuple[float, float]:
-    text = match["number"].replace(",", "")
-    if match["whole"]:  # 9876/10000
-        return float(text) / int(match["whole"]), 0.0
-    digits, _, exponent = text.lower().partition("e")
-    last_place = int(exponent or 0) - len(digits.partition(".")[2])
-    return float(text), 10.0 ** min(last_place, 300) / 2

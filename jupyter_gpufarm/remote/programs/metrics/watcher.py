@@ -20,7 +20,7 @@ from .printed import PrintedCurve
 from .tensorboard import Events, files_in
 
 _PAUSE = 0.25
-_SHARE = 0.02  # of the time, at most: the folders may hold a whole data set
+_SHARE = 0.01  # of the time, at most: the log may grow fast, and the folders may hold a data set
 _CLOCK_TICK = 0.01  # by which the time of a file may lag
 _SEARCHED = 1 << 14  # bytes of a pickled function
 # With these, a function can run other code without importing anything.
