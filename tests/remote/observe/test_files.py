@@ -96,3 +96,19 @@ def test_a_sigterm_that_the_code_handles_leaves_a_mark_but_not_one_to_its_childr
         attempt = bench.run(source, params={"own": own})
         assert (attempt.metrics, attempt.log) == ({"value": True}, "handled\n")
         assert attempt.folder.terminated.exists() is own
+
+
+def test_a_path_that_is_written_again_is_checked_again_once_it_means_another_place(bench, tmp_path):
+    source = """
+        def train(folder):
+            import os, pathlib, shutil
+            for _ in range(2):
+                pathlib.Path("results/a.txt").write_text("x")
+                shutil.rmtree("results")
+            for place in (".", folder):
+                os.chdir(place)
+                pathlib.Path("b.txt").write_text("x")
+    """
+    outcome = bench.run(source, params={"folder": str(tmp_path)}).outcome
+    assert outcome.error is None
+    assert [file["path"] for file in outcome.evidence["written"]] == [str(tmp_path / "b.txt")]
