@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import pickle
-import resource
 import sys
 from collections.abc import Callable
 from typing import NoReturn
@@ -14,11 +13,6 @@ from ..job import WORK, Job, Outcome
 from ..trial import environment, failures
 
 Run = Callable[[Job, int], NoReturn]
-
-
-def forbid_core_files() -> None:
-    """Forbid core dumps, which would be kept as outputs, with their gigabytes and secrets."""
-    resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
 
 
 def enter(line: int, run: Run) -> NoReturn:

@@ -1,4 +1,4 @@
-"""Making a template with large libraries cheaper to fork. None of it changes what a trial does."""
+"""Makes a template with large libraries cheaper to fork. None of it changes what a trial does."""
 
 from __future__ import annotations
 
@@ -19,16 +19,10 @@ _SEEDING = (
     *("torch._compile", "torch._dynamo.eval_frame", "torch.random"),
     *("torch.cuda", "torch.cuda.random", "torch.xpu", "torch.xpu.random", "torch.mtia"),
 )
-_OURS = (
-    "spawn.template",
-    "spawn.supervisor",
-    "spawn.entering",
-    "trial.trial_main",
-    "hooks.seeding",
-)
 
 
 def pack() -> None:
+    """Prepare this process for forking. Call it after the last import."""
     _read_sources()
     with suppress(OSError):
         if "[never]" not in _HUGE_PAGES.read_text():
@@ -36,22 +30,17 @@ def pack() -> None:
 
 
 def _read_sources() -> None:
-    """Seeding PyTorch formats the stack, for which each trial would read these files."""
-    from ..programs import run_code
-
-    for name in (
-        *_SEEDING,
-        run_code.__name__,
-        *(f"jupyter_gpufarm.remote.{each}" for each in _OURS),
-    ):
+    """Cache the sources that PyTorch quotes when it is seeded, or each trial would read them."""
+    ours = [name for name in sys.modules if name.startswith("jupyter_gpufarm.remote.")]
+    for name in (*_SEEDING, *ours):
         if file := getattr(sys.modules.get(name), "__file__", None):
             linecache.getlines(file)
 
 
 def _use_huge_pages() -> None:
-    """A fork and an exit take time for each page. Half-empty ranges would be filled, so stay."""
+    """Put the heap on huge pages, since a fork and an exit take time for each page."""
     advise = ctypes.CDLL(None).madvise
     for start, end, used in _HEAP.findall(Path("/proc/self/smaps").read_text(errors="replace")):
         address, size = int(start, 16), int(end, 16) - int(start, 16)
-        if size >= _LARGE and int(used) * 1024 >= 0.8 * size:
+        if size >= _LARGE and int(used) * 1024 >= 0.8 * size:  # a sparse range would be filled
             advise(ctypes.c_void_p(address), ctypes.c_size_t(size), _MADV_COLLAPSE)

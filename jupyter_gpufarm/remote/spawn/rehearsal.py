@@ -1,7 +1,7 @@
-"""Running a made-up trial in a template, before it imports any library.
+"""Runs a made-up trial in a template, before that imports any library.
 
-Python fills caches and rewrites bytecode when it first runs something. In a fork, each of those
-pages would be copied.
+Python fills caches and rewrites bytecode when it first runs something. Done in a fork, that would
+copy each of those pages for every trial.
 """
 
 from __future__ import annotations
@@ -21,11 +21,11 @@ _TIMES = 10  # Python 3.11 specializes a function at its eighth call
 
 
 def rehearse() -> None:
-    """It leaves nothing that a trial could see."""
-    if "threading" in sys.modules:  # a site's doing. A trial's end would shut it down for good.
+    """Run the made-up trial, and undo all of it that a real one could see."""
+    if "threading" in sys.modules:  # the site imported it; a trial's end would shut it down
         return
     exiting.forget_hooks()
-    gc.freeze()  # or it would close the files of others
+    gc.freeze()  # or the trial's end would close the template's files
     path, finders, main = sys.path[:], sys.meta_path[:], sys.modules["__main__"]
     uncached = sys.dont_write_bytecode
     for _ in range(_TIMES):

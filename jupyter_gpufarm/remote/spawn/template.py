@@ -6,6 +6,7 @@ import fcntl
 import gc
 import importlib
 import os
+import resource
 import select
 import signal
 import socket
@@ -22,7 +23,8 @@ def main() -> NoReturn:
     control.set_inheritable(False)
     _reset_signals()
     _die_when_closed(control, True)
-    entering.forbid_core_files()
+    # Forbid core dumps, which would be kept as outputs, with their gigabytes and secrets.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
     run: entering.Run = entering.run_in_new_interpreter
     if method == "fork":
         trial_main.install_watchers()

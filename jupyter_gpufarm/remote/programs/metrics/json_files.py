@@ -15,11 +15,7 @@ _OF_TRACKERS = ("/wandb/", "/mlruns/")  # these repeat what was logged
 
 def numbers_in(paths: list[str]) -> dict[str, dict[str, float]]:
     """Read each file's numbers by dotted key, the newest file first. A list gives its last item."""
-    wanted = [
-        path
-        for path in paths
-        if path.endswith((".json", ".jsonl")) and not any(part in path for part in _OF_TRACKERS)
-    ]
+    wanted = [path for path in paths if not any(part in path for part in _OF_TRACKERS)]
     wanted = [path for path in wanted if os.path.isfile(path) and os.path.getsize(path) <= _LARGEST]
     newest = sorted(wanted, key=os.path.getmtime, reverse=True)[:_MOST_FILES]
     return {path: numbers for path in newest if (numbers := dict(_flat(_load(path))))}

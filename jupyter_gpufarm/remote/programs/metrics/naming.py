@@ -52,7 +52,7 @@ def settle(
 ) -> None:
     """Put the metric among the outcome's, and say in its evidence where it came from.
 
-    `written` are the files that the trial has made or changed.
+    `written` are the JSON files that the trial has made or changed.
     """
     assert job.metric is not None
     name, owner = job.metric, reports.owners().get(job.metric)
