@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Any
 
-from ..errors import GpuFarmError, InvalidSweep
+from ..errors import GpuFarmError
 from ..spec.api.checkup_models import Check, failed, passed, refused
 from ..spec.profile import Profile
 
@@ -80,13 +80,6 @@ class Backend(ABC):
             unit = "GPU" if found.kind == "gpu" else "CPU slot"
             yield self._resolved(found, f"{found.slots} {unit}{'s' * (found.slots > 1)}")
 
-    def _refusal(self, text: str) -> InvalidSweep:
-        return refusal(self._profile, text)
-
     def _resolved(self, found: Profile, devices: str) -> Check:
         """Describe a profile that works. `devices` says in words what one worker has."""
         return passed(self.check_name, f"Trials run on {devices}.")
-
-
-def refusal(profile: Profile, text: str) -> InvalidSweep:
-    return InvalidSweep(f"Profile '{profile.name}' {text}", "profile")

@@ -45,7 +45,7 @@ class GatewayBackend(Backend):
             try:
                 self._clients[key] = Gateway(key[0], proxy_address=key[1], asynchronous=True)
             except ValueError as error:
-                raise self._refusal(
+                raise self._profile.refusal(
                     f"cannot use a gateway: {error}. Give the profile an `address`, or set "
                     "DASK_GATEWAY__ADDRESS."
                 ) from None
@@ -55,17 +55,15 @@ class GatewayBackend(Backend):
         """Check the address, the login, the proxy and the options, each as a line of its own."""
         step = "gateway"
         try:
-            async with self._call(_CHECK_TIMEOUT) as gateway:  # this route needs no login
-                response = await gateway._request("GET", f"{gateway.address}/api/version")
-                version = str(_field(await response.json(), "version"))
-            yield passed(step, f"It answers at {gateway.address}.")
+            version = str(await self._get("version", "version"))  # this route needs no login
+            yield passed(step, f"It answers at {self.gateway.address}.")
             yield gateway_checks.versions(version)
             step = "login"
             fields = await self.options()
             yield passed(step, "The gateway accepts it.")
             try:
                 await self._reach_proxy()
-                yield await gateway_checks.proxy(gateway.proxy_address)
+                yield await gateway_checks.proxy(self.gateway.proxy_address)
             except BackendError as error:
                 yield refused("proxy port", error)
             step = "options"
@@ -77,11 +75,15 @@ class GatewayBackend(Backend):
             yield refused(step, error)
 
     async def options(self) -> list[dict[str, Any]]:
-        async with self._call(_CHECK_TIMEOUT):
-            # The public `cluster_options` hides the types and choices of the fields.
-            url = f"{self.gateway.address}/api/v1/options"
-            response = await self.gateway._request("GET", url)
-            return list(_field(await response.json(), "cluster_options"))
+        # The public `cluster_options` hides the types and choices of the fields.
+        return list(await self._get("v1/options", "cluster_options"))
+
+    async def _get(self, route: str, field: str) -> Any:
+        async with self._call(_CHECK_TIMEOUT) as gateway:
+            answer = await (await gateway._request("GET", f"{gateway.address}/api/{route}")).json()
+            if not isinstance(answer, dict) or field not in answer:
+                raise ValueError("what answers there is not a Dask Gateway")
+            return answer[field]
 
     async def resolve(self) -> Profile:
         fields = await self.options()
@@ -94,7 +96,7 @@ class GatewayBackend(Backend):
         offers = f"It offers: {', '.join(known)}." if known else "It offers no options."
         for name in profile.options:
             if name not in known:
-                raise self._refusal(
+                raise profile.refusal(
                     f"sets '{name}', an option that the gateway does not have."
                     f"{suggest(name, known)} {offers} Correct the profile's options."
                 )
@@ -125,7 +127,7 @@ class GatewayBackend(Backend):
             try:
                 return {"id": await gateway.submit(**options), "created": time.time(), **where}
             except (ValueError, GatewayClusterError) as error:
-                raise self._refusal(
+                raise self._profile.refusal(
                     f"was rejected by the gateway: {str(error).rstrip('.')}. Correct the "
                     "profile's options, or pick another profile."
                 ) from None
@@ -207,12 +209,6 @@ class GatewayBackend(Backend):
             ) from None
         except GatewayServerError as error:
             raise BackendError(f"{where} failed: {_brief(error)}. Tell its admin.") from None
-
-
-def _field(answer: Any, name: str) -> Any:
-    if not isinstance(answer, dict) or name not in answer:
-        raise ValueError("what answers there is not a Dask Gateway")
-    return answer[name]
 
 
 def _brief(error: Any) -> str:

@@ -59,6 +59,10 @@ class Profile(BaseModel):
             raise ValueError("only the local backend lets a profile choose its GPUs")
         return devices
 
+    def refusal(self, text: str) -> InvalidSweep:
+        """Make the error for a profile that cannot work. `text` continues after its name."""
+        return InvalidSweep(f"Profile '{self.name}' {text}", "profile")
+
     @property
     def traits(self) -> Traits:
         return TRAITS[self.backend]

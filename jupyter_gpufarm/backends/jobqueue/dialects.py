@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from dask.utils import parse_bytes
@@ -26,45 +27,28 @@ class Dialect:
     gone: str = ""  # and what it prints once that has ended
 
 
-def _directive(options: Options, line: str) -> Options:
+def _directive(line: str, options: Options, gpus: int) -> Options:
+    """Add `line` to the directives, with the number of GPUs in place of `{gpus}`."""
+    line = line.replace("{gpus}", str(gpus))
     return {"job_extra_directives": [*options["job_extra_directives"], line]}
 
 
 def _slurm(options: Options, gpus: int) -> Options:
     # Only the last --gres counts, so it must repeat whatever else was asked for.
     others = re.findall(r"--gres[= ]\s*(\S+)", " ".join(options["job_extra_directives"]))[-1:]
-    return _directive(options, f"--gres={','.join([*others, f'gpu:{gpus}'])}")
+    return _directive("--gres=" + ",".join([*others, "gpu:{gpus}"]), options, gpus)
 
 
-def _in_chunk(spec: str, gpus: int) -> Options:
-    """Add GPUs to a PBS Professional `select=`, or to a Torque `nodes=`."""
+def _in_chunk(usual: str, options: Options, gpus: int) -> Options:
+    """Add GPUs to a PBS Professional `select=`, or a Torque `nodes=`: the user's, or `usual`."""
+    spec = options["resource_spec"] or usual.format(
+        cores=options["cores"], mb=math.ceil(parse_bytes(options["memory"]) / 2**20)
+    )
     chunk = re.search(r"\b(select|nodes)=[^,]*", spec)
     if chunk is None:
         return {"resource_spec": f"{spec},ngpus={gpus}"}
     name = "ngpus" if chunk[1] == "select" else "gpus"
     return {"resource_spec": f"{spec[: chunk.end()]}:{name}={gpus}{spec[chunk.end() :]}"}
-
-
-def _memory(options: Options) -> str:
-    return f"{math.ceil(parse_bytes(options['memory']) / 2**20)}mb"
-
-
-def _pbs(options: Options, gpus: int) -> Options:
-    usual = f"select=1:ncpus={options['cores']}:mem={_memory(options)}"
-    return _in_chunk(options["resource_spec"] or usual, gpus)
-
-
-def _moab(options: Options, gpus: int) -> Options:
-    usual = f"nodes=1:ppn={options['cores']},mem={_memory(options)}"
-    return _in_chunk(options["resource_spec"] or usual, gpus)
-
-
-def _lsf(options: Options, gpus: int) -> Options:
-    return _directive(options, f'-gpu "num={gpus}:j_exclusive=yes"')
-
-
-def _sge(options: Options, gpus: int) -> Options:
-    return _directive(options, f"-l gpu={gpus}")
 
 
 def _oar(options: Options, gpus: int) -> Options:
@@ -88,7 +72,7 @@ DIALECTS = {
     ),
     "pbs": Dialect(
         job_class="PBSJob",
-        ask_for_gpus=_pbs,
+        ask_for_gpus=partial(_in_chunk, "select=1:ncpus={cores}:mem={mb}mb"),
         own_request=r"\bn?gpus=(\d+)",
         clock=(1, 60),
         cancel="qdel",
@@ -97,7 +81,7 @@ DIALECTS = {
     ),
     "moab": Dialect(
         job_class="MoabJob",
-        ask_for_gpus=_moab,
+        ask_for_gpus=partial(_in_chunk, "nodes=1:ppn={cores},mem={mb}mb"),
         own_request=r"\bn?gpus=(\d+)",
         clock=(1, 60),
         cancel="canceljob",
@@ -106,7 +90,7 @@ DIALECTS = {
     ),
     "lsf": Dialect(
         job_class="LSFJob",
-        ask_for_gpus=_lsf,
+        ask_for_gpus=partial(_directive, '-gpu "num={gpus}:j_exclusive=yes"'),
         own_request=r"(?<!\S)-gpu\b(?:.*\bnum=(\d+))?",
         clock=(60, 3600),
         cancel="bkill",
@@ -115,7 +99,7 @@ DIALECTS = {
     ),
     "sge": Dialect(
         job_class="SGEJob",
-        ask_for_gpus=_sge,
+        ask_for_gpus=partial(_directive, "-l gpu={gpus}"),
         own_request=r"\bgpus?=(\d+)\b",
         clock=(1, 3600),
         cancel="qdel",

@@ -10,10 +10,9 @@ from typing import Any
 import dask.config
 from dask.utils import parse_bytes
 
-from ...errors import InvalidSweep, suggest
+from ...errors import suggest
 from ...remote import walltime
 from ...spec.profile import Profile
-from ..base import refusal
 from .dialects import DIALECTS, Options
 
 _LISTS = ("job_extra_directives", "job_script_prologue", "job_directives_skip", "worker_extra_args")
@@ -39,7 +38,7 @@ class Request:
 
     def __init__(self, profile: Profile) -> None:
         self.profile, self.dialect = profile, DIALECTS[profile.backend]
-        self.title = profile.traits.title
+        self.title, self.refusal = profile.traits.title, profile.refusal
         try:
             module = importlib.import_module(f"dask_jobqueue.{profile.backend}")
         except ImportError:
@@ -57,9 +56,6 @@ class Request:
         if profile.backend == "sge" and not re.search(r"(?<!\S)-S\b", " ".join(directives)):
             # Grid Engine ignores the script's first line, and its default shell is csh.
             self.options["job_extra_directives"] = [*directives, "-S /bin/bash"]
-
-    def refusal(self, text: str) -> InvalidSweep:
-        return refusal(self.profile, text)
 
     def _with_defaults(self) -> Options:
         given = dict(self.profile.options)

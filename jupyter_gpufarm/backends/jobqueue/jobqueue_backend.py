@@ -21,7 +21,7 @@ from ...owner import home_path
 from ...spec.api.checkup_models import Check, passed
 from ...spec.profile import Profile
 from .. import detached
-from ..base import Backend, BackendError, ClusterGone, Endpoint, Handle, refusal
+from ..base import Backend, BackendError, ClusterGone, Endpoint, Handle
 from . import job_environment
 from .batch_commands import Commands
 from .cluster_folder import ClusterFolder, tail
@@ -58,7 +58,7 @@ class JobqueueBackend(Backend):
         try:
             folder = await asyncio.to_thread(ClusterFolder.create, parent)
         except OSError as error:
-            raise self._refusal(
+            raise self._profile.refusal(
                 f"cannot make a folder for its jobs in {parent}: {error.strerror}. Set the option "
                 "shared_temp_directory to a folder that compute nodes share.",
             ) from None
@@ -125,8 +125,7 @@ def _shared_folder(profile: Profile) -> Path:
     configured = dask.config.get(f"jobqueue.{section}.shared-temp-directory", None)
     if shared := profile.options.get("shared_temp_directory") or configured:
         if unset := re.search(r"\$\{?([A-Za-z_]\w*)", shared := os.path.expandvars(shared)):
-            raise refusal(
-                profile,
+            raise profile.refusal(
                 f"has shared_temp_directory={shared!r}, but {unset[1]} is not set where the "
                 "server runs. Set it, or write the path out.",
             )

@@ -42,7 +42,7 @@ class LocalBackend(Backend):
             return profile.model_copy(update={"gpus_per_worker": len(grant.gpus)})
         if profile.gpus_per_worker and not profile.cpu_slots:
             lack = _why_no_gpus()
-            raise self._refusal(f"asks for GPUs, and {lack}, or give the profile `cpu_slots`.")
+            raise profile.refusal(f"asks for GPUs, and {lack}, or give the profile `cpu_slots`.")
         from dask.system import CPU_COUNT
 
         slots = profile.cpu_slots or min(grant.cores or CPU_COUNT, _MOST_CPU_SLOTS)
@@ -96,7 +96,7 @@ class LocalBackend(Backend):
             return replace(await _ask_for_grant(None), gpus=[]) if salloc.job() else Grant([])
         grant = await _ask_for_grant(profile.devices)
         if grant.problem:
-            raise self._refusal(
+            raise profile.refusal(
                 f"lists the devices {profile.devices}, but {grant.problem}. Change `devices`; "
                 "`nvidia-smi -L` shows what there is.",
             )
