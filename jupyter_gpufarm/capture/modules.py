@@ -66,7 +66,8 @@ class Modules:
             if origin.file is None:
                 continue
             parts = name.split(".")
-            tail = Path(*parts[:-1], parts[-1] + origin.file.name[len(_stem(origin.file)) :])
+            suffix = ".py" if name in self.trees else "".join(origin.file.name.partition(".")[1:])
+            tail = Path(*parts[:-1], parts[-1] + suffix)
             if origin.folders:
                 tail = Path(*parts, origin.file.name)
             depth = len(tail.parts)
@@ -95,10 +96,6 @@ class Modules:
                 named = {file.name, file.relative_to(folder).as_posix()} & texts
                 if named and file.stat().st_size <= _LARGEST_RESOURCE:
                     yield file
-
-
-def _stem(file: Path) -> str:
-    return file.stem if file.suffix == ".py" else file.name.partition(".")[0]
 
 
 def absolute(level: int, name: str, package: str) -> str:

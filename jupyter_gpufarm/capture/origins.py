@@ -7,6 +7,7 @@ import functools
 import importlib.util
 import sys
 import sysconfig
+import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -82,12 +83,10 @@ def is_users(namespace: Mapping[str, Any]) -> bool:
 
 def user_frames() -> Iterator[FrameType]:
     """Yield the frames of the user's code on the call stack, innermost first."""
-    frame: FrameType | None = sys._getframe()
-    while frame:
+    for frame, _ in traceback.walk_stack(sys._getframe()):
         file = Path(frame.f_code.co_filename)
         if is_users(frame.f_globals) and not (file.is_absolute() and _in_library_folder(file)):
             yield frame
-        frame = frame.f_back
 
 
 def _search(name: str) -> ModuleSpec | None:

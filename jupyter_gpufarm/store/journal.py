@@ -36,7 +36,7 @@ class Journal:
         self._writing: tuple[int, Path] | None = None
 
     def read(self) -> list[Record]:
-        segments = self._segments()
+        segments = sorted(self._folder.glob("[0-9]*-*[0-9].jsonl"), key=_order)
         records: list[Record] = []
         lengths = None
         # Only the newest seal counts: a segment that it leaves out came from a replaced owner.
@@ -69,9 +69,6 @@ class Journal:
             file.flush()
             os.fsync(file.fileno())
         self._lengths[path.name] += len(data)
-
-    def _segments(self) -> list[Path]:
-        return sorted(self._folder.glob("[0-9]*-*[0-9].jsonl"), key=_order)
 
     def _begin(self, epoch: int) -> Path:
         # Number it after the segments that were read: a replaced owner read no more than we did.

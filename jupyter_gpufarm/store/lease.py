@@ -68,7 +68,18 @@ class Lease:
     @staticmethod
     def is_held(home: Path) -> bool:
         owner = read_owner(home)
-        return owner is not None and _lives(home, owner)
+        try:
+            if owner is None or time.time() - owner_file(home).stat().st_mtime > STALE_AFTER:
+                return False
+        except FileNotFoundError:
+            return False
+        if owner.host != socket.gethostname():
+            return True
+        try:
+            with _epoch_lock(home, owner.epoch).acquire(blocking=False):
+                return False
+        except filelock.Timeout:
+            return True
 
     @property
     def epoch(self) -> int:
@@ -95,18 +106,3 @@ class Lease:
 
 def _epoch_lock(home: Path, epoch: int) -> filelock.BaseFileLock:
     return filelock.FileLock(owner_file(home).with_name(f"life-{epoch}.lock"), thread_local=False)
-
-
-def _lives(home: Path, owner: Owner) -> bool:
-    try:
-        if time.time() - owner_file(home).stat().st_mtime > STALE_AFTER:
-            return False
-    except FileNotFoundError:
-        return False
-    if owner.host != socket.gethostname():
-        return True
-    try:
-        with _epoch_lock(home, owner.epoch).acquire(blocking=False):
-            return False
-    except filelock.Timeout:
-        return True

@@ -15,7 +15,7 @@ from ...remote.programs.passing.seed_names import is_seed
 from ...spec.code import Parameter, Signature
 from ...spec.grid.grammar import spell
 from ..origins import is_local
-from .function_text import use_of
+from .bytecode import use_of
 from .signature import declared_signature, describe, optional, parameters_of
 
 USUAL_NAMES = re.compile(

@@ -14,8 +14,8 @@ from ...remote.programs.passing import settings_objects
 from ...remote.programs.passing.seed_names import is_about_data
 from ...spec.code import Code, Signature
 from ...spec.planning.design import no_parameter
+from ..functions.bytecode import pseudo_source, use_of
 from ..functions.function_settings import USUAL_NAMES, class_of, fields_of, parameter_for_all
-from ..functions.function_text import pseudo_source, use_of
 from ..functions.signature import declared_signature, optional, parameters_of
 from .configs.config_keys import Configs
 from .configs.references import add_references

@@ -48,6 +48,7 @@ class CommandReader:
         self._argv = [split(word, names, at == self._shell) for at, word in enumerate(words)]
         self._env = {name: split(text, names) for name, text in command.env.items()}
         self._params = found([*self._argv, *self._env.values()], "param")
+        self._passes_all = any(macro in WHOLE for macro in found(self._argv, "macro"))
         self._name = _name(words)
         if self._shell is not None:
             _check_shell_text(self._argv[self._shell])
@@ -100,14 +101,11 @@ class CommandReader:
 
     def _passes(self, name: str, text: str) -> bool:
         """Say whether a placeholder has the value, or `text` reads it from the environment."""
-        return (
-            name in self._params
-            or bool(set(found(self._argv, "macro")) & set(WHOLE))
-            or bool(re.search(rf"{variable_for(name)}\b|{_READS_ALL}", text))
-        )
+        reads = rf"{variable_for(name)}\b|{_READS_ALL}"
+        return name in self._params or self._passes_all or bool(re.search(reads, text))
 
     def _passes_seed(self, swept: Swept, text: str) -> bool:
-        in_args = "seed" in swept and set(found(self._argv, "macro")) & set(WHOLE)
+        in_args = "seed" in swept and self._passes_all
         return bool("seed" in self._params or in_args or re.search(_READS_SEED, text))
 
     def _report_unpassed(self, name: str, shipped: ShippedFiles) -> None:

@@ -17,7 +17,7 @@ from ....remote.programs.passing import settings_objects
 from ....remote.programs.passing.seed_names import is_about_data, is_seed
 from ....spec.code import Code, Note, Parameter, Signature
 from ....spec.grid.grammar import spell
-from ...functions.function_text import pseudo_source
+from ...functions.bytecode import pseudo_source
 from ...functions.signature import optional, signature_of
 from ...syntax import UNKNOWN, bound_by, global_names, parse_or_refuse
 from ...wording import listed
