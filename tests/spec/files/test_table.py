@@ -98,3 +98,15 @@ def test_axes_beside_a_table_are_crossed_with_its_rows(write):
     write("runs.csv", "lr,width\n1,2\n3,4")
     found = preview("train.py", {"basin": "a", "width": 9}, {"grid": "runs.csv"})
     assert configs(found) == [{"lr": lr, "width": 9, "basin": "a"} for lr in (1, 3)]
+
+
+def test_a_byte_that_windows_1252_lacks_spoils_no_other_cell(table):
+    found = table(b"basin\ncaf\xe9\nx\x81\n")
+    assert [trial.params["basin"] for trial in found.trials] == ["café", "x\ufffd"]
+    assert any("is read as Windows-1252" in note.text for note in found.plan.notes)
+
+
+def test_an_empty_table_is_refused_with_no_other_message(table, caplog):
+    with pytest.raises(InvalidSweep, match="has no header"):
+        table(b"")
+    assert not caplog.records
