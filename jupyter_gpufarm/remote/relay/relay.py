@@ -107,6 +107,8 @@ class Relay(SchedulerPlugin, RelayCalls):
     ) -> Mapping[str, object]:
         for proxy in self._workers.values():
             if proxy.id == worker:
+                # Its next `take` would tell us, but if that is late the worker would seem idle.
+                proxy.busy |= forward["call"] == "start"
                 return rpc.as_fields(await proxy.send(Message(dict(forward), data)))
         raise RemoteError("The worker has left.")
 

@@ -57,7 +57,7 @@ class RelayCalls(Protocol):
     async def forward(
         self, *, worker: str, forward: Mapping[str, object], data: bytes = b""
     ) -> Mapping[str, object]:
-        """Pass one of the `AgentCalls` to a worker unread, and return its answer."""
+        """Pass one of the `AgentCalls` to a worker, and return its answer."""
 
 
 class AgentCalls(Protocol):
