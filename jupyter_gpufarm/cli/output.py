@@ -6,6 +6,7 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import click
@@ -14,6 +15,7 @@ from rich.cells import cell_len
 from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
+from ..errors import InvalidSweep
 from ..remote import values
 from ..spec.api.views import SweepDetail
 from ..spec.sheets import strict
@@ -65,6 +67,16 @@ def picture(blocks: Iterable[Block]) -> RenderableType:
 
 def print_json(data: Any) -> None:
     click.echo(json.dumps(strict(data), indent=1))
+
+
+def write_out(data: bytes, output: Path | None) -> None:
+    """Write to the file that `--output` names, or else to standard output."""
+    if output is None:
+        return click.echo(data, nl=False)
+    try:
+        output.write_bytes(data)
+    except OSError as error:
+        raise InvalidSweep(f"{output} cannot be written: {error.strerror}.") from None
 
 
 def decoded(params: dict[str, Any]) -> dict[str, Any]:

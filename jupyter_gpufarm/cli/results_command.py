@@ -6,14 +6,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import click
-
 from ..client.sweep import Sweep
 from ..errors import GpuFarmError, InvalidSweep
 from ..spec import sheets
 from ..spec.grid.grammar import spell
 from . import panels
-from .output import Table, print_blocks
+from .output import Table, print_blocks, write_out
 from .safe_text import counted, number, say
 
 _ENDINGS = {".csv": "csv", ".json": "json", ".parquet": "parquet", ".pq": "parquet"}
@@ -27,43 +25,35 @@ def write_results(
         raise InvalidSweep(f"{output} does not end in .csv, .json or .parquet. Give --format.")
     if form == "parquet" and on_terminal:
         raise InvalidSweep("Parquet is not text. Name a file with --output.")
-    if summary:
-        columns, rows = sheets.summary_rows(sweep._leaderboard(metric)["ranks"])
-    else:
-        columns, rows = sheets.trial_rows(sweep._get("trials"))
+    found = sweep._leaderboard(metric)["ranks"] if summary else sweep._get("trials")
+    params, rest = (sheets.summary_columns if summary else sheets.trial_columns)(found)
+    columns = params | rest
     for warning in panels.notes(note for note in sweep._view().notes if note.level == "warning"):
         say(warning.text)
     if form is None and on_terminal:
-        print_blocks([_table(columns, rows)])
+        print_blocks([_table(columns)])
         return
-    data = _encoded(form or "csv", columns, rows)
-    if output is None:
-        click.echo(data, nl=False)
-        return
-    try:
-        output.write_bytes(data)
-    except OSError as error:
-        raise InvalidSweep(f"{output} cannot be written: {error.strerror}.") from None
-    say(f"Wrote {counted(len(rows), 'row')} to {output}.")
+    write_out(_encoded(form or "csv", columns), output)
+    if output is not None:
+        say(f"Wrote {counted(len(found), 'row')} to {output}.")
 
 
-def _encoded(form: str, columns: list[str], rows: list[list[Any]]) -> bytes:
+def _encoded(form: str, columns: sheets.Columns) -> bytes:
     if form == "parquet":
-        return _parquet(columns, rows)
-    text = sheets.to_json(columns, rows) + "\n" if form == "json" else sheets.to_csv(columns, rows)
+        return _parquet(columns)
+    text = sheets.to_json(columns) + "\n" if form == "json" else sheets.to_csv(columns)
     return text.encode(errors="backslashreplace")
 
 
-def _table(columns: list[str], rows: list[list[Any]]) -> Table:
+def _table(columns: sheets.Columns) -> Table:
     """Leave out the columns that are empty throughout, since a terminal is narrow."""
-    cells = {name: [row[index] for row in rows] for index, name in enumerate(columns)}
-    cells = {name: found for name, found in cells.items() if _kinds(found)}
+    cells = {name: found for name, found in columns.items() if _kinds(found)}
     shown = [[number(c) if type(c) is float else _text(c) or "" for c in v] for v in cells.values()]
     right = [name for name, found in cells.items() if _kinds(found) <= {int, float}]
     return Table(list(cells), list(zip(*shown, strict=True)), right)
 
 
-def _parquet(columns: list[str], rows: list[list[Any]]) -> bytes:
+def _parquet(columns: sheets.Columns) -> bytes:
     try:
         import pyarrow
         import pyarrow.parquet
@@ -80,7 +70,7 @@ def _parquet(columns: list[str], rows: list[list[Any]]) -> bytes:
             pass
         return pyarrow.array(list(map(_text, cells)), pyarrow.string())
 
-    table = {name: column([row[index] for row in rows]) for index, name in enumerate(columns)}
+    table = {name: column(cells) for name, cells in columns.items()}
     sink = pyarrow.BufferOutputStream()
     pyarrow.parquet.write_table(pyarrow.table(table), sink)
     return bytes(sink.getvalue())

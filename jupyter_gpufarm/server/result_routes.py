@@ -5,7 +5,8 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 from aiohttp import web
 
@@ -17,10 +18,12 @@ from ..farm.sweeps.open_sweeps import OpenSweep
 from ..farm.views import charts, plan, trial_files
 from ..farm.views.sweep_views import trial_views
 from ..spec import sheets
+from ..spec.api.chart_models import Curves
 from ..spec.api.views import Leaderboard
 from .changes import Changes
-from .exchange import answer, download_headers
+from .exchange import Handler, answer, download_headers
 
+Query = Mapping[str, str]
 _HOLD = 0.25  # seconds that `?hold` waits for a running sweep to end
 _BATCH = 1 << 17  # fits a socket's buffer, so we read the next while the client decodes this one
 
@@ -33,19 +36,19 @@ class ResultRoutes:
         self._changes = Changes()
 
     def table(self, sweep: str) -> list[web.RouteDef]:
-        handlers = {
+        handlers: dict[str, Handler] = {
             "status": self.sweep_status,
-            "spec": self.spec,
-            "draft": self.draft,
-            "environment": self.environment,
-            "summary": self.summary,
-            "ranking": self.ranking,
-            "matrix": self.matrix,
-            "curves": self.curves,
-            "timeline": self.timeline,
+            "spec": self._whole(lambda opened: opened.sweep.spec),
+            "draft": self._whole(lambda opened: plan.draft_of(opened.sweep)),
+            "environment": self._whole(trial_files.environment),
+            "summary": self._polled(_summary),
+            "ranking": self._polled(_ranking),
+            "matrix": self._polled(lambda opened, _: charts.matrix(opened)),
+            "curves": self._polled(_curves),
+            "timeline": self._polled(lambda opened, _: charts.timeline(opened)),
             "export": self.export,
             "{series:history|telemetry}": self.series,
-            "trials": self.trials,
+            "trials": self._polled(_trials),
             "trials/{trial}": self.trial,
             "trials/{trial}/logs": self.logs,
             "trials/{trial}/outputs": self.outputs,
@@ -60,54 +63,18 @@ class ResultRoutes:
                 await asyncio.wait_for(opened.halting.wait(), _HOLD)
         return answer(self._farm.view(opened))
 
-    async def spec(self, request: web.Request) -> web.Response:
-        return answer((await self._open(request)).sweep.spec)
-
-    async def environment(self, request: web.Request) -> web.Response:
-        return answer(trial_files.environment(await self._open(request)))
-
-    async def summary(self, request: web.Request) -> web.Response:
-        opened, metric = await self._open(request), request.query.get("metric")
-        return await self._changes.answer(request, lambda: _summary(opened, metric))
-
-    async def ranking(self, request: web.Request) -> web.Response:
-        opened, query = await self._open(request), request.query
-        if "metric" not in query or query.get("goal") not in ("maximize", "minimize"):
-            raise InvalidSweep("Ask for a ranking as in ?metric=loss&goal=minimize.")
-        asked = query["metric"], query["goal"] == "maximize"
-        return await self._changes.answer(request, lambda: charts.ranking(opened, *asked))
-
-    async def draft(self, request: web.Request) -> web.Response:
-        return answer(plan.draft_of((await self._open(request)).sweep))
-
-    async def matrix(self, request: web.Request) -> web.Response:
-        opened = await self._open(request)
-        return await self._changes.answer(request, lambda: charts.matrix(opened))
-
-    async def timeline(self, request: web.Request) -> web.Response:
-        opened = await self._open(request)
-        return await self._changes.answer(request, lambda: charts.timeline(opened))
-
-    async def curves(self, request: web.Request) -> web.Response:
-        opened, query = await self._open(request), request.query
-        listed = query.get("configs", "")
-        if "metric" not in query or not re.fullmatch(r"([0-9]{1,6}(,|$))*", listed):
-            raise InvalidSweep("Ask for curves as in ?metric=loss&configs=0,3.")
-        configs = [int(index) for index in listed.split(",") if index]
-        asked = query["metric"], configs, query.get("seeds") == "1"
-        return await self._changes.answer(request, lambda: charts.curves(opened, *asked))
-
     async def export(self, request: web.Request) -> web.Response:
         opened = await self._open(request)
         table, form = request.query.get("table", "trials"), request.query.get("format", "csv")
         if table not in ("trials", "summary") or form not in ("csv", "json"):
             raise InvalidSweep("table is trials or summary, and format is csv or json.")
         if table == "trials":
-            sheet = sheets.trial_rows([vars(view) for view in trial_views(opened.sweep, False)])
+            params, rest = sheets.trial_columns(_trials(opened, {}))
         else:
-            ranks = _summary(opened, request.query.get("metric")).ranks
-            sheet = sheets.summary_rows([vars(rank) for rank in ranks])
-        text = await asyncio.to_thread(sheets.to_csv if form == "csv" else sheets.to_json, *sheet)
+            ranks = _summary(opened, request.query).ranks
+            params, rest = sheets.summary_columns([vars(rank) for rank in ranks])
+        write = sheets.to_csv if form == "csv" else sheets.to_json
+        text = await asyncio.to_thread(write, params | rest)
         # Without the mark, Excel takes the text for the local code page.
         encoding = "utf-8-sig" if form == "csv" and not text.isascii() else "utf-8"
         headers = download_headers(f"{opened.sweep.name}-{table}.{form}")
@@ -128,12 +95,6 @@ class ResultRoutes:
             await response.write(lines)
         return response
 
-    async def trials(self, request: web.Request) -> web.Response:
-        sweep, best_first = (await self._open(request)).sweep, request.query.get("order") == "best"
-        return await self._changes.answer(
-            request, lambda: [vars(view) for view in trial_views(sweep, best_first)]
-        )
-
     async def logs(self, request: web.Request) -> web.Response:
         opened, trial = await self._trial(request)
         offset = request.query.get("offset", "0")
@@ -153,6 +114,21 @@ class ResultRoutes:
         # aiohttp reads the file on a thread, and closes it.
         return web.Response(body=path.open("rb"), headers=download_headers(path.name))
 
+    def _whole(self, view: Callable[[OpenSweep], Any]) -> Handler:
+        async def handler(request: web.Request) -> web.Response:
+            return answer(view(await self._open(request)))
+
+        return handler
+
+    def _polled(self, view: Callable[[OpenSweep, Query], Any]) -> Handler:
+        """Serve a view that is made on a thread, and that a reader can poll for its changes."""
+
+        async def handler(request: web.Request) -> web.Response:
+            opened = await self._open(request)
+            return await self._changes.answer(request, lambda: view(opened, request.query))
+
+        return handler
+
     async def _open(self, request: web.Request) -> OpenSweep:
         return await self._farm.entry(request.match_info["name"])
 
@@ -161,10 +137,28 @@ class ResultRoutes:
         return opened, trial_files.trial_of(opened, request.match_info["trial"])
 
 
-def _summary(opened: OpenSweep, metric: str | None) -> Leaderboard:
-    metric = metric or default_metric(opened.sweep)
+def _summary(opened: OpenSweep, query: Query) -> Leaderboard:
+    metric = query.get("metric") or default_metric(opened.sweep)
     check_metric(opened.sweep, metric)
     return leaderboard(opened.sweep, metric)
+
+
+def _ranking(opened: OpenSweep, query: Query) -> Leaderboard:
+    if "metric" not in query or query.get("goal") not in ("maximize", "minimize"):
+        raise InvalidSweep("Ask for a ranking as in ?metric=loss&goal=minimize.")
+    return charts.ranking(opened, query["metric"], query["goal"] == "maximize")
+
+
+def _curves(opened: OpenSweep, query: Query) -> Curves:
+    listed = query.get("configs", "")
+    if "metric" not in query or not re.fullmatch(r"([0-9]{1,6}(,|$))*", listed):
+        raise InvalidSweep("Ask for curves as in ?metric=loss&configs=0,3.")
+    configs = [int(index) for index in listed.split(",") if index]
+    return charts.curves(opened, query["metric"], configs, query.get("seeds") == "1")
+
+
+def _trials(opened: OpenSweep, query: Query) -> list[dict[str, Any]]:
+    return [vars(view) for view in trial_views(opened.sweep, query.get("order") == "best")]
 
 
 def _next_lines(trials: Iterator[bytes]) -> bytes:

@@ -1,4 +1,4 @@
-"""Results as rows and columns, and as CSV or JSON text, with no need for pandas."""
+"""Results as columns, and as CSV or JSON text, with no need for pandas."""
 
 from __future__ import annotations
 
@@ -16,7 +16,6 @@ from .grid.grammar import spell
 
 Record = dict[str, Any]
 Columns = dict[str, list[Any]]
-Sheet = tuple[list[str], list[list[Any]]]
 STATISTICS = ["mean", "std", "ci_low", "ci_high"]
 
 
@@ -44,14 +43,6 @@ def summary_columns(ranks: list[Record]) -> tuple[Columns, Columns]:
             figures[name] = [rank[name] for rank in ranks]
     params, _ = renamed(columns_of(rank["params"] for rank in ranks), {}, list(figures))
     return params, figures
-
-
-def trial_rows(views: list[Record]) -> Sheet:
-    return _sheet(*trial_columns(views))
-
-
-def summary_rows(ranks: list[Record]) -> Sheet:
-    return _sheet(*summary_columns(ranks))
 
 
 def columns_of(records: Iterable[Record]) -> Columns:
@@ -84,17 +75,18 @@ def renamed(params: Record, metrics: Record, fixed: Sequence[str]) -> tuple[Reco
     return rename(params, "param_", metrics), rename(metrics, "metric_", params)
 
 
-def to_csv(columns: list[str], rows: Iterable[list[Any]]) -> str:
+def to_csv(columns: Columns) -> str:
     """CSV in which a spreadsheet finds no formula. None is an empty cell."""
     text = io.StringIO()
     writer = csv.writer(text)  # lines end in CRLF, which also has a lone CR in a cell quoted
     writer.writerow(map(_cell, columns))
-    writer.writerows(map(_cell, row) for row in rows)
+    writer.writerows(map(_cell, row) for row in zip(*columns.values(), strict=True))
     return text.getvalue()
 
 
-def to_json(columns: list[str], rows: Iterable[list[Any]]) -> str:
+def to_json(columns: Columns) -> str:
     """A list with an object for each row, as strict JSON."""
+    rows = zip(*columns.values(), strict=True)
     return json.dumps([strict(dict(zip(columns, row, strict=True))) for row in rows], indent=1)
 
 
@@ -107,11 +99,6 @@ def strict(value: Any) -> Any:
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else repr(value)
     return value
-
-
-def _sheet(params: Columns, rest: Columns) -> Sheet:
-    columns = {**params, **rest}
-    return list(columns), [list(row) for row in zip(*columns.values(), strict=True)]
 
 
 def _cell(value: Any) -> Any:

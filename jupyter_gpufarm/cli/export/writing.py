@@ -13,12 +13,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import click
 from ruamel.yaml import YAML
 from ruamel.yaml.representer import SafeRepresenter
 
-from ...errors import InvalidSweep
 from ...spec.options.launch_options import RULES, expanded_storage
+from ..output import write_out
 from ..safe_text import counted, say
 from .archive import pack
 from .manifests import LABEL, Manifests, Object, lay_out
@@ -57,13 +56,7 @@ def export(
     manifests = Manifests(name, f"{stem}-secrets", image, layout, options)
     archive = pack(source, layout, digest, storage)
     text = _as_yaml([manifests.config_map(archive), *map(manifests.job, source.trials)])
-    if output is None:
-        click.echo(text, nl=False)
-    else:
-        try:
-            output.write_text(text, encoding="utf-8")
-        except OSError as error:
-            raise InvalidSweep(f"{output} cannot be written: {error.strerror}.") from None
+    write_out(text.encode(), output)
     for line in _advice(source, manifests, storage):
         say(line)
 
