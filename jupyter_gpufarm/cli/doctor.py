@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import time
 
 import click
 
 from ..client.connection import Connection
-from ..owner import home_path
 from ..spec.api.checkup_models import Check, Checkup, CheckupRequest
-from ..spec.profile import PROFILES_VARIABLE
+from ..spec.profile import profiles_variable
 from .output import print_json
 from .safe_text import FAILED, counted, plain, prose, say
 
@@ -20,10 +18,9 @@ _PROGRESS_PERIOD = 15.0  # seconds between lines that say what is being checked
 
 def doctor(profile: str | None, trial: bool, as_json: bool) -> int:
     """Run the checks, and return the exit status."""
-    connection = Connection(home_path())
+    connection = Connection()
     connection.match_settings()
-    profiles = os.environ.get(PROFILES_VARIABLE, "").strip() or None
-    request = CheckupRequest(profile=profile, trial=trial, profiles=profiles)
+    request = CheckupRequest(profile=profile, trial=trial, profiles=profiles_variable())
     route = f"checkups/{connection.send('POST', 'checkups', request.model_dump())[0]['id']}"
     try:
         checks = _follow(connection, route, quiet=as_json)

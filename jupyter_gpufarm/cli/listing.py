@@ -8,8 +8,7 @@ from collections.abc import Iterator, Sequence
 from ..client import sweep
 from ..client.connection import Connection
 from ..owner import home_path
-from ..spec.api.usage_models import OtherUsage, total
-from ..spec.api.views import Overview, Usage
+from ..spec.api.views import OtherUsage, Overview, Usage, total
 from . import panels
 from .output import Block, Paragraph, Table, print_blocks, print_json
 from .safe_text import say
@@ -40,7 +39,7 @@ def sweeps(as_json: bool) -> None:
 
 
 def gpus(as_json: bool) -> None:
-    connection = Connection(home_path())
+    connection = Connection()
     connection.match_settings()  # or the profiles might be those of an earlier command
     overview = Overview.model_validate(connection.get("status"))
     if as_json:
@@ -68,8 +67,8 @@ def _farm(overview: Overview) -> Iterator[Block]:
 def usage(names: Sequence[str], as_json: bool) -> None:
     views, other = [sweep.get(name)._view() for name in dict.fromkeys(names)], []
     if not names:
-        views, connection = sweep.views(), Connection(home_path())
-        other = [OtherUsage.model_validate(line) for line in connection.get("usage")]
+        views = sweep.views()
+        other = [OtherUsage.model_validate(line) for line in Connection().get("usage")]
     lines = [(v.name, v.profile, v.kind, v.usage) for v in views]
     lines += [(f"({o.what})", o.profile, o.kind, o.usage) for o in other]
     # A slot-hour is not a GPU-hour, so each kind has its own total.

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from ..errors import Conflict, GpuFarmError, InvalidSweep, NotFound, Unavailable
-from ..owner import API, STALE_AFTER, Owner, local_server, owner_file, settings_digest
+from ..owner import API, STALE_AFTER, Owner, home_path, local_server, owner_file, settings_digest
 from ..spec.decoding import loads
 
 T = TypeVar("T")
@@ -41,8 +41,8 @@ class _UnixConnection(http.client.HTTPConnection):
 class Connection:
     """Sends the API's requests, and raises the server's refusals as our errors."""
 
-    def __init__(self, home: Path, may_start: bool = True) -> None:
-        self.home = home
+    def __init__(self, home: Path | None = None, may_start: bool = True) -> None:
+        self.home = home or home_path()
         self._may_start = may_start
 
     def get(self, path: str) -> Any:

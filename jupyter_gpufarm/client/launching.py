@@ -17,14 +17,12 @@ from ..capture.request import Request, prepare
 from ..capture.settings.changed_variables import changed_variables
 from ..capture.wording import listed, size_text
 from ..errors import InvalidSweep
-from ..owner import home_path
-from ..spec.api.launcher_models import PlannedTrial, Preview, ShippedFile
+from ..spec.api.launcher_models import Preview, ShippedFile
 from ..spec.api.views import SweepView
 from ..spec.code import Code, Note
 from ..spec.options.launch_options import OPTIONS, Options
 from ..spec.planning import sampling
-from ..spec.profile import PROFILES_VARIABLE
-from ..spec.profile_settings import configured_profiles, known_profiles
+from ..spec.profile import configured_profiles, known_profiles, profiles_variable
 from ..spec.sweep_spec import LaunchRequest
 from ..spec.trial_size import check_size
 from .connection import Connection
@@ -126,7 +124,7 @@ def submit(
 ) -> tuple[Sweep, SweepView, bool]:
     """Launch, and print nothing. Return the sweep, its status, and whether it is new."""
     request, objects = _prepare(code, grid, options, args)
-    connection, upload = Connection(home_path()), uuid.uuid4().hex
+    connection, upload = Connection(), uuid.uuid4().hex
     with tempfile.TemporaryDirectory(prefix="gpufarm-") as staging:
         frozen, secrets = _freeze(request, Path(staging))
         connection.match_settings()
@@ -142,7 +140,7 @@ def submit(
         secrets=_named_secrets(request) | secrets.found,
         origin=os.path.abspath(os.path.expanduser(code)) if isinstance(code, str | Path) else None,
         probe=probe,
-        profiles=os.environ.get(PROFILES_VARIABLE, "").strip() or None,
+        profiles=profiles_variable(),
     )
     answer, status = connection.send("POST", "sweeps", body.model_dump())
     view = SweepView.model_validate(answer)
@@ -159,16 +157,12 @@ def preview(code: Any, grid: Any, options: Mapping[str, Any], args: Sequence[str
         frozen, _ = _freeze(request, Path(staging), planning=True)
     design, plan = request.design, request.design.plan()
     plan.notes = [*frozen.notes, *plan.notes, *_split_notes(request.options)]
-    configs = design.configs
-    if design.samples:
-        known = sampling.unguided(request.options, design.samples)
-        configs = sampling.draw(design.grid, request.options, design.samples, [], known)
-        if known < design.samples:
-            text = f"The first {known} configurations are random; the rest depend on their results."
-            plan.notes.append(Note(level="info", text=text))
+    if (known := sampling.unguided(request.options, design.samples)) < design.samples:
+        text = f"The first {known} configurations are random; the rest depend on their results."
+        plan.notes.append(Note(level="info", text=text))
     return Preview(
         plan=plan,
-        trials=[PlannedTrial(params=c, seed=s) for c in configs for s in design.seeds],
+        trials=design.known_trials(request.options),
         files=[ShippedFile(name=name, size=blob.size) for name, blob in frozen.files.items()],
         size=sum(frozen.blobs().values()),
         options=request.options,

@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
 
 from ..errors import GpuFarmError, GpuFarmWarning, InvalidSweep, NotFound, WaitTimeout, suggest
-from ..owner import home_path
 from ..remote import values
 from ..spec.api.views import SweepDetail, SweepView
 from ..spec.code import Note
@@ -325,18 +324,17 @@ def get(name: str) -> Sweep:
     """The sweep of this name, whoever launched it and whenever."""
     if not isinstance(name, str) or name in ("", ".", ".."):
         raise NotFound(f"There is no sweep {name!r}. gf.sweeps() lists them.")
-    connection = Connection(home_path())
+    connection = Connection()
     return Sweep(SweepView.model_validate(connection.get(f"{_route_of(name)}/status")), connection)
 
 
 def sweeps() -> list[Sweep]:
     """All sweeps, newest first."""
-    connection = Connection(home_path())
-    return [Sweep(view, connection) for view in views()]
+    return [Sweep(view, Connection()) for view in views()]
 
 
 def views() -> list[SweepView]:
-    return [SweepView.model_validate(view) for view in Connection(home_path()).get("sweeps")]
+    return [SweepView.model_validate(view) for view in Connection().get("sweeps")]
 
 
 def _route_of(name: str) -> str:

@@ -12,8 +12,7 @@ from ..errors import GpuFarmError, InvalidSweep, suggest
 from ..spec.api.views import ProfileView
 from ..spec.code import Note
 from ..spec.options.launch_options import Options
-from ..spec.profile import DEFAULT_MAX_GPUS, Profile
-from ..spec.profile_settings import known_profiles
+from ..spec.profile import DEFAULT_MAX_GPUS, Profile, known_profiles
 from ..spec.trial_size import check_size
 
 

@@ -13,8 +13,7 @@ from ..core.scheduling.metering import LONGEST_START, idle_while_away
 from ..core.scheduling.pool import Pool, Worker
 from ..core.sweep import WHOLE
 from ..remote import walltime
-from ..spec.api.usage_models import OtherUsage, total
-from ..spec.api.views import SweepView, Usage
+from ..spec.api.views import OtherUsage, SweepView, Usage, total
 from ..store.durable_writes import replace_text
 from ..store.home import Home
 from .cluster.controller import Controller

@@ -29,18 +29,14 @@ from ..spec.validation import validated
 _TRAINING = re.compile(r"train|fit|run|experiment|objective|main", re.IGNORECASE)
 
 
-class _Verbatim:
-    """Has JSON as its repr, since a kernel returns the value of a user expression as its repr."""
+class _Verbatim(str):
+    """Text whose repr has no quotes, since a kernel returns a user expression as its repr."""
 
-    def __init__(self, data: Any) -> None:
-        self._text = json.dumps(data)
-
-    def __repr__(self) -> str:
-        return self._text
+    __repr__ = str.__str__
 
 
 def call(request: str) -> _Verbatim:
-    return _Verbatim(reply(lambda: answer(json.loads(request), notebook_variables())))
+    return _Verbatim(json.dumps(reply(lambda: answer(json.loads(request), notebook_variables()))))
 
 
 def notebook_variables() -> dict[str, Any]:

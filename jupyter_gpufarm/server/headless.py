@@ -9,7 +9,7 @@ import sys
 
 from ..errors import GpuFarmError
 from ..owner import home_path, settings_digest
-from ..spec.profile_settings import configured_profiles
+from ..spec.profile import configured_profiles
 from .service import Service
 
 IDLE_LIMIT = 30.0

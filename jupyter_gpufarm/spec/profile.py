@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -16,6 +17,8 @@ from .validation import validated
 
 PROFILES_VARIABLE = "GPUFARM_PROFILES"
 DEFAULT_MAX_GPUS = 4  # away from this machine, when neither a sweep nor its profile names a limit
+# In rising order of precedence.
+_CONFIG_FILES = ("jupyter", "jupyter_server", "jupyter_lab", "jupyter_gpufarm")
 
 
 class Profile(BaseModel):
@@ -102,3 +105,28 @@ def read_profiles(given: str | Mapping[str, Any], source: str) -> dict[str, Prof
         except InvalidSweep as error:
             raise InvalidSweep(f"Profile '{name}' in {source}: {error}", "profile") from None
     return profiles
+
+
+def profiles_variable() -> str | None:
+    return os.environ.get(PROFILES_VARIABLE, "").strip() or None
+
+
+def configured_profiles() -> dict[str, Any]:
+    """Read `c.GpuFarm.profiles` as a Jupyter server would."""
+    from jupyter_core.paths import jupyter_config_path
+    from traitlets.config import Application
+
+    reader = Application()
+    for name in _CONFIG_FILES:
+        reader.load_config_file(f"{name}_config", path=jupyter_config_path())
+    profiles = reader.config.GpuFarm.get("profiles", {})
+    return dict(profiles.get_value({}) if hasattr(profiles, "get_value") else profiles)
+
+
+def known_profiles(
+    configured: Mapping[str, Any], variable: str | None = None
+) -> dict[str, Profile]:
+    """Join the environment's profiles with Jupyter's, in that order. The first is the default."""
+    first = read_profiles(variable or profiles_variable() or {}, PROFILES_VARIABLE)
+    rest = read_profiles(configured, "c.GpuFarm.profiles")
+    return {**first, **{name: p for name, p in rest.items() if name not in first}}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from .code import Code, Note
 from .grid.configurations import Grid, canonical
@@ -15,10 +15,8 @@ FORMAT = 1
 UploadId = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
 
 
-class LaunchRequest(BaseModel):
+class LaunchRequest(BaseModel, extra="forbid"):
     """The body of `POST sweeps`."""
-
-    model_config = ConfigDict(extra="forbid")
 
     code: Code
     upload: UploadId  # where the blobs of the code were put
@@ -30,10 +28,8 @@ class LaunchRequest(BaseModel):
     profiles: str | None = None  # the client's GPUFARM_PROFILES, which goes before the server's
 
 
-class ControlRequest(BaseModel):
+class ControlRequest(BaseModel, extra="forbid"):
     """The body of `POST sweeps/<name>/<control>`."""
-
-    model_config = ConfigDict(extra="forbid")
 
     secrets: dict[str, str] = {}
     grid: Grid = []  # for `extend`

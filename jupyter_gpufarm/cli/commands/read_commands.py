@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -96,23 +97,16 @@ def doctor(profile: str | None, trial: bool, as_json: bool) -> None:
 @click.option("--summary", is_flag=True, help="A row for each configuration, best first.")
 @click.option("--metric", help="What --summary is of.  [default: the metric that ranks]")
 @json_option
-def results(
-    name: str,
-    form: str | None,
-    output: Path | None,
-    summary: bool,
-    metric: str | None,
-    as_json: bool,
-) -> None:
+def results(name: str, form: str | None, as_json: bool, **settings: Any) -> None:
     """Print or save the results, with a row for each trial."""
     if as_json and form not in (None, "json"):
         raise click.UsageError(f"Give --json or --format {form}, not both.")
-    if metric and not summary:
+    if settings["metric"] and not settings["summary"]:
         raise click.UsageError("--metric goes with --summary.")
     from ...client.sweep import get
     from ..results_command import write_results
 
-    write_results(get(name), "json" if as_json else form, output, summary, metric)
+    write_results(get(name), "json" if as_json else form, **settings)
 
 
 COMMANDS = [list_, show, logs, gpus, usage, results, doctor]

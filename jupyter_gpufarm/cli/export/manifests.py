@@ -10,8 +10,8 @@ from typing import Any
 
 from ...errors import InvalidSweep
 from ...remote.job import LONGEST_VARIABLE
+from ...spec.api.launcher_models import PlannedTrial
 from ...spec.options.launch_options import Options
-from .source import Trial
 
 Object = dict[str, Any]
 LABEL = "gpufarm/sweep"
@@ -85,7 +85,7 @@ class Manifests:
             "binaryData": {_FILE: base64.b64encode(archive).decode()},
         }
 
-    def job(self, trial: Trial) -> Object:
+    def job(self, trial: PlannedTrial) -> Object:
         kind, key, _ = _KINDS[self.layout.kind]
         # "All" would delete the logs with the pods. One that has ended holds no GPU.
         policy = {"cleanPodPolicy": "Running", "ttlSecondsAfterFinished": KEPT_DAYS * 24 * 3600}
@@ -97,7 +97,7 @@ class Manifests:
             "spec": {"runPolicy": policy, **settings, key: replicas},
         }
 
-    def _peers(self, trial: Trial) -> tuple[Object, Object]:
+    def _peers(self, trial: PlannedTrial) -> tuple[Object, Object]:
         layout, (first, *rest) = self.layout, self.layout.split
         is_torch = layout.kind == "pytorchjob"
         replicas = {"Master" if is_torch else "Chief": self._pods(trial, 1, first, _RUN)}
@@ -108,7 +108,7 @@ class Manifests:
         even = is_torch and layout.launcher and len(set(layout.split)) == 1
         return {"nprocPerNode": str(first)} if even else {}, replicas
 
-    def _mpi(self, trial: Trial) -> tuple[Object, Object]:
+    def _mpi(self, trial: PlannedTrial) -> tuple[Object, Object]:
         split = self.layout.split
         mpirun = ["mpirun", "--allow-run-as-root", "-np", str(sum(split))]
         mpirun += ["--bind-to", "none", "--map-by", "slot", *_RUN]
@@ -118,7 +118,7 @@ class Manifests:
             "Worker": self._pods(trial, len(split), split[0], ["sleep", "infinity"]),
         }
 
-    def _pods(self, trial: Trial, count: int, gpus: int, command: list[str]) -> Object:
+    def _pods(self, trial: PlannedTrial, count: int, gpus: int, command: list[str]) -> Object:
         container: Object = {
             "name": _KINDS[self.layout.kind][2],
             "image": self.image,
@@ -148,7 +148,7 @@ class Manifests:
         template = {"metadata": about, "spec": pod}
         return {"replicas": count, "restartPolicy": "Never", "template": template}
 
-    def _env(self, trial: Trial) -> list[Object]:
+    def _env(self, trial: PlannedTrial) -> list[Object]:
         values = {
             **self.options.env,
             "GPUFARM_TRIAL_ID": trial.id,

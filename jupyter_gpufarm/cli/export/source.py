@@ -15,26 +15,16 @@ from ...client.secret_values import secrets_from_environment
 from ...client.sweep import get
 from ...errors import InvalidSweep
 from ...owner import home_path
+from ...spec.api.launcher_models import PlannedTrial
 from ...spec.code import Code, Note
-from ...spec.grid.configurations import Config, canonical, trial_id
 from ...spec.options.launch_options import Options, is_sweep_name, read_options
 from ...spec.options.typed_words import read_form
 from ...spec.planning import sampling
-from ...spec.planning.design import Design
 from ...spec.sweep_spec import SweepSpec
 
 _MAY_CHANGE = ("gpus_per_trial", "launcher", "name", "storage", "timeout")
 _MOST_TRIALS = 5_000
 _MOST_BYTES = 50 << 20  # more than this never compresses into a ConfigMap
-
-
-@dataclass(frozen=True)
-class Trial:
-    """What one job runs."""
-
-    id: str
-    params: Config
-    seed: int
 
 
 @dataclass(frozen=True)
@@ -44,7 +34,7 @@ class Source:
     name: str
     code: Code
     options: Options
-    trials: list[Trial]
+    trials: list[PlannedTrial]
     blobs: dict[str, bytes] = field(repr=False)
     secrets: dict[str, str] = field(repr=False)  # those known here, to keep them out
     gpus_per_node: int | None = None
@@ -64,11 +54,12 @@ def read_source(code: Any, words: list[str], fixed: list[str]) -> Source:
         return _stored(code, given)
     request = prepare(code, grid, given, fixed, Path.cwd())
     design, options = request.design, request.options
-    trials = [
-        Trial(trial_id(canonical(config), seed), config, seed)
-        for config in _configurations(design, options)
-        for seed in design.seeds
-    ]
+    if sampling.unguided(options, design.samples) < design.samples:
+        raise InvalidSweep(
+            f"A {options.search} search draws from earlier results, and exported jobs all start at "
+            "once. Use --search random or sobol."
+        )
+    trials = design.known_trials(options)
     with tempfile.TemporaryDirectory(prefix="gpufarm-") as staging:
         frozen = request.freeze(Path(staging))
         blobs = _blobs(frozen, trials, Path(staging).joinpath)
@@ -86,24 +77,13 @@ def too_large(code: Code) -> InvalidSweep:
     )
 
 
-def _configurations(design: Design, options: Options) -> list[Config]:
-    if not design.samples:
-        return design.configs
-    if sampling.unguided(options, design.samples) < design.samples:
-        raise InvalidSweep(
-            f"A {options.search} search draws from earlier results, and exported jobs all start at "
-            "once. Use --search random or sobol."
-        )
-    return sampling.draw(design.grid, options, design.samples, [], design.samples)
-
-
 def _stored(name: str, given: dict[str, Any]) -> Source:
     sweep = get(name)
     spec = SweepSpec.model_validate(sweep._get("spec"))
     inherited = spec.profile.model_dump(include={"storage", "timeout"})
     options = read_options(inherited | spec.options.model_dump(exclude_none=True) | given)
     options = options.model_copy(update={"env": spec.code.env | options.env})
-    trials = [Trial(each["id"], each["params"], each["seed"]) for each in sweep._get("trials")]
+    trials = [PlannedTrial.model_validate(each) for each in sweep._get("trials")]
     if len(trials) < spec.samples * len(spec.seeds):
         text = f"Only the {len(trials)} trials that the search has drawn so far are exported."
         spec.code.notes.append(Note(level="warning", text=text))
@@ -120,7 +100,7 @@ def _stored(name: str, given: dict[str, Any]) -> Source:
     )
 
 
-def _blobs(code: Code, trials: list[Trial], find: Callable[[str], Path]) -> dict[str, bytes]:
+def _blobs(code: Code, trials: list[PlannedTrial], find: Callable[[str], Path]) -> dict[str, bytes]:
     if code.kind in ("function", "cell"):
         raise InvalidSweep(
             f"This is a sweep of a {code.kind}, which is frozen for one version of Python. Only "

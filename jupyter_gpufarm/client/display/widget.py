@@ -42,7 +42,7 @@ class FarmWidget(anywidget.AnyWidget):
     error = traitlets.Unicode().tag(sync=True)
 
     def __init__(self, view: str, sweep: ShownSweep | None = None) -> None:
-        connection = sweep._connection if sweep else Connection(home_path())
+        connection = sweep._connection if sweep else Connection()
         first = _fetch_state(view, sweep, connection)
         super().__init__(view=view, **first)
         self._sweep, self._connection = sweep, connection

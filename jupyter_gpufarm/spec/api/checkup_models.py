@@ -5,13 +5,11 @@ from __future__ import annotations
 import re
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 
-class CheckupRequest(BaseModel):
+class CheckupRequest(BaseModel, extra="forbid"):
     """The body of `POST checkups`."""
-
-    model_config = ConfigDict(extra="forbid")
 
     profile: str | None = None  # by default all are checked, and the trial runs on the first
     trial: bool = False

@@ -5,15 +5,13 @@ from __future__ import annotations
 import json
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from ..durations import Seconds
 
 
-class Reservation(BaseModel):
+class Reservation(BaseModel, extra="forbid"):
     """The body of `POST clusters/<id>/resize`. Trials that need more workers still get them."""
-
-    model_config = ConfigDict(extra="forbid")
 
     workers: int = Field(ge=0, le=10_000)
     idle_limit: Seconds = Field(15 * 60, gt=0, le=24 * 3600)  # or text, such as "15m"

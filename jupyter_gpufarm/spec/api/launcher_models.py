@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from ..code import Note, Signature
+from ..grid.configurations import canonical, trial_id
 from ..options.form import Form
 from ..options.launch_options import Options
 from .views import Plan
@@ -17,6 +18,10 @@ class PlannedTrial(BaseModel):
 
     params: dict[str, Any]  # encoded by `remote.values.encode`
     seed: int
+
+    @property
+    def id(self) -> str:
+        return trial_id(canonical(self.params), self.seed)
 
 
 class ShippedFile(BaseModel):
@@ -43,10 +48,8 @@ class Source(BaseModel):
     name: str
 
 
-class BridgeRequest(BaseModel):
+class BridgeRequest(BaseModel, extra="forbid"):
     """A request of the form. Its ops return Signatures, a Draft, a Shipment and a SweepView."""
-
-    model_config = ConfigDict(extra="forbid")
 
     op: Literal["functions", "inspect", "preview", "launch"]
     source: Source | None = None

@@ -52,6 +52,24 @@ class Usage(BaseModel):
     cost: float | None  # of the held hours
 
 
+class OtherUsage(BaseModel):
+    """One of `GET usage`: time that was paid for, and that no stored sweep shows."""
+
+    what: Literal["no sweep", "deleted sweeps"]
+    profile: str
+    kind: DeviceKind
+    usage: Usage
+
+
+def total(parts: list[Usage]) -> Usage:
+    costs = [part.cost for part in parts if part.cost is not None]
+    return Usage(
+        held_hours=sum(part.held_hours for part in parts),
+        used_hours=sum(part.used_hours for part in parts),
+        cost=sum(costs) if costs else None,
+    )
+
+
 class Failure(BaseModel):
     """The failed trials that share one cause."""
 

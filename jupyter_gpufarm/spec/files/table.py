@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -60,13 +60,10 @@ def read_table(path: Path, known: Collection[str] = ()) -> tuple[list[dict[str, 
             )
         if filled and _FOOTER.fullmatch(cells[filled[0]]) and at == body[-1][0] != body[0][0]:
             raise refuse(at, f"'{cells[filled[0]]}' looks like a footer. Remove this row.")
-    columns = {
-        name: [(at, cells[place]) for at, cells in body] for place, name in enumerate(names) if name
-    }
     reader = _CellReader(path.name, separator, [cell for _, cells in body for cell in cells])
     rows: dict[int, dict[str, Any]] = {at: {} for at, _ in body}
-    for name, column in columns.items():
-        for at, value in reader.column(name, column):
+    for place, name in enumerate(names):
+        for at, value in reader.column(name, {at: cells[place] for at, cells in body if name}):
             rows[at][name] = value
     if skipped:
         notes.append(Note(level="info", text=f"{path.name}: the header is on line {line}."))
@@ -140,12 +137,12 @@ class _CellReader:
         self._decimal_comma = bool(commas) and not points
         self._point_in_doubt = bool(commas) or (separator == ";" and not points)
 
-    def column(self, name: str, cells: list[tuple[int, str]]) -> Iterator[tuple[int, Any]]:
-        """The value on each line that has one."""
-        found = [(line, self._at(line, name, cell)) for line, cell in cells if cell]
+    def column(self, name: str, cells: dict[int, str]) -> list[tuple[int, Any]]:
+        """Read the cells of a column by their lines, and leave out the empty ones."""
+        found = [(line, self._at(line, name, cell)) for line, cell in cells.items() if cell]
         if any(type(value) in (int, float) for _, value in found):
-            self._check_words(name, found, dict(cells))
-        yield from found
+            self._check_words(name, found, cells)
+        return found
 
     def _check_words(self, name: str, found: list[tuple[int, Any]], typed: dict[int, str]) -> None:
         """Warn of text among numbers, such as `auto`, and refuse marks of a missing value."""

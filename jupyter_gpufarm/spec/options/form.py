@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from ...errors import InvalidSweep
 from ..grid.configurations import TABLE, Grid, axis_key, names_of, show
@@ -18,10 +18,8 @@ from .requirements import split_requirements
 _QUOTED = re.compile(r"""(["'])((?:(?!\1)[^\\]|\\.)*)\1""", re.DOTALL)
 
 
-class Form(BaseModel):
+class Form(BaseModel, extra="forbid"):
     """The text of each field. Blank text means that the default applies."""
-
-    model_config = ConfigDict(extra="forbid")
 
     grid: dict[str, str] = {}  # parameter, or "a,b" for a pair, to its values in the value grammar
     options: dict[str, str] = {}  # "seeds", "profile", "maximize", ..., and "grid" for a table

@@ -14,9 +14,9 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     ValidationInfo,
     field_validator,
@@ -46,6 +46,16 @@ def _texts(given: Any) -> Any:
 
 def _path_as_text(given: Any) -> Any:
     return os.fspath(given) if isinstance(given, os.PathLike) else given
+
+
+def _without_password(url: str) -> str:
+    if re.search(r"://[^/]*:[^/]*@", url):
+        raise InvalidSweep(
+            "The storage URL holds a password, which would be written down. Pass credentials "
+            "as variables, named in `secrets`.",
+            "storage",
+        )
+    return url
 
 
 Texts = Annotated[list[str], BeforeValidator(_texts)]
@@ -79,10 +89,8 @@ def read_seeds(given: Any) -> list[int]:
     return list(dict.fromkeys(map(int, given if many else range(size))))
 
 
-class Options(BaseModel):
+class Options(BaseModel, extra="forbid"):
     """The options of a launch, checked and in the form that is stored. Call `read_options`."""
-
-    model_config = ConfigDict(extra="forbid")
 
     seeds: Annotated[list[int], BeforeValidator(read_seeds)] | None = option(
         None,
@@ -209,7 +217,7 @@ class Options(BaseModel):
         hint="names; never saved",
         example="HF_TOKEN",
     )
-    storage: PathText | None = option(
+    storage: Annotated[PathText, AfterValidator(_without_password)] | None = option(
         None,
         "An fsspec URL or a folder, for checkpoints and outputs.",
         metavar="URL",
@@ -316,12 +324,6 @@ class Options(BaseModel):
             )
         return secrets
 
-    @field_validator("storage")
-    @classmethod
-    def _no_password(cls, url: str | None) -> str | None:
-        _check_storage(url or "")
-        return url
-
     @field_validator("gpus_per_trial")
     @classmethod
     def _whole_or_fraction(cls, gpus: float) -> float:
@@ -393,17 +395,7 @@ def expanded_storage(url: str) -> str:
         raise InvalidSweep(f"storage is '{url}', but {unset[1]} is not set.", "storage")
     if "://" not in url and not os.path.isabs(url):
         raise InvalidSweep(f"storage is a URL or an absolute path, not '{url}'.", "storage")
-    _check_storage(url)
-    return url.rstrip("/")
-
-
-def _check_storage(url: str) -> None:
-    if re.search(r"://[^/]*:[^/]*@", url):
-        raise InvalidSweep(
-            "The storage URL holds a password, which would be written down. Pass credentials "
-            "as variables, named in `secrets`.",
-            "storage",
-        )
+    return _without_password(url).rstrip("/")
 
 
 def is_sweep_name(name: str) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 from ...errors import InvalidSweep, suggest
 from ...remote import values
+from ..api.launcher_models import PlannedTrial
 from ..api.views import Axis, Plan
 from ..code import Note, Signature
 from ..grid.configurations import (
@@ -24,6 +25,7 @@ from ..grid.filtering import configurations, kept_note
 from ..grid.space import ranges_in
 from ..options.launch_options import OPTIONS, Options, read_seeds
 from ..options.rule_options import check_ranges, check_rules, samples_of
+from .sampling import draw, unguided
 
 _NESTING = ("function", "cell", "notebook")  # these get `model.depth` as model={"depth": ...}
 _TYPES = {"str": "text", "NoneType": "none"}
@@ -47,6 +49,13 @@ class Design:
             trials=(self.samples or len(self.configs)) * len(self.seeds),
             notes=self.notes,
         )
+
+    def known_trials(self, options: Options) -> list[PlannedTrial]:
+        """List the trials that depend on no result: all, unless a search is guided by them."""
+        configs = self.configs
+        if self.samples:
+            configs = draw(self.grid, options, self.samples, [], unguided(options, self.samples))
+        return [PlannedTrial(params=c, seed=seed) for c in configs for seed in self.seeds]
 
 
 def design(signature: Signature, grid: Grid, options: Options, kind: str = "function") -> Design:

@@ -52,20 +52,15 @@ def _python(code: str, axes: dict[Any, Any], options: dict[str, Any]) -> str:
 
 def _literal(value: Any) -> str:
     if isinstance(value, dict):
-        return (
-            "{"
-            + ", ".join(f"{_literal(key)}: {_literal(item)}" for key, item in value.items())
-            + "}"
-        )
+        pairs = (f"{_literal(key)}: {_literal(item)}" for key, item in value.items())
+        return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list):
         return f"[{', '.join(map(_literal, value))}]"
     if isinstance(value, tuple):
         return f"({', '.join(map(_literal, value))}{',' * (len(value) == 1)})"
-    return (
-        f"float('{value}')"
-        if isinstance(value, float) and not math.isfinite(value)
-        else repr(value)
-    )
+    if isinstance(value, float) and not math.isfinite(value):
+        return f"float('{value}')"
+    return repr(value)
 
 
 def _magic(code: str, form: Form) -> str:
