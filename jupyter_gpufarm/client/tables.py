@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -26,26 +27,26 @@ def summary(ranks: list[Row]) -> pd.DataFrame:
 def history(series: Iterable[Row]) -> pd.DataFrame:
     """Build the table trial by trial, since columns take far less memory than the JSON does."""
     parts: list[Row] = []
-    steps: list[Any] = []
-    reported: dict[str, list[Any]] = {}
+    # Tuples, because the garbage collector would walk growing lists again at each full pass.
+    columns: list[dict[str, tuple[Any, ...]]] = []
     for part in series:
         rows = part["rows"]
-        for name, cells in columns_of([row[2] for row in rows]).items():
-            _padded(reported.setdefault(name, []), len(steps)).extend(cells)
-        steps += [row[0] for row in rows]
-        parts.append({**part, "rows": range(len(rows))})
+        reported = columns_of([row[2] for row in rows])
+        columns.append({name: tuple(cells) for name, cells in reported.items()})
+        parts.append({**part, "rows": tuple(row[0] for row in rows)})
+    steps = list(chain.from_iterable(part["rows"] for part in parts))
+
+    def joined(name: str) -> list[Any]:
+        pieces = zip(columns, parts, strict=True)
+        return list(chain(*(own.get(name) or [None] * len(part["rows"]) for own, part in pieces)))
+
     params, metrics = renamed(
         columns_of(part["params"] for part in parts),
-        {name: _padded(cells, len(steps)) for name, cells in reported.items()},
+        {name: joined(name) for name in dict.fromkeys(chain(*columns))},
         ["trial", "seed", "step"],
     )
     measured = pd.DataFrame({"step": steps, **_as_measured(metrics)})
     return pd.concat([_repeated(parts, params), measured], axis=1)
-
-
-def _padded(cells: list[Any], length: int) -> list[Any]:
-    cells += [None] * (length - len(cells))
-    return cells
 
 
 def telemetry(series: list[Row]) -> pd.DataFrame:
