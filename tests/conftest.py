@@ -11,6 +11,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from hypothesis.internal.conjecture import providers
 
 from jupyter_gpufarm.remote.gpu.devices import discover
 
@@ -32,6 +33,14 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "shared: reads ../shared, which a clone need not have")
     # dask-gateway's blocking client closes itself a second time when collected, and that raises.
     config.addinivalue_line("filterwarnings", "ignore:Exception ignored .*Gateway.__del__")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _same_examples_in_every_run():
+    """Keep hypothesis from drawing constants out of whichever modules other tests have imported."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(providers, "_get_local_constants", lambda: providers._local_constants)
+        yield
 
 
 def pytest_collection_finish():

@@ -151,6 +151,12 @@ class Farm(RuleBasedStateMachine):
                 if held_seconds(sweep, self.bench.now) >= sweep.budget.hours * 3600:
                     assert all(map(sweep.is_unwanted, sweep.running.values()))
 
+    @precondition(lambda self: self.sweeps["a"].budget.hours)
+    @rule()
+    def run_past_the_budget(self):
+        self.join(["5", "6"])
+        self.let_time_pass(self.sweeps["a"].budget.hours * 3600, 0)
+
     @rule(rounds=st.integers(1, 8))
     def work(self, rounds):
         """Finish trials in bulk, or few histories would get as far as a race's first look."""

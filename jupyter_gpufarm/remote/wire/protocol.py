@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple, NotRequired, Protocol, TypedDict, T
 
 from ..job import Evidence
 
-VERSION = 3  # raise it when a relay or an agent that is still running could not follow
+VERSION = 4  # raise it when a relay or an agent that is still running could not follow
 HANDLER = "gpufarm"
 CHUNK = 1 << 20
 POLL = 1.0  # the longest that a `take` waits for its first event

@@ -171,3 +171,23 @@ def test_the_same_faults_give_the_same_journal():
     first = journal()
     assert any(first)
     assert journal() == first
+
+
+def test_a_cluster_of_an_older_version_is_stopped_and_its_trials_run_again():
+    async def attach(**_):
+        return {"version": 3, "roster": 0}
+
+    machine = Faults()
+    world = machine.world
+    try:
+        world.wait(5)
+        (old,) = world.clusters.values()
+        machine.killed_workers.update(old.workers)
+        world.stop_server(False)
+        old.relay.attach = attach
+        world.start_server()
+        world.wait(10)
+        assert old.address not in world.clusters
+        assert [end["outcome"] for end in world.records(ENDLESS, "end")] == ["lost"]
+    finally:
+        machine.teardown()
