@@ -195,3 +195,21 @@ def test_scipy_is_loaded_before_anyone_asks_for_a_ranking_of_seeds(farm, gate):
     gate.open(0)
     wait_for(lambda: "scipy/sparse/linalg" in libraries.read_text(), "the server to load SciPy")
     sweep.cancel()
+
+
+def test_rankings_curves_and_exports_follow_their_queries(cpu_farm):
+    def train(lr):
+        gf.report(loss=lr)
+
+    name = gf.launch(train, {"lr": [1, 2]}, minimize="loss").wait(60).name
+
+    def get(path):
+        return cpu_farm.get(f"sweeps/{name}/{path}")
+
+    assert [rank["mean"] for rank in get("ranking?metric=loss&goal=maximize")["ranks"]] == [2, 1]
+    assert [curve["config"] for curve in get("curves?metric=loss&configs=1")["curves"]] == [1]
+    assert [(row["lr"], row["loss"]) for row in get("export?format=json")] == [(1, 1), (2, 2)]
+    assert [row["mean"] for row in get("export?format=json&table=summary")] == [1, 2]
+    for path in ("ranking?metric=loss", "curves?metric=loss&configs=x"):
+        with pytest.raises(gf.GpuFarmError, match="Ask for"):
+            get(path)
