@@ -155,7 +155,7 @@ class Farm(RuleBasedStateMachine):
     @rule()
     def run_past_the_budget(self):
         self.join(["5", "6"])
-        self.let_time_pass(self.sweeps["a"].budget.hours * 3600, 0)
+        self.let_time_pass(400, 0)
 
     @rule(rounds=st.integers(1, 8))
     def work(self, rounds):

@@ -11,15 +11,14 @@ from ..code import Note
 
 def read_text(path: Path, largest: int, field: str) -> tuple[str, list[Note]]:
     """Return the text with plain line ends, and a warning if its encoding had to be assumed."""
-    from bs4.dammit import EncodingDetector  # slow to import, and most launches read no such file
+    from bs4 import UnicodeDammit  # slow to import, and most launches read no such file
 
-    # Trust only a byte-order mark. A guess from the content misreads short files.
-    data, encoding = EncodingDetector.strip_byte_order_mark(_read(path, largest, field))
-    try:
-        text, notes = data.decode(encoding or "utf-8"), []
-    except UnicodeDecodeError:
-        warning = f"{path.name} is not UTF-8, and is read as Windows-1252. Check its accents."
-        text, notes = data.decode("cp1252", "replace"), [Note(level="warning", text=warning)]
+    data = _read(path, largest, field) or b"\n"  # it logs a complaint about empty input
+    # A byte-order mark goes first. Latin-1 takes any byte, so nothing is guessed from the content.
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
+    text, encoding = decoded.unicode_markup or "", (decoded.original_encoding or "utf-8").title()
+    warning = f"{path.name} is not UTF-8, and is read as {encoding}. Check its accents."
+    notes = [] if encoding.startswith("Utf") else [Note(level="warning", text=warning)]
     if "\0" in text or data.startswith(b"PK\3\4"):
         raise InvalidSweep(f"{path.name} is not plain text. Save it as UTF-8 text or CSV.", field)
     text = text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")

@@ -102,8 +102,8 @@ def test_axes_beside_a_table_are_crossed_with_its_rows(write):
 
 def test_a_byte_that_windows_1252_lacks_spoils_no_other_cell(table):
     found = table(b"basin\ncaf\xe9\nx\x81\n")
-    assert [trial.params["basin"] for trial in found.trials] == ["café", "x\ufffd"]
-    assert any("is read as Windows-1252" in note.text for note in found.plan.notes)
+    assert [trial.params["basin"] for trial in found.trials] == ["café", "x\x81"]
+    assert any("is read as Latin-1" in note.text for note in found.plan.notes)
 
 
 def test_an_empty_table_is_refused_with_no_other_message(table, caplog):
