@@ -1,7 +1,5 @@
 """How clients and servers find the server that owns GPUFARM_HOME."""
 
-from __future__ import annotations
-
 import dataclasses
 import hashlib
 import json

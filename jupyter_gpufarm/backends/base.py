@@ -1,7 +1,5 @@
 """What a backend must do. `farm/` knows backends only by this class and by their traits."""
 
-from __future__ import annotations
-
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator

@@ -1,7 +1,5 @@
 """Picks the backend that serves a profile, and the profile to use when none is configured."""
 
-from __future__ import annotations
-
 from ..spec.backend_traits import BATCH_SYSTEMS
 from ..spec.profile import Profile
 from .base import Backend

@@ -4,8 +4,6 @@ A Dask scheduler runs what it is sent, and even loopback is open to every user o
 they speak TLS, with a key that only this user can read.
 """
 
-from __future__ import annotations
-
 import asyncio
 import signal
 from collections.abc import Awaitable

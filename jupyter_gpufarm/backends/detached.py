@@ -3,8 +3,6 @@
 The process is detached, so that trials outlive the server as they do on a gateway.
 """
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import subprocess

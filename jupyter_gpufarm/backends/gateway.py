@@ -1,7 +1,5 @@
 """The backend for Dask Gateway."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import time

@@ -1,7 +1,5 @@
 """Judges a gateway's version, proxy and options for `GatewayBackend.checks`."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import ssl

@@ -1,7 +1,5 @@
 """Finds how to ask for a GPU among a gateway's options. There is no standard for it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import Any

@@ -1,7 +1,5 @@
 """Resolves the options `include` and `exclude` to files."""
 
-from __future__ import annotations
-
 import glob
 import os
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Follows the imports of some code, to ship its local modules and name the installed ones."""
 
-from __future__ import annotations
-
 import ast
 import sys
 from collections.abc import Iterable, Iterator

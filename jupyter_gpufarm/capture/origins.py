@@ -1,7 +1,5 @@
 """Finds where a module comes from, without importing it, and whether it is the user's own."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import importlib.util

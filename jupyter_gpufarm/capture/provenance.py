@@ -1,7 +1,5 @@
 """Records where the code came from: the versions of its packages, and its git commit."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import subprocess

@@ -3,8 +3,6 @@
 `prepare` makes the cheap checks, and `Request.freeze` then takes the snapshot.
 """
 
-from __future__ import annotations
-
 import contextlib
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Finds the source text of cells, scripts and the functions in them."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import linecache

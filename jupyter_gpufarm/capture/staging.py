@@ -1,7 +1,5 @@
 """Writes the blobs of a snapshot, and computes digests."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

@@ -1,7 +1,5 @@
 """Interprets the `code` and the `grid` that a user passes to a launch, for `request`."""
 
-from __future__ import annotations
-
 import dataclasses
 import os
 from collections.abc import Callable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Words the notes of a snapshot: lists of names, sizes and levels."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from ..spec.code import Note

@@ -1,7 +1,5 @@
 """The work of `gpufarm doctor`: start a checkup on the server, and print its checks."""
 
-from __future__ import annotations
-
 import time
 
 import click

@@ -1,7 +1,5 @@
 """Showing a sweep, once or until it is no longer running."""
 
-from __future__ import annotations
-
 import contextlib
 import sys
 import time

@@ -1,7 +1,5 @@
 """The work of `gpufarm list`, `gpus` and `usage`, which show the whole farm."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """`gpufarm logs`. Logs pass unchanged, as from `tail`, so that colours and progress bars work."""
 
-from __future__ import annotations
-
 import time
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The entry point of `gpufarm`."""
 
-from __future__ import annotations
-
 import warnings
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Tables and paragraphs: fitted and coloured on a terminal, plain and uncut in a pipe."""
 
-from __future__ import annotations
-
 import json
 import sys
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """What the CLI shows of a sweep, its verdict and its devices, as tables and paragraphs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 

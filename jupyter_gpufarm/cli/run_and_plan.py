@@ -1,7 +1,5 @@
 """The work of `gpufarm run` and `gpufarm plan`."""
 
-from __future__ import annotations
-
 import contextlib
 import sys
 from collections.abc import Iterator

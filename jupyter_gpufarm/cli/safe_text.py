@@ -1,7 +1,5 @@
 """Writing text that users and their programs chose, without letting it steer the terminal."""
 
-from __future__ import annotations
-
 import re
 import shlex
 

@@ -1,7 +1,5 @@
 """Requests to the server that owns GPUFARM_HOME, which is started if there is none."""
 
-from __future__ import annotations
-
 import contextlib
 import http.client
 import io

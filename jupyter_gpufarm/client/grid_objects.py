@@ -1,7 +1,5 @@
 """Grid values that are not JSON, such as `nn.ReLU`. They travel with the code, under a label."""
 
-from __future__ import annotations
-
 import itertools
 from typing import Any
 

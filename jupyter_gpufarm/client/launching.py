@@ -1,7 +1,5 @@
 """`launch`: freeze the code, hand it to the server, and return at once."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

@@ -1,7 +1,5 @@
 """A sweep's progress as text, for `Sweep.wait` and the CLI."""
 
-from __future__ import annotations
-
 import shutil
 import sys
 import time

@@ -1,7 +1,5 @@
 """The values of a sweep's secrets. They go to the server's memory, and never to a disk."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterable, Mapping

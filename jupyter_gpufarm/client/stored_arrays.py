@@ -1,7 +1,5 @@
 """Loading the arrays that trials returned, from the sweep's folder or from `storage`."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor

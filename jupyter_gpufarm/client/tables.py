@@ -1,7 +1,5 @@
 """Builds the pandas tables of `Sweep` from the API's answers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from itertools import chain
 from typing import Any

@@ -1,7 +1,5 @@
 """Logging a sweep to MLflow: a parent run, and under it a run for each trial that has ended."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from operator import itemgetter

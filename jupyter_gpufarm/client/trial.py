@@ -1,7 +1,5 @@
 """One trial of a sweep, as `Sweep.trials` gives it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """Events in, actions out. This is the one place where trials start and end."""
 
-from __future__ import annotations
-
 import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable

@@ -1,7 +1,5 @@
 """Turns the evidence that trials gather (see `remote/observe/`) into notes for the user."""
 
-from __future__ import annotations
-
 from typing import cast
 
 from ..remote import values

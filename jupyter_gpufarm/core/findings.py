@@ -1,7 +1,5 @@
 """Groups a sweep's failures and warns of results that look wrong, for the sweep's view."""
 
-from __future__ import annotations
-
 from ..errors import InvalidSweep
 from ..spec.api.views import Failure
 from ..spec.code import Note

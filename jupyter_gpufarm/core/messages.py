@@ -1,7 +1,5 @@
 """The events that the farm sends to the engine, and the actions that it gets back."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Literal
 

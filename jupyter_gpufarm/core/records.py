@@ -3,8 +3,6 @@
 The engine writes them, `store/journal.py` keeps them as JSON, and `Sweep.apply` reads them.
 """
 
-from __future__ import annotations
-
 from typing import Any, Literal, NotRequired, TypedDict
 
 from ..remote.job import Evidence

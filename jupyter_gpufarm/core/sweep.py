@@ -4,8 +4,6 @@
 sweep that was running.
 """
 
-from __future__ import annotations
-
 import heapq
 from collections import Counter
 from typing import assert_never

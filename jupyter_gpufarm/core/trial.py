@@ -1,7 +1,5 @@
 """One configuration with one seed, and where its newest attempt runs."""
 
-from __future__ import annotations
-
 import sys
 from dataclasses import dataclass, field
 from typing import Any

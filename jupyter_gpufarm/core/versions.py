@@ -1,7 +1,5 @@
 """Compares the packages of the launch with those that a worker has."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from ..spec.code import Note

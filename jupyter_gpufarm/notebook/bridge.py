@@ -3,8 +3,6 @@
 For a file, the Jupyter server runs this module as a program in that file's folder.
 """
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import json

@@ -1,7 +1,5 @@
 """Tab completion for the magics. It never starts a server."""
 
-from __future__ import annotations
-
 import contextlib
 from typing import Any
 

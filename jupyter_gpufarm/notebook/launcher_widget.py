@@ -1,7 +1,5 @@
 """The launcher form as a widget, which a bare `%gpufarm` shows."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ..client.display.widget import FarmWidget

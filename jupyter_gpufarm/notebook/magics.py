@@ -1,7 +1,5 @@
 """`%gpufarm` and `%%gpufarm`."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 import warnings

@@ -1,7 +1,5 @@
 """Runs an FfDL manifest's command with FfDL's variables and data. Stored commands name it."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import shlex

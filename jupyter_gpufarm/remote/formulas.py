@@ -3,8 +3,6 @@
 A formula is a list: an operation, then its operands. Stored pickles name this module.
 """
 
-from __future__ import annotations
-
 import importlib
 from contextlib import suppress
 from typing import Any

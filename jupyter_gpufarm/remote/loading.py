@@ -1,7 +1,5 @@
 """Unpickles a frozen function in a trial's process, for `programs.run_code`."""
 
-from __future__ import annotations
-
 import importlib
 import itertools
 import linecache

@@ -3,8 +3,6 @@
 It is shipped as a user's script is, so it imports our package by name.
 """
 
-from __future__ import annotations
-
 import ctypes
 import importlib.metadata
 import importlib.util

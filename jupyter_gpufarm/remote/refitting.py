@@ -1,7 +1,5 @@
 """Adapts captured values to the worker's hardware. `loading` applies the fixes of a snapshot."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 from collections.abc import Callable, Iterable, Sequence

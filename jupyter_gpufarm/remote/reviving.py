@@ -1,7 +1,5 @@
 """The constructors that a snapshot's pickle calls. Stored pickles name them: don't rename any."""
 
-from __future__ import annotations
-
 import builtins
 import functools
 import importlib

@@ -4,8 +4,6 @@ The copying runs in a process of its own. That process gets the credentials in t
 `secrets`, and can be killed if the store hangs.
 """
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import json

@@ -1,7 +1,5 @@
 """Moves captured PyTorch data to the trial's device, values unchanged, for `refitting`."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable
 from types import FunctionType, ModuleType

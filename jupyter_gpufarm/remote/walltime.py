@@ -1,7 +1,5 @@
 """Parses walltimes as batch systems write them, for profiles and for the agent."""
 
-from __future__ import annotations
-
 import re
 
 

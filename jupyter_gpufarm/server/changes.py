@@ -5,8 +5,6 @@ the new list: `[start, count]` copies old items, `{"add": [...]}` gives new ones
 with `"at"` updates the old item there.
 """
 
-from __future__ import annotations
-
 import asyncio
 import json
 import secrets

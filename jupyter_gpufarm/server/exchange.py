@@ -1,7 +1,5 @@
 """Reads requests and writes answers, for the routes of the farm."""
 
-from __future__ import annotations
-
 import json
 import logging
 from collections.abc import Awaitable, Callable

@@ -1,7 +1,5 @@
 """Plugs the farm into the Jupyter server."""
 
-from __future__ import annotations
-
 import asyncio
 import datetime
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Inspects, plans or launches a file that was picked in the browser, for `FilesHandler`."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 import os

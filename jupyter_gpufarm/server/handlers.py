@@ -1,7 +1,5 @@
 """The routes on the Jupyter server. They check who is asking, and pass the request to the farm."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 import tempfile

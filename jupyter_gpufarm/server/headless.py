@@ -1,7 +1,5 @@
 """Runs the server that a client starts when no Jupyter server owns its home. It exits when idle."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import signal

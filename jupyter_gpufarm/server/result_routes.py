@@ -1,7 +1,5 @@
 """Serves the routes that read one sweep."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import re

@@ -1,7 +1,5 @@
 """Serves the REST API on the owner's private socket. docs/api.md describes it."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import hashlib

@@ -1,7 +1,5 @@
 """The code of a sweep, frozen at launch."""
 
-from __future__ import annotations
-
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal
 

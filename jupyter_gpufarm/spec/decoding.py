@@ -1,7 +1,5 @@
 """Reading large amounts of our own JSON."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

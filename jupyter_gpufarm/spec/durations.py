@@ -1,7 +1,5 @@
 """Spans of time: seconds, or text such as "1h30m"."""
 
-from __future__ import annotations
-
 import re
 from typing import Annotated, Any
 

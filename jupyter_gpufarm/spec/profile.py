@@ -1,7 +1,5 @@
 """Profiles: the named kinds of worker that an admin describes and a user picks."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Results as columns, and as CSV or JSON text, with no need for pandas."""
 
-from __future__ import annotations
-
 import csv
 import io
 import itertools

@@ -1,7 +1,5 @@
 """Whether a trial fits the workers of a profile, and how it lies across them."""
 
-from __future__ import annotations
-
 import math
 
 from ..errors import InvalidSweep

@@ -1,7 +1,5 @@
 """Rewords pydantic's validation errors as our own."""
 
-from __future__ import annotations
-
 import reprlib
 from typing import Any, TypeVar
 

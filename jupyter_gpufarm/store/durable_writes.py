@@ -1,7 +1,5 @@
 """Writes files so that a crash leaves the old content or the new, never a mix."""
 
-from __future__ import annotations
-
 import os
 import uuid
 from pathlib import Path

@@ -1,7 +1,5 @@
 """GPUFARM_HOME: the sweep folders, and under `.farm` what the owner keeps for itself."""
 
-from __future__ import annotations
-
 import json
 import os
 import shutil

@@ -4,8 +4,6 @@ A segment opens with a `seal` that says how many bytes of each earlier segment c
 crash cut short, or a replaced owner wrote late, lies beyond those and is never read.
 """
 
-from __future__ import annotations
-
 import json
 import os
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The folder of one sweep. docs/format.md describes what is in it."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 from pathlib import Path

@@ -4,8 +4,6 @@ Every piece is written at the offset that it had on the worker, so that a piece 
 again after a crash is stored once.
 """
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 import json

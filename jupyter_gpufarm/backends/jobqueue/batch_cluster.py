@@ -3,8 +3,6 @@
 It runs on the login node, in the cluster's folder, and outlives the server that started it.
 """
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import os

@@ -1,7 +1,5 @@
 """Submits, lists and cancels jobs with the batch system's commands. Each has a time limit."""
 
-from __future__ import annotations
-
 import asyncio
 import re
 import subprocess

@@ -1,7 +1,5 @@
 """What differs between batch systems, beyond what dask-jobqueue knows of them."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable

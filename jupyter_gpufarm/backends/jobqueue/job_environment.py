@@ -1,7 +1,5 @@
 """Chooses the variables that jobs are submitted with, which Slurm stores and hands to the job."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 

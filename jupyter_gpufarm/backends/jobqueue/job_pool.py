@@ -1,7 +1,5 @@
 """Keeps as many jobs as are wanted. It lives in the scheduler, so it needs no server."""
 
-from __future__ import annotations
-
 import asyncio
 import itertools
 import time

@@ -1,7 +1,5 @@
 """Checks a profile's options, and works out what each of its jobs asks the batch system for."""
 
-from __future__ import annotations
-
 import importlib
 import inspect
 import re

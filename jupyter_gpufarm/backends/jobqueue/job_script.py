@@ -1,7 +1,5 @@
 """Builds the script of one job. dask-jobqueue writes its header and its worker command."""
 
-from __future__ import annotations
-
 import re
 import shlex
 import sys

@@ -1,7 +1,5 @@
 """Clusters whose workers are batch jobs, as the server sees them."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import json

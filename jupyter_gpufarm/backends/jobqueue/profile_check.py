@@ -4,8 +4,6 @@ It is a process of its own because importing dask-jobqueue takes over SIGINT, an
 thread but the main one.
 """
 
-from __future__ import annotations
-
 import asyncio
 import json
 import os

@@ -4,8 +4,6 @@ It runs as a program, so that a driver that hangs cannot take the server with it
 can put it on the node of an allocation.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import sys

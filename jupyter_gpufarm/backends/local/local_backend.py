@@ -1,7 +1,5 @@
 """A cluster on this machine: one detached process, whose one worker has all the devices."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import json

@@ -1,7 +1,5 @@
 """The process of a local cluster: a scheduler and one worker. It writes only in its own folder."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import json

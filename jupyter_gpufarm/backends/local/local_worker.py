@@ -1,7 +1,5 @@
 """The worker of a local cluster as a step of a Slurm job. Its key comes on standard input."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 import os

@@ -4,8 +4,6 @@ That shell is not inside its job: it may be on the login node, and it is not tol
 its own. So the worker runs as a step of the job, and Slurm puts it in the right place.
 """
 
-from __future__ import annotations
-
 import contextlib
 import os
 import re

@@ -1,7 +1,5 @@
 """Warns of captured values that make all seeds alike, and of names that a trial will lack."""
 
-from __future__ import annotations
-
 import builtins
 import functools
 import sys

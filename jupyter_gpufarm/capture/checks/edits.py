@@ -1,7 +1,5 @@
 """Warns of local modules whose file has changed since this process imported them."""
 
-from __future__ import annotations
-
 import ast
 import sys
 import warnings

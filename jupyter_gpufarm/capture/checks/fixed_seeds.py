@@ -1,7 +1,5 @@
 """Warns of code that sets its own seed, and so overrides the trial's."""
 
-from __future__ import annotations
-
 import ast
 import re
 import sys

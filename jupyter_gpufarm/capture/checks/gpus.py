@@ -1,7 +1,5 @@
 """Warns of code that picks its own GPU."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Splits the source that a trial will run into the units that the checks read."""
 
-from __future__ import annotations
-
 import ast
 import sys
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Warns of data that the code reads from this machine's disk, and that is not shipped."""
 
-from __future__ import annotations
-
 import ast
 import os
 import re

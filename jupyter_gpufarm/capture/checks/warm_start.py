@@ -4,8 +4,6 @@ Libraries read many environment variables only once, at import. So code that set
 imports a library needs a new interpreter.
 """
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Finds the captured values that the code assigns into, as in `results[index] = value`."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator, Mapping
 from typing import Any

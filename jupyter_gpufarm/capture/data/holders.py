@@ -4,8 +4,6 @@ Only these are followed. Other objects often remember a path that they have fini
 sweep must not ship that file, or pause for it.
 """
 
-from __future__ import annotations
-
 import functools
 import inspect
 import os

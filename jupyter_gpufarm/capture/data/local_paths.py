@@ -1,7 +1,5 @@
 """Replaces the local paths inside lazy readers with values that resolve on the worker."""
 
-from __future__ import annotations
-
 import copy
 import os
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Tells `LocalPaths` how a trial reopens HDF5, NetCDF and NumPy files, which don't pickle."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 import sys

@@ -1,7 +1,5 @@
 """Decides how each captured source reaches the workers, and stages the files that are shipped."""
 
-from __future__ import annotations
-
 import glob
 import itertools
 import os

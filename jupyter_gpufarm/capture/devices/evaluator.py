@@ -1,7 +1,5 @@
 """Gives each expression an abstract value, and stores the values that the code assigns."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import operator

@@ -1,7 +1,5 @@
 """Reads statements and control flow, and updates the abstract values of variables."""
 
-from __future__ import annotations
-
 import ast
 import shlex
 import sys

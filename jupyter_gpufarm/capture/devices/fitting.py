@@ -1,7 +1,5 @@
 """Chooses the fixes that adapt a snapshot to a worker's hardware, and words the notes on them."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any

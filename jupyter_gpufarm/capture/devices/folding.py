@@ -1,7 +1,5 @@
 """Turns terms into formulas, and computes at launch what does not depend on the hardware."""
 
-from __future__ import annotations
-
 import re
 import sys
 import warnings

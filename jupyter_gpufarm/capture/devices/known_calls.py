@@ -1,7 +1,5 @@
 """Models calls into libraries for `Evaluator`, which does not read their code."""
 
-from __future__ import annotations
-
 import operator
 import re
 import sys

@@ -1,7 +1,5 @@
 """Applies operators, look-ups and branches to abstract values, for the tracer."""
 
-from __future__ import annotations
-
 import ast
 import operator
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Reads all that ran before the launch: cells or a script, then the calls still under way."""
 
-from __future__ import annotations
-
 import ast
 import sys
 from collections.abc import Iterator, Mapping, Sequence

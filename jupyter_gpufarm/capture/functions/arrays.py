@@ -1,7 +1,5 @@
 """Freezes arrays and tensors. Large ones go to blobs of their own, with no copy in memory."""
 
-from __future__ import annotations
-
 import ctypes
 import sys
 from collections.abc import Iterable

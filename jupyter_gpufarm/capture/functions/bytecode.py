@@ -1,7 +1,5 @@
 """Reads from bytecode what a function uses and mentions, so that no source is needed."""
 
-from __future__ import annotations
-
 import dis
 import functools
 import inspect

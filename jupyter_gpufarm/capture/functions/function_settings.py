@@ -1,7 +1,5 @@
 """Finds the parameter of a function that holds its settings, as in `train(config)`."""
 
-from __future__ import annotations
-
 import argparse
 import inspect
 import re

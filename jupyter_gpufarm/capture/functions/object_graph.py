@@ -4,8 +4,6 @@ A hash of the pickle cannot serve as the digest. Its bytes change with file name
 sets and with which equal strings happen to be one object.
 """
 
-from __future__ import annotations
-
 import functools
 import hashlib
 import io

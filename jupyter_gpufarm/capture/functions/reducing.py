@@ -1,7 +1,5 @@
 """Pickles a snapshot as cloudpickle would, but with repeatable bytes and a single `__main__`."""
 
-from __future__ import annotations
-
 import builtins
 import functools
 import importlib

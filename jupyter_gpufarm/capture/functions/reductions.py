@@ -1,7 +1,5 @@
 """Pickle's reductions: a function to call on the worker, its arguments and a state."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

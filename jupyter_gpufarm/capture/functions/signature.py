@@ -1,7 +1,5 @@
 """Reads a function's parameters, and refuses at launch a function that a trial cannot call."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 from collections.abc import Callable, Iterable

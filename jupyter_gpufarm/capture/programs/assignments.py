@@ -1,7 +1,5 @@
 """Treats top-level assignments as parameters: finds each value, so that a trial can replace it."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Reads a function: decides how it gets each swept value, and freezes it."""
 
-from __future__ import annotations
-
 import argparse
 import difflib
 import re

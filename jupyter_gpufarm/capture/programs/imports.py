@@ -1,7 +1,5 @@
 """Finds the modules that a program imports, where its own Python would look for them."""
 
-from __future__ import annotations
-
 import ast
 import os
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """The kinds of code that can be swept, besides a plain function."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Finds the statements of a program that launch or use sweeps, which must not run in a trial."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """Reads the `metrics` option: variables to read at the end, and patterns to find in the output."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Mapping
 from typing import Any

@@ -3,8 +3,6 @@
 `root` is the folder that relative paths start from.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any

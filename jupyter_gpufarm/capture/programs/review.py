@@ -1,7 +1,5 @@
 """Runs the checks of `capture.checks` on a whole script or notebook."""
 
-from __future__ import annotations
-
 import ast
 import copy
 from collections.abc import Iterator, Sequence

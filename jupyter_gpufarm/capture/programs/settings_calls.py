@@ -1,7 +1,5 @@
 """Sweeps the settings that a script makes by a call, such as `cfg = Config()`, as `cfg.lr`."""
 
-from __future__ import annotations
-
 import ast
 import inspect
 import re

@@ -1,7 +1,5 @@
 """Gathers the files that travel with the code."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Lists the values that a grid gives each parameter, for the readers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any, NoReturn

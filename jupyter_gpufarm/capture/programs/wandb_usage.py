@@ -1,7 +1,5 @@
 """Finds how code uses Weights & Biases, whose `wandb.config` can take any swept value."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Finds the environment variables that the user has set since this process started."""
 
-from __future__ import annotations
-
 import ast
 import os
 import re

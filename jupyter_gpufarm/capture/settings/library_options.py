@@ -1,7 +1,5 @@
 """Finds the library options that differ from their defaults and can change a result."""
 
-from __future__ import annotations
-
 import functools
 import runpy
 import sys

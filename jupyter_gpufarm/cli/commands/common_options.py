@@ -1,7 +1,5 @@
 """Parameters that several commands take."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from typing import Any

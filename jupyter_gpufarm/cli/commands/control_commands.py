@@ -1,7 +1,5 @@
 """The commands that change a sweep."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any
 

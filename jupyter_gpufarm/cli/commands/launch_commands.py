@@ -1,7 +1,5 @@
 """The commands that take a launch: `run`, `plan` and `export`."""
 
-from __future__ import annotations
-
 import os
 import sys
 from pathlib import Path

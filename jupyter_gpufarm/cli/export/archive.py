@@ -1,7 +1,5 @@
 """Packs the zip that a pod runs: the sweep's files, and our code that starts a trial."""
 
-from __future__ import annotations
-
 import io
 import json
 import zipfile

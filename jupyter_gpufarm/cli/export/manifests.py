@@ -1,7 +1,5 @@
 """Splits the GPUs of a trial over pods, and builds the Kubernetes objects of an export."""
 
-from __future__ import annotations
-
 import base64
 import json
 import math

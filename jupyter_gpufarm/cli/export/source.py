@@ -1,7 +1,5 @@
 """Reads what is to be exported: a stored sweep, or one that is described as for `plan`."""
 
-from __future__ import annotations
-
 import os
 import tempfile
 from collections.abc import Callable

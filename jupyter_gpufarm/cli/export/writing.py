@@ -1,7 +1,5 @@
 """Puts an export together, writes it, and tells the user what is left to do."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import io

@@ -1,7 +1,5 @@
 """Joins a sweep's axes, metrics, curves and arrays into one Dataset, under names that fit."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections.abc import Iterable

@@ -4,8 +4,6 @@ They are worked out from the configurations themselves, since filters and extens
 grid that was launched behind.
 """
 
-from __future__ import annotations
-
 import itertools
 import math
 from dataclasses import dataclass

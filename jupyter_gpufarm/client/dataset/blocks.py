@@ -1,7 +1,5 @@
 """Putting what each trial gave into one array, with gaps for what is missing."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any

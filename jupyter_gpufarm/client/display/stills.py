@@ -1,7 +1,5 @@
 """What stands in for a widget in a saved notebook, on nbviewer and in a PDF."""
 
-from __future__ import annotations
-
 import html
 from collections.abc import Sequence
 

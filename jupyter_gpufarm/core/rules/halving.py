@@ -4,8 +4,6 @@ At each check a configuration is ranked once, by the mean of its seeds, among th
 that check before. It goes on or is stopped with all its seeds.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """The rules that pause a sweep after its first trials, so that the user can look at them."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator
 

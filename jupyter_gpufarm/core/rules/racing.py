@@ -4,8 +4,6 @@ As in F-race, seeds are blocks and each configuration is tested against the lead
 the first n seeds of those that have ended them all, never the seeds that happened to end first.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 

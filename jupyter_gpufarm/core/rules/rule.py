@@ -1,7 +1,5 @@
 """The protocol of a stopping rule. The engine calls the rules, and journals what they yield."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 

@@ -1,7 +1,5 @@
 """What a sweep remembers for its budget and for early stopping. `Sweep.apply` updates it."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """Says when a search draws and what its sampler is told. `RuleInputs` runs the sampler."""
 
-from __future__ import annotations
-
 import math
 
 from ...spec.options.rule_options import FIRST_SEEDS

@@ -4,8 +4,6 @@ A trial starts only if it and the running ones fit, each taken to be as long as 
 If they run longer still, they are killed just before the budget is passed.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 

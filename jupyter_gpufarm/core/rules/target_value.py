@@ -1,7 +1,5 @@
 """Ends a sweep once a configuration is good enough."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from ..records import Record

@@ -1,7 +1,5 @@
 """Tests which configurations differ from the best, and words the verdict of a leaderboard."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from ...spec.api.views import Share

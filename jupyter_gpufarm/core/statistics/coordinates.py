@@ -1,7 +1,5 @@
 """Places the configurations of a search on the axes of a parallel-coordinates chart."""
 
-from __future__ import annotations
-
 import math
 
 from ...spec.api.chart_models import Coordinate

@@ -1,7 +1,5 @@
 """Prepares curves for drawing: averages them over seeds, and thins them but keeps extremes."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections import defaultdict

@@ -4,8 +4,6 @@ A value that never reaches the training gives exactly the same result for the sa
 shows whatever kept it from arriving, which no reading of the source could.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Hashable
 from fractions import Fraction

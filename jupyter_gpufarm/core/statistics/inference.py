@@ -1,7 +1,5 @@
 """The few tests and intervals that rankings and races rest on."""
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Sequence

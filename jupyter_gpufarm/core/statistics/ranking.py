@@ -1,7 +1,5 @@
 """Ranks the configurations of a sweep, with the uncertainty that their seeds show."""
 
-from __future__ import annotations
-
 import importlib
 import math
 from weakref import WeakKeyDictionary

@@ -1,7 +1,5 @@
 """Splits the spread between trials into the shares of parameters, interactions and the seed."""
 
-from __future__ import annotations
-
 import bisect
 import math
 from collections.abc import Hashable, Iterable

@@ -1,7 +1,5 @@
 """Runs checkups in the background. The client polls each, and it ends if the polling stops."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import time

@@ -1,7 +1,5 @@
 """The doctor's checks that start nothing: versions, the home, and each profile."""
 
-from __future__ import annotations
-
 import contextlib
 import importlib.metadata
 import platform

@@ -1,7 +1,5 @@
 """The doctor's trial: an ordinary sweep on a cluster of its own, which is then deleted."""
 
-from __future__ import annotations
-
 import asyncio
 import hashlib
 import json

@@ -1,7 +1,5 @@
 """Turns the facts that `remote/probe.py` found on a worker into the doctor's checks."""
 
-from __future__ import annotations
-
 import importlib.metadata
 import platform
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Gives the engine what it cannot get without I/O: curves, a search's draws and the time."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import logging

@@ -1,7 +1,5 @@
 """Judges from telemetry whether an attempt uses its GPU, and whether it has stalled."""
 
-from __future__ import annotations
-
 import contextlib
 import time
 

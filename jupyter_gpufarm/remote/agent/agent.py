@@ -1,7 +1,5 @@
 """Answers the calls that reach a worker, and owns the attempts that they start."""
 
-from __future__ import annotations
-
 import asyncio
 import itertools
 import platform

@@ -1,7 +1,5 @@
 """Finds out which cores, GPUs and time a worker was granted, and when its batch job ends."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import os

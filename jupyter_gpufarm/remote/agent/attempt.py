@@ -1,7 +1,5 @@
 """Runs one attempt on a worker, from its empty folder to its `ended` event."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import json

@@ -1,7 +1,5 @@
 """Keeps the files that the server has sent to this worker."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from pathlib import Path

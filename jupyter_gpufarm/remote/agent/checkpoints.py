@@ -4,8 +4,6 @@ The trial does not say when that is. So it is taken only while no process has a 
 for writing and it has been quiet for a moment, and it is thrown away if it changed meanwhile.
 """
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

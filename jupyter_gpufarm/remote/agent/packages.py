@@ -1,7 +1,5 @@
 """Installs a sweep's `pip` packages, and reads the versions that its trials will find."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import dataclasses

@@ -1,7 +1,5 @@
 """Holds what all the attempts of one worker share. The agent makes it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Keeps trials off GPUs that other people use. Only the local backend needs this."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import os

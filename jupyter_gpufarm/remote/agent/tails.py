@@ -1,7 +1,5 @@
 """Reads what an attempt has added to its log, reports and telemetry, and masks secrets."""
 
-from __future__ import annotations
-
 import contextlib
 import ctypes
 import os

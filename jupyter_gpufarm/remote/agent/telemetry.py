@@ -1,7 +1,5 @@
 """Samples every device of a worker and the attempts on them. The agent calls it each second."""
 
-from __future__ import annotations
-
 import contextlib
 import dataclasses
 import json

@@ -1,7 +1,5 @@
 """Sends what an attempt made off the worker: to `storage`, or else through the relay."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import json

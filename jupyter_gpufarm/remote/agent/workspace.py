@@ -1,7 +1,5 @@
 """Fills the scratch folder of an attempt, and finds the outputs that the trial left in it."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import stat

@@ -1,7 +1,5 @@
 """Checks and unpacks the files that captured objects read lazily, and tells where each one is."""
 
-from __future__ import annotations
-
 import fcntl
 import hashlib
 import os

@@ -1,7 +1,5 @@
 """Reopens, for reading, the file objects that their own libraries cannot pickle."""
 
-from __future__ import annotations
-
 import importlib
 from typing import Any
 

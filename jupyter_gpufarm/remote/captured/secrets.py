@@ -1,7 +1,5 @@
 """Puts secrets back into the text and bytes that `capture.data.credentials` took them out of."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Repeats in a trial the library settings that the notebook had made."""
 
-from __future__ import annotations
-
 import functools
 import sys
 from collections.abc import Callable, Mapping, Sequence

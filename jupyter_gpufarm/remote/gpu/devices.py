@@ -1,7 +1,5 @@
 """Finds the GPUs that this process may use, and reads what each of them is doing."""
 
-from __future__ import annotations
-
 import os
 import socket
 from collections.abc import Mapping

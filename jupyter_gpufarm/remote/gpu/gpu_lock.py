@@ -8,8 +8,6 @@ try at the same moment, at least one sees the other.
 Other versions of this package on the machine rely on the same offsets.
 """
 
-from __future__ import annotations
-
 import contextlib
 import fcntl
 import hashlib

@@ -1,7 +1,5 @@
 """Finds other people's processes on a GPU, so that the agent can leave that GPU alone."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import pwd

@@ -1,7 +1,5 @@
 """Seeds the global generators of libraries, whether they are imported already or only later."""
 
-from __future__ import annotations
-
 import functools
 import random
 import sys

@@ -4,8 +4,6 @@ Lightning starts its other ranks by running the main script again. A function, a
 notebook have no such script.
 """
 
-from __future__ import annotations
-
 import sys
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Derives from the trial's seed the seeds of generators that the code creates without one."""
 
-from __future__ import annotations
-
 import functools
 import os
 import random

@@ -1,7 +1,5 @@
 """Runs one pod's ranks, prints the result and uploads the files. The pod's command calls it."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 import math

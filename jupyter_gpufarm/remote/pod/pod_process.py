@@ -1,7 +1,5 @@
 """Starts and watches one rank of an exported trial. It runs `trial_main`, as on a worker."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

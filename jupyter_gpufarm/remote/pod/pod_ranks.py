@@ -4,8 +4,6 @@ The operator numbers pods and assumes that they are equal. A trial numbers GPUs,
 may have fewer than the rest. So only a pod's place is taken from the operator.
 """
 
-from __future__ import annotations
-
 import dataclasses
 import json
 from collections.abc import Mapping

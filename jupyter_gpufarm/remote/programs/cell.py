@@ -1,7 +1,5 @@
 """Runs a `%%gpufarm` cell among the variables that were captured for it."""
 
-from __future__ import annotations
-
 import ast
 import linecache
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Builds the arguments with which a trial calls its function."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Explains a program's exit status by the lines in which the program said what was wrong."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 

@@ -4,8 +4,6 @@ IPython runs in the trial's own process rather than as a kernel. So a notebook f
 template, and is seeded, watched, cancelled and explained as a function is.
 """
 
-from __future__ import annotations
-
 import importlib.util
 import json
 import os

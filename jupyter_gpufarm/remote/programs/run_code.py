@@ -1,7 +1,5 @@
 """Runs the code of a job, whatever its kind, with the job's values and seed."""
 
-from __future__ import annotations
-
 import atexit
 import os
 import sys

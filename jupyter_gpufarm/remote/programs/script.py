@@ -1,7 +1,5 @@
 """Runs a script as `python script.py` would, in the trial's own process."""
 
-from __future__ import annotations
-
 import builtins
 import fcntl
 import importlib.util

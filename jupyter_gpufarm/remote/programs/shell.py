@@ -1,7 +1,5 @@
 """Makes an IPython shell whose outputs go into a transcript. Import it only if IPython is there."""
 
-from __future__ import annotations
-
 import os
 import sys
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Writes the executed copy of a notebook among the outputs, again after every cell."""
 
-from __future__ import annotations
-
 import base64
 import json
 import os

@@ -1,7 +1,5 @@
 """Runs the part of an attempt that is on a worker other than its first."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import dataclasses

@@ -1,7 +1,5 @@
 """Connects a trial's first worker to one of its other workers."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import time

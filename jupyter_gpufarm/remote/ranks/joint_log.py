@@ -1,7 +1,5 @@
 """Merges the logs of a trial's ranks into one."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Hashable
 from pathlib import Path

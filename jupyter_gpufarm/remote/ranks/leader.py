@@ -3,8 +3,6 @@
 They talk directly, so one rank's death stops the rest even while the server is away.
 """
 
-from __future__ import annotations
-
 import asyncio
 import dataclasses
 import time

@@ -5,8 +5,6 @@ worker runs its own. The daemons that these start each launch a placeholder for 
 writes down its variables and waits. A process with those variables is that rank.
 """
 
-from __future__ import annotations
-
 import asyncio
 import dataclasses
 import os

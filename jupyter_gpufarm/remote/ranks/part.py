@@ -1,7 +1,5 @@
 """Runs one worker's ranks. It is what `Leader` and `Follower` have in common."""
 
-from __future__ import annotations
-
 import dataclasses
 import os
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Makes the ranks of a trial on one worker start and end as one process does."""
 
-from __future__ import annotations
-
 import asyncio
 import dataclasses
 import math

@@ -1,7 +1,5 @@
 """Works out the variables by which the ranks of a trial find each other."""
 
-from __future__ import annotations
-
 import ipaddress
 import json
 import socket

@@ -1,7 +1,5 @@
 """Confines the relay's use of the private parts of Dask and Dask Gateway to one file."""
 
-from __future__ import annotations
-
 import asyncio
 import time
 from typing import Any

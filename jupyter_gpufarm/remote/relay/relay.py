@@ -1,7 +1,5 @@
 """Connects the server to the workers, and winds the cluster down while the server is away."""
 
-from __future__ import annotations
-
 import asyncio
 import time
 import traceback

@@ -1,7 +1,5 @@
 """Starts the agent on one worker, and carries its calls and events for the relay."""
 
-from __future__ import annotations
-
 import asyncio
 import uuid
 from collections.abc import Awaitable, Callable

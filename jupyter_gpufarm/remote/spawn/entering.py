@@ -1,7 +1,5 @@
 """Turns a supervisor's fork into a trial: reads its job, and sets up its log and folder."""
 
-from __future__ import annotations
-
 import json
 import os
 import pickle

@@ -1,7 +1,5 @@
 """Explains in plain words why a trial's process ended without sending an outcome."""
 
-from __future__ import annotations
-
 import signal
 from typing import TypedDict
 

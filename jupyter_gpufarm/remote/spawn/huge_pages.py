@@ -1,7 +1,5 @@
 """Makes a template with large libraries cheaper to fork. None of it changes what a trial does."""
 
-from __future__ import annotations
-
 import ctypes
 import linecache
 import re

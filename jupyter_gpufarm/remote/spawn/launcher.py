@@ -1,7 +1,5 @@
 """Starts trials from the agent's event loop, and decides which templates to keep."""
 
-from __future__ import annotations
-
 import asyncio
 import compileall
 import dataclasses

@@ -1,7 +1,5 @@
 """Reads the cgroup's memory limit and its count of kills, to explain why a trial died."""
 
-from __future__ import annotations
-
 import functools
 import os
 from contextlib import suppress

@@ -4,8 +4,6 @@ Python fills caches and rewrites bytecode when it first runs something. Done in 
 copy each of those pages for every trial.
 """
 
-from __future__ import annotations
-
 import gc
 import os
 import pickle

@@ -5,8 +5,6 @@ agent starts a trial by sending that trial's socket, and ends it by sending a gr
 seconds. The supervisor sends lines of JSON: its pid once, and then a `ProcessEnd` for each trial.
 """
 
-from __future__ import annotations
-
 import json
 import math
 import os

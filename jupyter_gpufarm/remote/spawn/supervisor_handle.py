@@ -1,7 +1,5 @@
 """The agent's handle on one supervisor."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 import socket

@@ -1,7 +1,5 @@
 """The template's program: imports the libraries once, then forks supervisors as the agent asks."""
 
-from __future__ import annotations
-
 import fcntl
 import gc
 import importlib

@@ -1,7 +1,5 @@
 """The agent's handle on one template."""
 
-from __future__ import annotations
-
 import asyncio
 import os
 import socket

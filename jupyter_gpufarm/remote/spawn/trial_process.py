@@ -1,7 +1,5 @@
 """The agent's handle on one trial and everything that it starts."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 import os

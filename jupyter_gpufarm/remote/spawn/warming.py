@@ -1,7 +1,5 @@
 """Imports the slow libraries in a template, and checks that it is still safe to fork."""
 
-from __future__ import annotations
-
 import gc
 import importlib
 import importlib.util

@@ -1,7 +1,5 @@
 """Queries a CUDA driver that is already loaded. Nothing here loads or initialises it."""
 
-from __future__ import annotations
-
 import ctypes
 import importlib.util
 import os

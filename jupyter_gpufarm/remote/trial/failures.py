@@ -1,7 +1,5 @@
 """Explains an exception of the user's code in plain words, with the way out."""
 
-from __future__ import annotations
-
 import errno
 import gc
 import os

@@ -1,7 +1,5 @@
 """Sorts what a function returned into metrics, arrays and warnings, for `trial_main`."""
 
-from __future__ import annotations
-
 import dataclasses
 import itertools
 import re

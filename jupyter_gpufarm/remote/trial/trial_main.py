@@ -1,7 +1,5 @@
 """Runs a trial's code in its own process, and sends the agent the outcome."""
 
-from __future__ import annotations
-
 import faulthandler
 import json
 import math

@@ -4,8 +4,6 @@ It reports and never raises: an error in a Dask process that we do not own must 
 It keeps to old syntax, so that a Python too old for the rest can still say so.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 

@@ -1,7 +1,5 @@
 """Packs the source of `remote/`, and builds the Dask call that starts it on the cluster."""
 
-from __future__ import annotations
-
 import functools
 import io
 import pickle

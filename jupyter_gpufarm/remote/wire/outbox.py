@@ -1,7 +1,5 @@
 """Numbers the events of an agent or the relay, and keeps them until their reader has them."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import itertools

@@ -3,8 +3,6 @@
 Arguments and answers travel as JSON, except for one named `data`, which is the message's bytes.
 """
 
-from __future__ import annotations
-
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 

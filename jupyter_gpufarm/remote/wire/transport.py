@@ -5,8 +5,6 @@ One call to our handler takes it over. From then on a message is two lengths, JS
 because Dask's own framing makes an empty trial a seventh slower.
 """
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import json

@@ -1,7 +1,5 @@
 """What the API answers for the sweep view: the matrix, curves, the timeline and one trial."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 from pydantic import BaseModel

@@ -1,7 +1,5 @@
 """What `gpufarm doctor` asks for, and what it is told."""
 
-from __future__ import annotations
-
 import re
 from typing import Literal
 

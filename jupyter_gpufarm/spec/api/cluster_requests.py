@@ -1,7 +1,5 @@
 """Clusters that the user starts or sizes by hand."""
 
-from __future__ import annotations
-
 import json
 from typing import Any, Literal
 

@@ -1,7 +1,5 @@
 """What is exchanged before a launch: the launcher form's requests, and the previews."""
 
-from __future__ import annotations
-
 from typing import Any, Literal
 
 from pydantic import BaseModel

@@ -1,7 +1,5 @@
 """What the API answers. The TypeScript types are generated from these models."""
 
-from __future__ import annotations
-
 from typing import Any, Literal
 
 from pydantic import BaseModel

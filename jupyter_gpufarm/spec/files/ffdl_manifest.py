@@ -1,7 +1,5 @@
 """Reads an FfDL manifest as one shell command, to which `remote.ffdl` gives FfDL's variables."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

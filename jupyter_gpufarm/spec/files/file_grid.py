@@ -1,7 +1,5 @@
 """The grid of a sweep file."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """The text of a file, however an editor or a spreadsheet has encoded it."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Our own sweep file: the options of a launch, a grid, and a script, notebook or command."""
 
-from __future__ import annotations
-
 import re
 import shlex
 from pathlib import Path

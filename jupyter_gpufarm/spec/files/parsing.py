@@ -4,8 +4,6 @@ Nodes are built from the parser's events, not by a YAML loader: scalars follow o
 no tag constructs anything, and aliases are counted before they are written out.
 """
 
-from __future__ import annotations
-
 import json
 import math
 import re

@@ -1,7 +1,5 @@
 """Tells which tool a sweep file was written for, and calls its reader."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """`Recipe`, which the reader of each kind of sweep file returns."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any, Literal
 

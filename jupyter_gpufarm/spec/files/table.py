@@ -1,7 +1,5 @@
 """Reads a CSV or TSV table of configurations, in the forms that spreadsheets save."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

@@ -1,7 +1,5 @@
 """Reads a Weights & Biases sweep file. Its search, cap and early stop become our options."""
 
-from __future__ import annotations
-
 import itertools
 import math
 import re

@@ -4,8 +4,6 @@ A grid is a list of axes, and its configurations are their product. An axis is a
 each of which sets one parameter, or several that go together. Values are encoded as JSON.
 """
 
-from __future__ import annotations
-
 import hashlib
 import itertools
 import json

@@ -1,7 +1,5 @@
 """The continuous ranges that a search draws from, such as `loguniform(1e-4,1e-1)`."""
 
-from __future__ import annotations
-
 import math
 import numbers
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Leaving out the configurations that `where` rejects."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable
 from typing import Any

@@ -1,7 +1,5 @@
 """The one grammar for values typed as text: `1e-3,1e-2`, `[64,64],[128]`, `range(1,4)`."""
 
-from __future__ import annotations
-
 import itertools
 import math
 import re

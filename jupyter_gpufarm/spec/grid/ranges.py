@@ -1,7 +1,5 @@
 """The `range`, `linspace` and `logspace` of the value grammar."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable
 from decimal import Decimal

@@ -1,7 +1,5 @@
 """A grid as a search sees it: each axis that varies is a line from 0 to 1."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

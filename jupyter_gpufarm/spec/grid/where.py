@@ -1,7 +1,5 @@
 """The expressions of `where`, such as `lr < 0.1 or width == 64`. They never reach `eval`."""
 
-from __future__ import annotations
-
 import ast
 import math
 import operator

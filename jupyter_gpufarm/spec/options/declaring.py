@@ -1,7 +1,5 @@
 """`option`, which declares a field of `Options` with all that the other surfaces need to know."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, get_args, get_origin

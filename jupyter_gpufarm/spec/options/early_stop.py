@@ -1,7 +1,5 @@
 """The forms of `early_stop`: true, a number of reports, a list of them, or `after` and `factor`."""
 
-from __future__ import annotations
-
 import numbers
 from collections.abc import Mapping
 from typing import Any

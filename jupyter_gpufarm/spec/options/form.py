@@ -1,7 +1,5 @@
 """A launch as it is typed into a form, a magic or a terminal: every value is text."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

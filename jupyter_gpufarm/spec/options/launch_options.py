@@ -4,8 +4,6 @@ After a change, run `make generate`. It writes the signature of `gf.launch`, the
 and the magics, the form's fields, the sweep file's schema and docs/options.md from this file.
 """
 
-from __future__ import annotations
-
 import numbers
 import os
 import re

@@ -1,7 +1,5 @@
 """The option `metrics`: names of variables, patterns to match on the output, or both."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import Any

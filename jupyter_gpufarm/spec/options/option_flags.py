@@ -3,8 +3,6 @@
 They come from a file that `make generate` writes, so that `--help` need not import pydantic.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from pathlib import Path

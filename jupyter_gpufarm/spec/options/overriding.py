@@ -1,7 +1,5 @@
 """Merges the arguments of a call over the values of its sweep file."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Reads and checks the option `pip`."""
 
-from __future__ import annotations
-
 import re
 
 from packaging.requirements import InvalidRequirement, Requirement

@@ -1,7 +1,5 @@
 """Refuses stopping rules and searches that could decide nothing in this sweep."""
 
-from __future__ import annotations
-
 from ...errors import InvalidSweep
 from ..code import Note
 from ..grid import space

@@ -1,7 +1,5 @@
 """Reads the words of a magic or a terminal, such as `lr=1e-3,1e-2 --seeds 5`, into a `Form`."""
 
-from __future__ import annotations
-
 import re
 
 from ...errors import InvalidSweep

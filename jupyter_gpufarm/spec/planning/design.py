@@ -1,7 +1,5 @@
 """Checking a grid against the code, and saying what it would run."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any

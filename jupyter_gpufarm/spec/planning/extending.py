@@ -1,7 +1,5 @@
 """Adding values or seeds to a sweep that exists."""
 
-from __future__ import annotations
-
 from ...errors import InvalidSweep
 from ..code import Code
 from ..grid.configurations import Config, Grid, distinct, names_of

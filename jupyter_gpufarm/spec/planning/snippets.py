@@ -1,7 +1,5 @@
 """A launch from the form, written as Python, as a magic and as a sweep file."""
 
-from __future__ import annotations
-
 import json
 import math
 from typing import Any

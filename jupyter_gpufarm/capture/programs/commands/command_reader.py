@@ -1,7 +1,5 @@
 """Reads a command in any language: its parameters, and the files that it names."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

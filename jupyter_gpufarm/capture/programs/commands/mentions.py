@@ -1,7 +1,5 @@
 """Ships the files that a command names, directly or through its shell and Python scripts."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

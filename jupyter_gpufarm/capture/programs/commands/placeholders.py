@@ -4,8 +4,6 @@
 that hold no name stay as they are, so JSON, `${HOME}` and `find -exec {}` need no escaping.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterator
 

@@ -1,7 +1,5 @@
 """Finds the config files of a launch, and the keys that get the swept values and the seed."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Collection, Iterable

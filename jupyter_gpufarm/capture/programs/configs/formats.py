@@ -1,7 +1,5 @@
 """Reads a YAML, JSON or TOML file, and makes the template that trials fill with their values."""
 
-from __future__ import annotations
-
 import json
 import re
 import tomllib

@@ -1,7 +1,5 @@
 """Ships the local modules and further config files that only a config file or an argument names."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """Reads a `%%gpufarm` cell, and freezes it with what it needs of its notebook."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import hashlib

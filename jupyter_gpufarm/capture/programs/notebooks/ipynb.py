@@ -1,7 +1,5 @@
 """Reads a notebook file, and cuts it down to what a trial should run."""
 
-from __future__ import annotations
-
 import ast
 import json
 import re

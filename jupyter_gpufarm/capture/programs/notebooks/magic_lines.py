@@ -1,7 +1,5 @@
 """Separates the Python in a cell from IPython's magics and `!` commands."""
 
-from __future__ import annotations
-
 import ast
 import re
 import textwrap

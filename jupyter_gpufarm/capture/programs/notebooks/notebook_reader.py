@@ -1,7 +1,5 @@
 """Reads a whole notebook, and freezes it with the files that it needs."""
 
-from __future__ import annotations
-
 import ast
 import copy
 import json

@@ -1,7 +1,5 @@
 """Finds which of its notebook's variables a cell needs, for `CellReader`."""
 
-from __future__ import annotations
-
 import ast
 import inspect
 from collections.abc import Iterator, Mapping

@@ -1,7 +1,5 @@
 """Decides which of a script's options each swept name and the seed go to."""
 
-from __future__ import annotations
-
 import ast
 import itertools
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence

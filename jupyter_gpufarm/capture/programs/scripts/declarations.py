@@ -1,7 +1,5 @@
 """Reads the options that a script declares with argparse, optparse, click or Abseil."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Reads a Hydra app: its config files, and the keys that they define."""
 
-from __future__ import annotations
-
 import ast
 import itertools
 import os

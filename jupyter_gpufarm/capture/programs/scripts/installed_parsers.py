@@ -4,8 +4,6 @@ The package's source is read, never imported. A wrong yes only moves the refusal
 from the launch to the trial.
 """
 
-from __future__ import annotations
-
 import ast
 import functools
 import re

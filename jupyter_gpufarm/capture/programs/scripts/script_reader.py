@@ -1,7 +1,5 @@
 """Reads a Python script: decides how it gets each swept value, and freezes it with its files."""
 
-from __future__ import annotations
-
 import ast
 import os
 import re

@@ -1,7 +1,5 @@
 """Reports the metrics that the user's regular expressions find in a trial's log."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 

@@ -1,7 +1,5 @@
 """Reports the metrics in the TensorBoard event files that a trial writes in its folders."""
 
-from __future__ import annotations
-
 import os
 import re
 from contextlib import suppress

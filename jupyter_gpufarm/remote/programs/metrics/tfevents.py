@@ -3,8 +3,6 @@
 A file is a series of records: a length, a checksum, an `Event` in protobuf, and a checksum.
 """
 
-from __future__ import annotations
-
 import struct
 from collections.abc import Iterator
 from typing import Any, BinaryIO

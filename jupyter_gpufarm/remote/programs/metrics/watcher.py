@@ -1,7 +1,5 @@
 """Looks for new metrics while a trial runs, and once more at its end."""
 
-from __future__ import annotations
-
 import _thread
 import os
 import sys

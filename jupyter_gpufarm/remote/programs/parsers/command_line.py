@@ -1,7 +1,5 @@
 """Completes a script's arguments at the moment when its parser is about to read them."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Hooks the libraries that parse arguments, each when the script imports it."""
 
-from __future__ import annotations
-
 import functools
 import sys
 from collections.abc import Callable

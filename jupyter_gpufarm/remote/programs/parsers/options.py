@@ -1,7 +1,5 @@
 """Reads the options of real parsers: argparse and its subclasses, click, tyro and Fire."""
 
-from __future__ import annotations
-
 import functools
 import sys
 from collections.abc import Iterator

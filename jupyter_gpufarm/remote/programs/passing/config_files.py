@@ -4,8 +4,6 @@ A template is a list of pieces. A piece is text, or a slot for the value of a `p
 text to put `before` and `after` the value, and the text for a trial in which it is `absent`.
 """
 
-from __future__ import annotations
-
 import json
 import math
 import os

@@ -1,7 +1,5 @@
 """Replaces the values in a program's source with those of the trial."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from . import texts

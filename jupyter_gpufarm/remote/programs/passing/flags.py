@@ -1,7 +1,5 @@
 """Builds the command line of a script for one trial."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from . import texts

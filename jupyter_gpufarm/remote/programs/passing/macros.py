@@ -1,7 +1,5 @@
 """Fills in the placeholders of a command for one trial."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys

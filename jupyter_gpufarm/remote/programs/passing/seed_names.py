@@ -1,7 +1,5 @@
 """Decides which options, keys and fields get the trial's seed, for the launch and the trial."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

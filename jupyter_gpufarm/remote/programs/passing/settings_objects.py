@@ -3,8 +3,6 @@
 Functions, cells and the edited source of scripts and notebooks all go through it.
 """
 
-from __future__ import annotations
-
 import copy
 import os
 import re

@@ -1,7 +1,5 @@
 """Writes a parameter's value as text, in the forms that programs read."""
 
-from __future__ import annotations
-
 import json
 import math
 import re

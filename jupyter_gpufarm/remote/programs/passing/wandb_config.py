@@ -1,7 +1,5 @@
 """Gives a trial's values to `wandb.config` as W&B's agent does, with or without an account."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 from typing import Any
