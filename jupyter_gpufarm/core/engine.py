@@ -61,8 +61,6 @@ class Engine:
     def handle(self, event: m.Event, now: float) -> list[m.Action]:
         self._actions, self._now = [], now
         match event:
-            case pool_events.PoolEvent():
-                self._actions += pool_events.apply(self.pools[event.pool], event, now)
             case m.WorkerJoined():
                 self._joined(self.pools[event.pool], event)
             case m.WorkerLeaving() if worker := self.pools[event.pool].workers.get(event.worker):
@@ -77,6 +75,8 @@ class Engine:
                 self._ended(event)
             case m.Dispatch():
                 self._dispatch(self.pools[event.pool])
+            case pool_events.PoolEvent():
+                self._actions += pool_events.apply(self.pools[event.pool], event, now)
             case m.Control():
                 self._control(self.sweep(event.sweep), event)
             case m.Extend():

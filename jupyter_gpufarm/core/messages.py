@@ -11,10 +11,9 @@ from .scheduling.scaling import Step
 
 
 @dataclass(frozen=True)
-class WorkerJoined:
+class WorkerJoined(PoolEvent):
     """A worker has come, or a known one is no longer leaving."""
 
-    pool: str
     worker: str
     devices: list[str]
     problem: str | None = None
@@ -22,37 +21,33 @@ class WorkerJoined:
 
 
 @dataclass(frozen=True)
-class WorkerLeaving:
+class WorkerLeaving(PoolEvent):
     """A worker takes no more trials. Those that it has may still end."""
 
-    pool: str
     worker: str
 
 
 @dataclass(frozen=True)
-class WorkerGone:
+class WorkerGone(PoolEvent):
     """A worker has left, and the attempts that ran on it are lost."""
 
-    pool: str
     cluster: str
     worker: str
     last_seen: float
 
 
 @dataclass(frozen=True)
-class DeviceLost:
+class DeviceLost(PoolEvent):
     """A GPU no longer answers."""
 
-    pool: str
     worker: str
     device: str
 
 
 @dataclass(frozen=True)
-class DevicesTaken:
+class DevicesTaken(PoolEvent):
     """All the devices of a worker on which somebody else computes now."""
 
-    pool: str
     worker: str
     devices: frozenset[str]
 
@@ -69,11 +64,8 @@ class AttemptEnded:
     details: records.Details = field(default_factory=records.Details)
 
 
-@dataclass(frozen=True)
-class Dispatch:
+class Dispatch(PoolEvent):
     """Place what can be placed. It comes once the news from the cluster has all been read."""
-
-    pool: str
 
 
 @dataclass(frozen=True)
@@ -142,18 +134,7 @@ class Remember:
 
 
 Steer = Control | Extend | Drawn | Reported | Idled
-Event = (
-    WorkerJoined
-    | WorkerLeaving
-    | WorkerGone
-    | DeviceLost
-    | DevicesTaken
-    | AttemptEnded
-    | Dispatch
-    | Steer
-    | Remember
-    | PoolEvent
-)
+Event = PoolEvent | AttemptEnded | Steer | Remember
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
-"""`%gpufarm` and `%%gpufarm`."""
+"""`%gpufarm` and `%%gpufarm`, and their tab completion, which never starts a server."""
 
+import contextlib
 import functools
 import inspect
 import warnings
@@ -8,20 +9,25 @@ from typing import Any
 from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
 from IPython.display import display
 
+from ..capture.functions.function_settings import offered_signature
 from ..capture.programs.kinds import Cell
 from ..client.display import stills
 from ..client.launching import announced, submit
 from ..client.sweep import Sweep, get, views
-from ..errors import GpuFarmWarning, InvalidSweep, suggest
+from ..errors import GpuFarmError, GpuFarmWarning, InvalidSweep, suggest
+from ..owner import home_path
 from ..spec.grid.configurations import axis_key
 from ..spec.options.form import unquoted
 from ..spec.options.option_flags import FLAGS
 from ..spec.options.typed_words import read_form, words_of
-from . import completion
+from .bridge import functions
 
 _USAGE = "`%gpufarm help` lists the commands."
 _SUFFIXES = (".py", ".ipynb", ".yaml", ".yml", ".json")
 _LOGS = 5
+CONTROLS = ("pause", "resume", "cancel", "retry")
+COMMANDS = ("run", "list", "gpus", "show", "logs", *CONTROLS, "help")
+_OPTIONS = [each.flag for each in FLAGS.values()]
 
 
 @magics_class
@@ -70,12 +76,12 @@ class GpuFarmMagics(Magics):
             return _print_logs(_sweep(words[:1]), words[1:])
         if command == "resume" and words:
             return _resume(words)
-        if command in completion.CONTROLS and words:
+        if command in CONTROLS and words:
             return getattr(_sweep(words), command)()
-        if command in completion.COMMANDS:
+        if command in COMMANDS:
             needs = "a function or a file" if command == "run" else "the name of a sweep"
             raise InvalidSweep(f"`%gpufarm {command}` needs {needs}. {_USAGE}")
-        hint = suggest(command, completion.COMMANDS)
+        hint = suggest(command, COMMANDS)
         raise InvalidSweep(f"There is no command '{command}'.{hint} {_USAGE}")
 
     @property
@@ -156,4 +162,25 @@ def _print_logs(sweep: Sweep, words: list[str]) -> None:
 
 def register(shell: Any) -> None:
     shell.register_magics(GpuFarmMagics)
-    shell.set_hook("complete_command", completion.complete, re_key="%?%gpufarm")
+    shell.set_hook("complete_command", complete, re_key="%?%gpufarm")
+
+
+def complete(shell: Any, event: Any) -> list[str] | None:
+    """List what may come next. None leaves it to IPython, which completes file names."""
+    magic, *words = event.text_until_cursor.split()
+    done = words if event.text_until_cursor.endswith(" ") else words[:-1]
+    if magic.startswith("%%"):
+        return _OPTIONS
+    if not done:
+        return list(COMMANDS)
+    if done[0] != "run":
+        specs = home_path().glob("*/spec.json") if len(done) == 1 else ()
+        return sorted(spec.parent.name for spec in specs)
+    if len(done) == 1:
+        names = [found.name for found in functions(shell.user_ns)]
+        return [name for name in names if name.startswith(event.symbol)] or None
+    parameters = []
+    with contextlib.suppress(GpuFarmError):
+        if callable(function := shell.user_ns.get(done[1])):
+            parameters = offered_signature(function).parameters
+    return [f"{each.name}=" for each in parameters if each.name != "seed"] + _OPTIONS

@@ -1,10 +1,8 @@
 """Defines what the agent hands to a trial's process, and what it gets back."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict
+from typing import Any, TypedDict
 
 SHORTEST_SECRET = 6  # a shorter one would be found, and masked, in ordinary text
 LONGEST_VARIABLE = 100_000  # Linux starts no program that has a variable over 128 kB
@@ -73,12 +71,12 @@ class AttemptFolder:
             return file.read().decode(errors="replace")
 
 
-class MetricSource(TypedDict):
+class MetricSource(TypedDict, total=False):
     """A place where a trial found a value for the ranking metric."""
 
     kind: str
     value: Any  # encoded by `values.encode`
-    detail: NotRequired[str]
+    detail: str
 
 
 class WrittenFile(TypedDict):

@@ -1,7 +1,5 @@
 """Encodes parameters and metrics as strict JSON, with tags for what JSON lacks."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 from collections.abc import Callable

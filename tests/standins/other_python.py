@@ -26,31 +26,32 @@ def other_python() -> Path:
     CACHE.mkdir(exist_ok=True)
     with FileLock(CACHE / "lock"):
         if not ((folder / "ready").exists() and python.exists()):
-            subprocess.run([_find(), "-m", "venv", "--clear", folder], check=True)
+            subprocess.run([find_python(VERSIONS), "-m", "venv", "--clear", folder], check=True)
             install = [python, "-m", "pip", "install", "--quiet", "-c", CONSTRAINTS, *PACKAGES]
             subprocess.run(install, check=True)
             (folder / "ready").touch()
     return python
 
 
-def _find() -> Path:
-    for python in _candidates():
+def find_python(versions: list[str]) -> Path:
+    """Find or install an interpreter of one of these minor versions."""
+    for python in _candidates(versions):
         # A pyenv shim may lead nowhere, and Debian's Pythons may lack what a venv needs.
         if subprocess.run([python, "-c", "import ensurepip"], capture_output=True).returncode == 0:
             return python
-    pytest.skip(f"needs a second Python, such as `python{VERSIONS[0]}`, or `micromamba` to get one")
+    pytest.skip(f"needs a second Python, such as `python{versions[0]}`, or `micromamba` to get one")
 
 
-def _candidates() -> Iterator[Path]:
+def _candidates(versions: list[str]) -> Iterator[Path]:
     pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
-    for version in VERSIONS:
+    for version in versions:
         if on_path := shutil.which(f"python{version}"):
             yield Path(on_path)
         yield from pyenv.glob(f"versions/{version}.*/bin/python")
     if micromamba := shutil.which("micromamba"):
-        prefix = CACHE / "conda"
+        prefix = CACHE / f"conda-{versions[0]}"
         if not (prefix / "bin" / "python").exists():
             create = [micromamba, "create", "--yes", "--quiet", "--prefix", prefix]
             channel = ["--override-channels", "--channel", "conda-forge"]
-            subprocess.run([*create, *channel, f"python={VERSIONS[0]}"], check=True)
+            subprocess.run([*create, *channel, f"python={versions[0]}"], check=True)
         yield prefix / "bin" / "python"

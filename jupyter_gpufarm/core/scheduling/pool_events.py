@@ -11,7 +11,7 @@ from .pool import Pool
 
 @dataclass(frozen=True)
 class PoolEvent:
-    """An event about the cluster of the pool with this key."""
+    """An event about the cluster or the workers of the pool with this key."""
 
     pool: str
 

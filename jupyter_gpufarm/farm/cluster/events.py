@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from typing import Any, Final, cast
 
-from ...core import evidence_notes, records
+from ...core import findings, records
 from ...core import messages as m
 from ...core.trial import Trial
 from ...remote import values
@@ -147,12 +147,12 @@ class EventStore:
     ) -> None:
         """Add a trial's evidence to the `details` of its end, and put its notes on the sweep."""
         sweep = entry.sweep
-        if stored := evidence_notes.to_store(found):
+        if stored := findings.to_store(found):
             details["evidence"] = stored
         if outcome == "failed":
             details["error"] = file_evidence.explained(details["error"], sweep.spec.code, found)
         elif outcome == "done":
-            notes = evidence_notes.notes_of(sweep, found)
+            notes = findings.notes_of(sweep, found)
             for key, note in (notes | file_evidence.notes_of(sweep.spec.code, found)).items():
                 self._sweeps.note(sweep.name, key, note.text, note.level)
 

@@ -1,7 +1,5 @@
 """Tells whether a frame on the call stack is the user's own code or a library's."""
 
-from __future__ import annotations
-
 import os
 from types import FrameType
 

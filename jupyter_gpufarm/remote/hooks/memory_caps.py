@@ -1,6 +1,7 @@
 """Limits a trial that has a fraction of a GPU to that fraction of the GPU's memory.
 
 Each cap applies only once the code itself starts CUDA. A cap that the user sets overrides ours.
+A command may load this module in a Python as old as 3.9, so it imports little.
 """
 
 from __future__ import annotations
@@ -10,7 +11,6 @@ import os
 import sys
 from typing import Any
 
-from ..trial import environment
 from . import importing
 
 _SHARE = "GPUFARM_GPU_SHARE"
@@ -23,7 +23,6 @@ def cap(share: float) -> None:
     # Don't preallocate: two halves of the memory would not fit beside their CUDA contexts.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    environment.reach_child_pythons()
     cap_libraries()
 
 

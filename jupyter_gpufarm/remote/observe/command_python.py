@@ -1,10 +1,8 @@
 """Watches a Python that a command starts, as the trial's own process is watched.
 
 `hooks/startup/sitecustomize.py` calls `watch` before that Python runs anything. What the watchers
-see reaches the trial's process through `facts`.
+see reaches the trial's process through `facts`. All that this imports must run on Python 3.10.
 """
-
-from __future__ import annotations
 
 import atexit
 import os

@@ -1,7 +1,5 @@
 """Starts the watchers, and sums up what they saw. docs/format.md lists the fields."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """Owns the file in which every process of a trial records what it has seen, as lines of JSON."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections import Counter

@@ -5,8 +5,6 @@ Libraries that open files from C raise no event, so the usual writers among them
 and a failure's message is searched for paths.
 """
 
-from __future__ import annotations
-
 import functools
 import os
 import re

@@ -5,8 +5,6 @@ had, or the code's own call to a scikit-learn predictor's `fit`. So fine-tuning 
 model, and a loop over folds is several.
 """
 
-from __future__ import annotations
-
 import os
 import sys
 import weakref

@@ -4,8 +4,6 @@ This shows a value that never arrived even where results are noisy, or where a s
 repeats the other parameters.
 """
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Mapping
 from typing import Any

@@ -1,7 +1,5 @@
 """Finds the seed that each library's global generator last got, whoever set it."""
 
-from __future__ import annotations
-
 import random
 import sys
 from collections.abc import Callable

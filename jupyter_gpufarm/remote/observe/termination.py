@@ -4,8 +4,6 @@ Such code often stops early and ends as if it had finished. The file `terminated
 that the result is incomplete.
 """
 
-from __future__ import annotations
-
 import os
 import signal
 import sys

@@ -1,7 +1,5 @@
 """Finds, adopts and ends the descendants of a process. Workers' Pythons may have no psutil."""
 
-from __future__ import annotations
-
 import ctypes
 import os
 import signal

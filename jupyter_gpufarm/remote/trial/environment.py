@@ -1,7 +1,5 @@
 """Builds the environment variables and commands with which `spawn` and `pod` start trials."""
 
-from __future__ import annotations
-
 import json
 import os
 import pwd

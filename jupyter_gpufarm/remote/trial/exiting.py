@@ -3,8 +3,6 @@
 A trial skips the rest, which takes 0.2 s with PyTorch loaded.
 """
 
-from __future__ import annotations
-
 import atexit
 import ctypes
 import gc

@@ -4,8 +4,6 @@ Python would wait for ever. That is right for a thread that saves a file or trai
 a prefetcher would never free the GPU. So we wait only while they use the CPU.
 """
 
-from __future__ import annotations
-
 import math
 import os
 import signal

@@ -1,7 +1,5 @@
 """Converts single values of any array library to plain Python ones, without importing it."""
 
-from __future__ import annotations
-
 import numbers
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Limits the size of a tight loop's reports, without losing any metric's last value."""
 
-from __future__ import annotations
-
 import json
 import os
 import time

@@ -67,6 +67,7 @@ def attempt(job: Job, line: int) -> int:
         environment.reach_child_pythons()
     if job.devices and job.gpu_share < 1:
         memory_caps.cap(job.gpu_share)
+        environment.reach_child_pythons()
     variables: dict[str, Any] = {}
     failure: BaseException | None = None
     evidence.begin(job.folder)

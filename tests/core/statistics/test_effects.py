@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from jupyter_gpufarm.core import evidence_notes, findings
+from jupyter_gpufarm.core import findings
 from jupyter_gpufarm.core.statistics import effects
 from jupyter_gpufarm.core.statistics.ranking import leaderboard
 from tests.core.bench import Bench
@@ -101,7 +101,7 @@ def test_a_seed_of_the_codes_own_shows_from_two_trials_whatever_their_results(fi
         {"metrics": {"y": noise(at)}, "evidence": {"seeds": seeds} if seeds else {}}
         for at, seeds in enumerate([first, second])
     ]
-    note = evidence_notes.overridden_seeds(after(ends, {"lr": [1]}, maximize="y"))
+    note = findings.overridden_seeds(after(ends, {"lr": [1]}, maximize="y"))
     assert (note and note.level) == level
 
 

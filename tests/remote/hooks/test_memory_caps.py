@@ -5,6 +5,8 @@ import json
 
 import pytest
 
+from tests.standins.other_python import find_python
+
 from ..bench import EXEC, PLAIN, TORCH
 
 GPU = {"devices": ["GPU-1"]}
@@ -45,6 +47,13 @@ print(json.dumps([sitecustomize.OWN, *map(os.environ.get, names)]))
     runtime = dataclasses.replace(EXEC, env=(("PYTHONPATH", "."), *own.items()))
     log = bench.run(source, runtime, files=files, gpu_share=0.25, **GPU).log
     assert json.loads(log) == [True, *expected]
+
+
+def test_an_older_python_that_a_trial_starts_is_capped_too(bench):
+    child = "import jax, os; print(os.environ['XLA_PYTHON_CLIENT_MEM_FRACTION'])"
+    source = f"import subprocess; subprocess.run([{str(find_python(['3.9']))!r}, 'child.py'])"
+    files = {"child.py": child, "jax.py": ""}
+    assert bench.run(source, EXEC, files=files, gpu_share=0.25, **GPU).log.strip() == "0.25"
 
 
 def test_running_out_of_a_share_and_having_two_slices_are_explained(bench):

@@ -7,6 +7,7 @@ from jupyter_gpufarm.remote.job import Runtime
 from jupyter_gpufarm.remote.programs.metrics import folds, printed
 from tests.remote.bench import until
 from tests.remote.programs.test_metrics import TORCH, curves
+from tests.standins.other_python import find_python
 
 QUIET = {
     "WANDB_MODE": "offline",
@@ -141,6 +142,12 @@ def test_a_commands_python_is_watched_too(project):
     }
     assert attempt.metrics == {"best": 7}
     assert attempt.outcome.evidence["disagreeing"] == [{"kind": "variable", "value": 0.1}]
+
+
+def test_a_command_is_watched_in_an_older_python(project):
+    project.write("train.py", "accuracy = 0.1")
+    command = Command((str(find_python(["3.10"])), "train.py"))
+    assert result(project.ranked_by("accuracy").run(command)) == (0.1, "variable")
 
 
 def test_a_disabled_wandb_run_still_gives_its_metric(project):

@@ -3,9 +3,10 @@
 import ast
 import builtins
 import hashlib
+import inspect
 import linecache
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any
@@ -15,9 +16,10 @@ from ....remote.programs.passing import settings_objects
 from ....remote.programs.passing.seed_names import is_about_data, is_seed
 from ....spec.code import Code, Note, Parameter, Signature
 from ....spec.grid.grammar import spell
-from ...functions.bytecode import pseudo_source
+from ...functions.bytecode import pseudo_source, uses_of
 from ...functions.signature import optional, signature_of
-from ...syntax import UNKNOWN, bound_by, global_names, parse_or_refuse
+from ...sources import Definition
+from ...syntax import UNKNOWN, ComprehensionNode, bound_by, global_names, parse_or_refuse
 from ...wording import listed
 from ..assignments import Assignments
 from ..configs.config_keys import Configs
@@ -29,7 +31,6 @@ from ..shipped_files import ShippedFiles
 from ..swept import Swept
 from ..wandb_usage import WandbUsage
 from .magic_lines import clean, mask
-from .scoping import reachable, read_first
 
 _SUBJECT = "The cell"
 _PLAIN = (bool, int, float, str, type(None))
@@ -174,3 +175,62 @@ def _look_up(namespace: Mapping[str, Any], name: str) -> Any:
         is_mapping = isinstance(value, Mapping)
         value = value.get(key, UNKNOWN) if is_mapping else getattr(value, key, UNKNOWN)
     return value
+
+
+def read_first(tree: ast.Module) -> list[str]:
+    """List the names that the cell may read before it has bound them."""
+    bound: set[str] = set()
+    later: list[str] = []
+    now = list(_reads(tree, bound, later))
+    return list(dict.fromkeys([*now, *(name for name in later if name not in bound)]))
+
+
+def _reads(node: ast.AST, bound: set[str], later: list[str]) -> Iterator[str]:
+    """Yield unbound names in the order of running. Those read inside functions go to `later`."""
+    children = list(ast.iter_child_nodes(node))
+    if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store):
+        yield from {node.id} - bound
+    elif isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
+        yield from {node.target.id} - bound
+    elif isinstance(node, ast.If) and ast.unparse(node.test) != "1":  # what `%time` becomes
+        yield from _reads(node.test, bound, later)
+        branches = [set(bound), set(bound)]
+        for body, names in zip((node.body, node.orelse), branches, strict=True):
+            yield from _reads(ast.Module(body, []), names, later)
+        bound |= branches[0] & branches[1]
+        return
+    elif isinstance(node, Definition):
+        body = node.body if isinstance(node.body, list) else [ast.Expr(node.body)]
+        own = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
+        later += list(_reads(ast.Module(body, []), own, later))
+        children = [node.args, *getattr(node, "decorator_list", ())]
+    elif isinstance(node, ComprehensionNode | ast.ClassDef):
+        inner = set(bound)
+        for child in sorted(children, key=lambda each: not isinstance(each, ast.comprehension)):
+            yield from _reads(child, inner, later)
+        children = []
+    value = getattr(node, "value", None) or getattr(node, "iter", None)
+    for child in sorted(children, key=lambda each: each is not value):  # before its target
+        yield from _reads(child, bound, later)
+    if isinstance(node, ast.Name | ast.alias | Definition | ast.ClassDef):
+        bound.update(bound_by(node))
+
+
+def reachable(names: list[str], namespace: Mapping[str, Any]) -> list[str]:
+    """Add to `names` the globals that the notebook's functions and classes among them read."""
+    found = list(names)
+    for name in found:
+        for function in _functions_of(namespace.get(name)):
+            if function.__globals__ is namespace:
+                found += [each for each in uses_of(function.__code__).reads if each not in found]
+    return found
+
+
+def _functions_of(value: Any) -> Iterator[FunctionType]:
+    kind = value if isinstance(value, type) else type(value)
+    members = [member for base in kind.__mro__ for member in vars(base).values()]
+    for each in (value, *members):
+        if isinstance(each, FunctionType | staticmethod | classmethod | property):
+            function = inspect.unwrap(getattr(each, "fget", None) or each)  # type: ignore[arg-type]
+            if isinstance(function, FunctionType):
+                yield function

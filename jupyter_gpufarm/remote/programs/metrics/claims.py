@@ -4,8 +4,6 @@ A name that the code reports is the code's. Any other belongs to the source that
 Claims are kept in a file, since the sources may be in different processes.
 """
 
-from __future__ import annotations
-
 import ast
 import functools
 import linecache

@@ -1,7 +1,5 @@
 """Reports the progress of Keras, Lightning and Hugging Face's Trainer."""
 
-from __future__ import annotations
-
 import functools
 import os
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Tells when a result is only that of the last of several models, as in a loop over folds."""
 
-from __future__ import annotations
-
 import bisect
 import math
 from typing import Any

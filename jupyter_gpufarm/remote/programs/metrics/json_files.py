@@ -1,7 +1,5 @@
 """Reads the numbers in the JSON files that a trial has written."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterator

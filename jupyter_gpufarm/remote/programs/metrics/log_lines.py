@@ -1,7 +1,5 @@
 """Reads the lines that a trial has added to its log, for `patterns` and `printed`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

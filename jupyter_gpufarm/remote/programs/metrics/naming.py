@@ -1,7 +1,5 @@
 """Finds the value of the ranking metric among all the places where code may put it."""
 
-from __future__ import annotations
-
 import itertools
 import json
 import math

@@ -1,7 +1,5 @@
 """Finds a metric in printed lines by its name alone, as in `accuracy: 0.9`, and reports it."""
 
-from __future__ import annotations
-
 import os
 import re
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Reports what the code logs to Weights & Biases or MLflow. The calls go on to them as usual."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from typing import Any
 
