@@ -62,10 +62,8 @@ class Orders:
         self, entry: OpenSweep, trial: Trial, gathered: dict[str, list[Order]] | None = None
     ) -> None:
         assert trial.placement is not None
-        key, present = (
-            entry.key(trial),
-            [w for w in trial.placement.split() if w in self._pool.workers],
-        )
+        key = entry.key(trial)
+        present = [w for w in trial.placement.split() if w in self._pool.workers]
         orders = {worker: self._order(entry, trial, worker) for worker in present}
         blobs = {sha256: entry.folder.blob(sha256) for sha256 in entry.sweep.spec.code.blobs()}
         if (known := trial.checkpoint) and not known["stored"]:
@@ -112,10 +110,8 @@ class Orders:
                 except _Undeliverable as error:
                     entry, trial = found
                     assert trial.placement is not None
-                    text, at = (
-                        f"It could not be handed to the worker: {error}.",
-                        trial.placement.started,
-                    )
+                    text = f"It could not be handed to the worker: {error}."
+                    at = trial.placement.started
                     self._sweeps.end(entry.sweep.name, trial, "failed", at, error=text)
 
         if key in self._tasks:

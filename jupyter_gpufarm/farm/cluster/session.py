@@ -83,9 +83,7 @@ class Session:
         roster = await self._attach()
         after = stored = 0  # the newest event that has been read, and that is on the disk
         synced = time.monotonic()
-        starts: dict[
-            str, list[protocol.Order]
-        ] = {}  # they go with the next `take`, which saves calls
+        starts: dict[str, list[protocol.Order]] = {}  # to go with the next `take`
         while True:
             batch = await self.link.relay.take(after=after, stored=stored, starts=starts)
             self._sweeps.lease.check()
