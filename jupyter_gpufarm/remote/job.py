@@ -102,6 +102,10 @@ class Evidence(TypedDict, total=False):
     written: list[WrittenFile]
 
 
+# Causes that decide who owns a failure. See `policy/failure_watch.py`.
+GPU_FAULT = "GPU fault"
+
+
 @dataclass
 class Outcome:
     """How a trial process ended. It succeeded if `error` is None."""

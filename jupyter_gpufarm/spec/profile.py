@@ -42,7 +42,8 @@ class Profile(BaseModel):
     start_timeout: Seconds = 20 * 60
     stall_after: Seconds = 30 * 60
     orphan_after: Seconds = Field(60, ge=2)
-    keep_results: Seconds = 12 * 3600
+    finish_alone: bool = True
+    keep_results: Seconds = 4 * 24 * 3600
     max_losses: int = Field(10, ge=1)
 
     @model_validator(mode="before")

@@ -69,6 +69,7 @@ export interface SweepView {
   saved_hours: number | null;
   budget: Budget | null;
   search: SearchView | null;
+  unattended: Unattended | null;
 }
 /**
  * How many trials are in each state.
@@ -121,6 +122,14 @@ export interface SearchView {
   drawn: number;
 }
 /**
+ * What a running sweep would do if the server stopped now.
+ */
+export interface Unattended {
+  safe: boolean;
+  headline: string;
+  detail: string;
+}
+/**
  * A cluster that the farm holds or is starting.
  */
 export interface ClusterView {
@@ -161,6 +170,7 @@ export interface DeviceView {
   history: (number | null)[];
   trials: DeviceTrial[];
   taken_by: string | null;
+  set_aside: boolean;
   shared: boolean;
 }
 /**

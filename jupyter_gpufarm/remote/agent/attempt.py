@@ -9,7 +9,7 @@ import sys
 import time
 import traceback
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Protocol
 
 from ..job import Job, Outcome, Runtime
 from ..spawn.process_tree import Process
@@ -65,7 +65,7 @@ class Attempt:
         self._checkpoints = Checkpoints(self._folder)
         self.uploader = Uploader(order, self._folder, self.runtime, resources.outbox)
         self._first_step = 0
-        self._stop_reason: Ending | Literal["timeout"] | None = None
+        self._stop_reason: Ending | Outcome | None = None
         self._stopped: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._version_report: asyncio.Task[None] | None = None
 
@@ -73,14 +73,17 @@ class Attempt:
     def is_computing(self) -> bool:
         return self.process is not None and not self.process.ended.done()
 
-    def stop(self, reason: Ending | Literal["timeout"]) -> None:
-        """End the attempt. Whatever it returns after this was cut short, and is not a result."""
+    def stop(self, reason: Ending | Outcome, grace: float = GRACE) -> None:
+        """End the attempt. Whatever it returns after this was cut short, and is not a result.
+
+        With an `Outcome` it fails with that error.
+        """
         if self._stop_reason is None and not (self.process and self.process.ended.done()):
             self._stop_reason = reason
             if self.process is not None:
                 # SIGTERM kills most trials outright, so look now at whether the folder is whole.
                 self._checkpoints.is_ready(self.process.pids, hurry=True)
-                self.process.terminate(GRACE)
+                self.process.terminate(grace)
         if not self._stopped.done():
             self._stopped.set_result(None)
 
@@ -187,7 +190,7 @@ class Attempt:
         if self._stop_reason is not None:
             self.process.terminate(0)
         limit, loop = order["timeout"], asyncio.get_running_loop()
-        clock = loop.call_later(limit, self.stop, "timeout") if limit else None
+        clock = loop.call_later(limit, self.stop, _timed_out(limit)) if limit else None
         try:
             await self._watch(self.process)
         finally:
@@ -294,13 +297,11 @@ class Attempt:
         ended["gpu_model"] = self._gpus[0].model if self._gpus else None
         if name := self._checkpoints.held_open:
             ended["warnings"] += [f"Checkpoints were not saved while {name} was held open."]
-        if self._stop_reason == "timeout":
-            error = (
-                f"It ran longer than its timeout of {self.order['timeout']:g} s. Raise `timeout`."
-            )
-            return {**ended, "outcome": "failed", "error": error, "cause": "timeout"}
-        if self._stop_reason is not None:
-            return {**ended, "outcome": self._stop_reason}
+        if isinstance(failure := self._stop_reason, Outcome):
+            ended["cause"] = failure.cause
+            return {**ended, "outcome": "failed", "error": failure.error or ""}
+        if failure is not None:
+            return {**ended, "outcome": failure}
         if outcome.evidence:
             ended["evidence"] = outcome.evidence
         if outcome.pauses:  # "cancelled" queues it again at no cost
@@ -311,6 +312,11 @@ class Attempt:
         if self._gpus and not outcome.used_cuda and not self.activity.gpu_seen_busy:
             ended["untouched_gpu"] = {"cpu_build": outcome.cpu_build}
         return {**ended, "metrics": outcome.metrics, "arrays": outcome.arrays}
+
+
+def _timed_out(limit: float) -> Outcome:
+    error = f"It ran longer than its timeout of {limit:g} s. Raise `timeout`."
+    return Outcome(error, cause="timeout")
 
 
 def _recency(checkpoint: Checkpoint) -> tuple[int, int]:

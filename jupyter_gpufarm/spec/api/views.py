@@ -91,6 +91,14 @@ class SearchView(BaseModel):
     drawn: int  # those that it has now
 
 
+class Unattended(BaseModel):
+    """What a running sweep would do if the server stopped now."""
+
+    safe: bool  # whether all its trials would run
+    headline: str  # such as "Safe to leave"
+    detail: str  # what would wait, or where the results would be kept
+
+
 class SweepView(BaseModel):
     """`GET sweeps/<name>/status`: how a sweep stands."""
 
@@ -113,6 +121,7 @@ class SweepView(BaseModel):
     saved_hours: float | None = None  # an estimate of what the stopped trials would still have used
     budget: Budget | None = None
     search: SearchView | None = None
+    unattended: Unattended | None = None  # only while it is running
 
 
 class TrialView(BaseModel):
@@ -200,6 +209,7 @@ class DeviceView(BaseModel):
     history: list[float | None]  # utilization, about once a second, oldest first, at most 60
     trials: list[DeviceTrial]
     taken_by: str | None = None  # who else computes on it, such as "ada (python, pid 4121)"
+    set_aside: bool = False  # trials fail on it and work elsewhere, so it gets no more
     shared: bool = False  # whether a trial has only a part of it; the figures are of the whole
 
 
