@@ -172,7 +172,7 @@ class GatewayBackend(Backend):
             except ValueError:
                 # The 404 may come from a proxy whose gateway is down. Then this call fails too.
                 listed = [report.name for report in await gateway.list_clusters()]
-        if handle["id"] in listed or time.time() - handle["created"] < _CACHE_LAG:
+        if handle["id"] in listed or abs(time.time() - handle["created"]) < _CACHE_LAG:
             return None
         raise ClusterGone("The gateway no longer knows the cluster.")
 

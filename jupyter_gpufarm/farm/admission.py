@@ -3,7 +3,6 @@
 import os
 import re
 import sys
-import time
 import uuid
 
 from ..core import messages as m
@@ -16,6 +15,7 @@ from ..spec.planning.design import design
 from ..spec.profile import Profile
 from ..spec.sweep_spec import LaunchRequest, SweepSpec
 from ..store.home import Home
+from . import clock
 from .profiles import Profiles, check_fit, resolve
 
 _FIRST_DRAW = 256  # a launch waits for no more
@@ -30,7 +30,7 @@ def draft(request: LaunchRequest, profiles: Profiles, home: Home) -> SweepSpec:
     return SweepSpec(
         id=uuid.uuid4().hex,
         name=options.name or home.free_name(stem),
-        created=time.time(),
+        created=clock.now(),
         code=request.code,
         grid=planned.grid,
         seeds=planned.seeds,

@@ -14,7 +14,7 @@ from ..spec.options.rule_options import check_ranges, samples_of
 from ..spec.planning.design import take_seeds
 from ..spec.planning.extending import widen
 from ..spec.sweep_spec import ControlRequest, LaunchRequest
-from . import admission
+from . import admission, clock
 from .farm import Farm
 from .sweeps.open_sweeps import OpenSweep
 from .views.sweep_views import sweep_view
@@ -33,6 +33,8 @@ class Commands:
         """Create and start a sweep, or find the same launch. Also return whether it is new."""
         farm, runner = self._farm, self._farm.runner
         async with self._launching:
+            if farm.is_idle:
+                clock.reset()  # or a server that runs for weeks would keep a wrong time of day
             spec = admission.draft(request, farm.profiles, farm.home)
             if farm.home.has(spec.name):
                 entry = await farm.entry(spec.name)

@@ -1,7 +1,6 @@
 """Charges the time in which a cluster's GPUs start or stand idle to the sweeps that hold it."""
 
 import logging
-import time
 from pathlib import Path
 from typing import Self
 
@@ -16,6 +15,7 @@ from ..remote import walltime
 from ..spec.api.views import OtherUsage, SweepView, Usage, total
 from ..store.durable_writes import replace_text
 from ..store.home import Home
+from . import clock
 from .cluster.controller import Controller
 from .sweeps.open_sweeps import OpenSweep, OpenSweeps
 
@@ -74,7 +74,7 @@ class Accounts:
 
     def charge(self, controller: Controller) -> None:
         """Account for the time since the last call."""
-        now, pool = time.time(), controller.pool
+        now, pool = clock.now(), controller.pool
         controller.devices.mark_busy(self._sweeps.engine.bookings)
         is_known = controller.connected or controller.cluster is None
         if pool.profile.traits.holds_idle_devices and is_known:

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import time
 from pathlib import Path
 from typing import Any, Final, cast
 
@@ -14,6 +13,7 @@ from ...remote.job import Evidence
 from ...remote.wire import protocol
 from ...store.durable_writes import sync
 from ...store.trial_folder import TrialFolder, is_inside, staged
+from .. import clock
 from ..sweeps import file_evidence
 from ..sweeps.open_sweeps import OpenSweep, OpenSweeps
 
@@ -45,7 +45,7 @@ class EventStore:
         entry, trial = found
         if entry.gone:  # only its end still matters, which frees the device
             if event["type"] == "ended":
-                self._sweeps.end(entry.sweep.name, trial, "cancelled", time.time())
+                self._sweeps.end(entry.sweep.name, trial, "cancelled", clock.now())
             return
         folder = entry.folder.trial(trial.id)
         if event["type"] == "stream":
@@ -67,7 +67,7 @@ class EventStore:
             )
             self._sweeps.handle(m.Remember(entry.sweep.name, seen))
         elif event["type"] == "ended":
-            self._ended(entry, trial, event, at or time.time() - event["age"])
+            self._ended(entry, trial, event, at or clock.now() - event["age"])
 
     def sync(self, under: Path | None = None) -> None:
         """Put the written pieces on the disk: all, or those `under` one trial's folder."""
@@ -136,7 +136,7 @@ class EventStore:
         if "pause" in event:
             self._sweeps.handle(m.Control(name, "pause", event["pause"]))
         self._sweeps.end(name, trial, outcome, at, **details)
-        self._sweeps.last_ended = time.time()
+        self._sweeps.last_ended = clock.now()
         entry.progress.pop(trial.id, None)
         if trial.state == "done" and trial.checkpoint is not None:
             self._sweeps.commit()

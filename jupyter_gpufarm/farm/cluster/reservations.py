@@ -1,7 +1,6 @@
 """Starts, resizes and stops clusters at the user's request. The API's routes call this."""
 
 import json
-import time
 from typing import Any
 
 from ...core import messages as m
@@ -10,6 +9,7 @@ from ...errors import InvalidSweep, NotFound, suggest
 from ...spec.api.cluster_requests import ClusterOption, ClusterRequest, Reservation, option_text
 from ...spec.api.views import ClusterView
 from ...spec.profile import Profile
+from .. import clock
 from ..farm import Farm
 from ..profiles import asking, resolve
 from ..views.cluster_views import cluster_view
@@ -66,7 +66,7 @@ def stop(farm: Farm, cluster: str) -> None:
     for name, sweep in controller.pool.sweeps.items():
         sweeps.handle(m.Control(name, "pause", "Its cluster was stopped. Resume to start another."))
         for trial in list(sweep.running.values()):
-            sweeps.end(name, trial, "cancelled", time.time())
+            sweeps.end(name, trial, "cancelled", clock.now())
     sweeps.handle(ReservationEnded(controller.key))
     controller.retire()
     sweeps.commit()

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from dataclasses import dataclass, field
 from typing import NamedTuple, Unpack
 
@@ -17,6 +16,7 @@ from ...spec.api.views import Failure
 from ...spec.code import Note
 from ...store.lease import Lease
 from ...store.sweep_folder import SweepFolder
+from .. import clock
 
 log = logging.getLogger(__name__)
 
@@ -87,7 +87,7 @@ class OpenSweeps:
         Returns what to do about the cluster, if the event is a `ReviewSize`.
         """
         step = None
-        for action in self.engine.handle(event, time.time()):
+        for action in self.engine.handle(event, clock.now()):
             if isinstance(action, m.Write):
                 self.entries[action.sweep].unwritten.append(action.record)
             elif isinstance(action, m.Start | m.Kill):
@@ -107,6 +107,7 @@ class OpenSweeps:
         **details: Unpack[records.Details],
     ) -> None:
         """End the running attempt of a trial."""
+        at = min(at, clock.now())  # a time from the journal may be of a clock that was ahead
         self.handle(m.AttemptEnded(name, trial.id, trial.attempt, outcome, at, details))
 
     def note(self, name: str, key: str, text: str, level: records.Level = "warning") -> None:

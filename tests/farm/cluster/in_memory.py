@@ -33,6 +33,7 @@ class Loop(asyncio.SelectorEventLoop):
         self._clock = _Clock()
         super().__init__(self._clock)
         self.errors = []
+        self.jump = 0.0  # by how much the time of day is off
         self._tasks = defaultdict(dict)  # by host
         self.set_exception_handler(lambda _, context: self.errors.append(context))
 
@@ -66,7 +67,8 @@ class Loop(asyncio.SelectorEventLoop):
     def run(self, host, work):
         with (
             mock.patch.object(time, "monotonic", self.time),
-            mock.patch.object(time, "time", lambda: EPOCH + self.time()),  # noqa: PT008
+            mock.patch.object(time, "clock_gettime", lambda _: self.time()),  # noqa: PT008
+            mock.patch.object(time, "time", lambda: EPOCH + self.time() + self.jump),  # noqa: PT008
         ):
             return self.run_until_complete(self.spawn(host, work))
 
