@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,6 +13,7 @@ from ..spec.api.views import Overview, SweepDetail, SweepView
 from ..store.home import Home
 from ..store.lease import Lease
 from ..version import __version__
+from . import clock
 from .profiles import Profiles
 from .runner import Runner
 from .sweeps.open_sweeps import OpenSweep
@@ -53,6 +53,7 @@ class Farm:
     async def start(self) -> None:
         """Take up the clusters and sweeps that the last owner left."""
         if self._runner is not None:
+            clock.reset()
             runner = self._runner
             for cluster in runner.clusters.recorded():
                 if cluster.stopping or runner.controller_for(cluster.profile).cluster:
@@ -155,7 +156,7 @@ class Farm:
             reason = "It was copied or moved while it ran. Resume it to run the rest here."
             for trial in list(sweep.running.values()):
                 sweeps.end(sweep.name, trial, "cancelled", last)
-        elif time.time() - last > _FORGOTTEN:
+        elif clock.now() - last > _FORGOTTEN:
             reason = "It was interrupted over a day ago. Resume it to run the rest."
         elif missing := entry.missing_secrets():
             reason = (

@@ -13,6 +13,7 @@ from ...core.trial import Trial
 from ...remote.wire import protocol
 from ...remote.wire.protocol import RemoteError
 from ...remote.wire.transport import NotOurs
+from .. import clock
 from ..sweeps.open_sweeps import OpenSweep, OpenSweeps
 from .device_status import DeviceStatus
 from .events import EventStore
@@ -151,7 +152,7 @@ class Session:
 
     def _left(self, worker: str, age: float) -> None:
         self._devices.leave(worker)
-        self._sweeps.handle(m.WorkerGone(self._key, self._cluster, worker, time.time() - age))
+        self._sweeps.handle(m.WorkerGone(self._key, self._cluster, worker, clock.now() - age))
 
     def _sample(self, event: protocol.Sample) -> None:
         worker = event["worker"]

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import time
 from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -30,6 +29,7 @@ from ...spec.api.views import Leaderboard
 from ...spec.grid.configurations import show
 from ...store.sweep_folder import SweepFolder
 from ...store.trial_folder import TrialFolder
+from .. import clock
 from ..sweeps.open_sweeps import OpenSweep
 from . import trial_files
 from .sweep_views import trial_view
@@ -157,7 +157,7 @@ def _span(entry: OpenSweep, trial: Trial, place: Placement, ending: End | None) 
         seed=trial.seed,
         devices=list(place.devices),
         start=place.started,
-        end=place.started + ending["seconds"] if ending else time.time(),
+        end=place.started + ending["seconds"] if ending else clock.now(),
         outcome=ending["outcome"] if ending else "running",
         error=ending.get("error") if ending else None,
         utilization=shades(entry.folder, trial.id, attempt, place.started),

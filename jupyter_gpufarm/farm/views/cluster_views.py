@@ -1,6 +1,5 @@
 """Describes the clusters and devices of a farm, as the API shows them."""
 
-import time
 from collections import defaultdict
 from typing import Any
 
@@ -8,6 +7,7 @@ from ...core.scheduling import scaling
 from ...core.scheduling.pool import Pool
 from ...core.sweep import WHOLE
 from ...spec.api.views import ClusterView, DeviceTrial, DeviceView
+from .. import clock
 from ..cluster.cluster_records import Cluster
 from ..cluster.controller import Controller
 from ..runner import Runner
@@ -84,7 +84,7 @@ def devices_of(runner: Runner, name: str) -> list[DeviceView]:
 
 def is_progressing(runner: Runner) -> bool:
     """Tell whether a trial runs and has not stalled, or one has only just ended."""
-    return time.time() - runner.sweeps.last_ended < _RECENT or any(
+    return clock.now() - runner.sweeps.last_ended < _RECENT or any(
         runner.controller_of(name).connected and entry.sweep.running.keys() - entry.stalled.keys()
         for name, entry in runner.sweeps.entries.items()
     )
@@ -94,7 +94,7 @@ def _delay(controller: Controller) -> str | None:
     pool = controller.pool
     if not controller.connected:
         return controller.trouble or "Starting the cluster."
-    return scaling.shortfall(pool, time.time()) if len(pool.usable()) < pool.requested else None
+    return scaling.shortfall(pool, clock.now()) if len(pool.usable()) < pool.requested else None
 
 
 def _busy_gpus(controller: Controller, name: str) -> str | None:
@@ -114,9 +114,9 @@ def _busy_gpus(controller: Controller, name: str) -> str | None:
 
 def _stops_in(pool: Pool) -> float | None:
     if pool.unneeded_since is not None:
-        return max(0, round(pool.unneeded_since + pool.profile.linger - time.time()))
+        return max(0, round(pool.unneeded_since + pool.profile.linger - clock.now()))
     if pool.reserved and pool.usable() and not pool.booked():
-        return round(pool.used_at + pool.idle_limit + pool.profile.linger - time.time())
+        return round(pool.used_at + pool.idle_limit + pool.profile.linger - clock.now())
     return None
 
 

@@ -1,13 +1,12 @@
 """Describes a sweep and its trials, as the API shows them."""
 
-import time
-
 from ...core import findings
 from ...core.statistics.ranking import merit, short_label
 from ...core.sweep import WHOLE, Sweep
 from ...core.trial import Trial
 from ...spec.api.views import Budget, Counts, DeviceTrial, SearchView, SweepView, TrialView, Usage
 from ...spec.code import Note
+from .. import clock
 from ..sweeps.open_sweeps import OpenSweep
 
 
@@ -112,7 +111,7 @@ def _stalls(entry: OpenSweep) -> list[Note]:
 
 
 def _running_seconds(sweep: Sweep) -> list[float]:
-    now = time.time()
+    now = clock.now()
     return [max(0, now - t.placement.started) for t in sweep.running.values() if t.placement]
 
 
