@@ -57,7 +57,7 @@ def local_server(home: Path) -> Owner | None:
             if (
                 server is not None
                 and server.host == socket.gethostname()
-                and time.time() - file.stat().st_mtime <= STALE_AFTER
+                and abs(time.time() - file.stat().st_mtime) <= STALE_AFTER
                 # Another user could have made a socket at the path that a dead server left.
                 and os.stat(server.socket).st_uid == os.getuid()
             ):

@@ -131,7 +131,7 @@ class Service:
                     self._lease.beat()
                 else:
                     os.utime(viewer_file(self._home))
-                    if not Lease.is_held(self._home):
+                    if not await asyncio.to_thread(Lease.is_held, self._home):
                         self.leave()  # so that the next request finds an owner here
             except (LeaseLost, FileNotFoundError):
                 log.warning("This server no longer owns %s", self._home)

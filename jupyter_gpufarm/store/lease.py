@@ -4,6 +4,9 @@ Each owner has an epoch, and holds that epoch's lock for life. On its own host a
 proves that it is dead. Locks may not reach other hosts, and a stalled process keeps its own,
 so the owner also shows life by touching its file. Whoever takes over writes a higher epoch,
 which the old owner looks for before every write.
+
+Clocks jump, and differ between hosts. So the age of that file only raises a suspicion: an owner
+is replaced once it has also been seen to miss a beat.
 """
 
 from __future__ import annotations
@@ -14,6 +17,7 @@ import os
 import socket
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import filelock
 
@@ -22,6 +26,7 @@ from ..owner import STALE_AFTER, Owner, owner_file, read_owner
 from .durable_writes import replace_text
 
 BEAT = STALE_AFTER / 12
+_WATCH, _GLANCE = 1.5 * BEAT, 0.1
 
 
 class LeaseLost(Conflict):
@@ -42,11 +47,14 @@ class Lease:
 
     @classmethod
     def acquire(cls, home: Path, me: Owner) -> Lease | None:
-        """Become the owner, unless there is a living one."""
+        """Become the owner, unless there is a living one. It may block as `is_held` does."""
         folder = owner_file(home).parent
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        seen = _last_beat(home)
+        if cls.is_held(home):
+            return None
         with filelock.FileLock(folder / "claim.lock", timeout=10):
-            if cls.is_held(home):
+            if _last_beat(home) not in (seen, None):  # it woke, or another server was quicker
                 return None
             owner = read_owner(home)
             claims = [int(path.suffix[1:]) for path in folder.glob("epoch.*")]
@@ -67,19 +75,15 @@ class Lease:
 
     @staticmethod
     def is_held(home: Path) -> bool:
-        owner = read_owner(home)
-        try:
-            if owner is None or time.time() - owner_file(home).stat().st_mtime > STALE_AFTER:
-                return False
-        except FileNotFoundError:
-            return False
-        if owner.host != socket.gethostname():
-            return True
-        try:
-            with _epoch_lock(home, owner.epoch).acquire(blocking=False):
-                return False
-        except filelock.Timeout:
-            return True
+        """Say whether the home has a living owner. In doubt, wait for its next beat."""
+        first, deadline = _last_beat(home), time.monotonic() + _WATCH
+        while (beat := _last_beat(home)) and not _is_dead(home, beat.owner):
+            if beat != first or abs(time.time() - beat.at) <= STALE_AFTER:
+                return True
+            if time.monotonic() > deadline:
+                break
+            time.sleep(_GLANCE)
+        return False
 
     @property
     def epoch(self) -> int:
@@ -102,6 +106,30 @@ class Lease:
             self.check()
             owner_file(self._home).unlink()
         self._lock.release()
+
+
+class _Beat(NamedTuple):
+    owner: Owner
+    at: float
+
+
+def _last_beat(home: Path) -> _Beat | None:
+    owner = read_owner(home)  # opening the file also renews what NFS has cached of its time
+    try:
+        return owner and _Beat(owner, owner_file(home).stat().st_mtime)
+    except FileNotFoundError:
+        return None
+
+
+def _is_dead(home: Path, owner: Owner) -> bool:
+    """Say whether the owner's lock proves that it is dead."""
+    if owner.host != socket.gethostname():
+        return False
+    try:
+        with _epoch_lock(home, owner.epoch).acquire(blocking=False):
+            return True
+    except filelock.Timeout:
+        return False
 
 
 def _epoch_lock(home: Path, epoch: int) -> filelock.BaseFileLock:

@@ -156,7 +156,6 @@ def test_with_the_owner_on_another_host_sweeps_are_read_only(farm):
     rig.stop_server()
     elsewhere = {"host": "login2", "pid": 0, "socket": "", "settings": None, "epoch": 9}
     owner_file(rig.home).write_text(json.dumps(elsewhere))
-    os.utime(owner_file(rig.home), (2**32, 2**32))
     assert list(sweep.to_pandas()["value"]) == [3]
     viewer = json.loads((rig.home / ".farm" / f"viewer-{socket.gethostname()}.json").read_text())
     try:
