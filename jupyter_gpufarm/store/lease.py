@@ -27,6 +27,7 @@ from .durable_writes import replace_text
 
 BEAT = STALE_AFTER / 12
 _WATCH, _GLANCE = 1.5 * BEAT, 0.1
+_RESERVE = 64 << 10
 
 
 class LeaseLost(Conflict):
@@ -56,6 +57,8 @@ class Lease:
         with filelock.FileLock(folder / "claim.lock", timeout=10):
             if _last_beat(home) not in (seen, None):  # it woke, or another server was quicker
                 return None
+            # Room is kept for the next owner's file: sweeps in a full home need one to be deleted.
+            (reserve := folder / "reserve").unlink(missing_ok=True)
             owner = read_owner(home)
             claims = [int(path.suffix[1:]) for path in folder.glob("epoch.*")]
             epoch = max([owner.epoch if owner else 0, *claims]) + 1
@@ -71,6 +74,8 @@ class Lease:
             for old in claims:
                 (folder / f"epoch.{old}").unlink(missing_ok=True)
                 (folder / f"life-{old}.lock").unlink(missing_ok=True)
+            with contextlib.suppress(OSError):
+                reserve.write_bytes(os.urandom(_RESERVE))  # zeros would be compressed away
             return lease
 
     @staticmethod
@@ -116,7 +121,7 @@ class _Beat(NamedTuple):
 def _last_beat(home: Path) -> _Beat | None:
     owner = read_owner(home)  # opening the file also renews what NFS has cached of its time
     try:
-        return owner and _Beat(owner, owner_file(home).stat().st_mtime)
+        return None if owner is None else _Beat(owner, owner_file(home).stat().st_mtime)
     except FileNotFoundError:
         return None
 
