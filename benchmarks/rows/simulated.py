@@ -32,11 +32,12 @@ _ENDED: Ended = {
 
 def measure(run: Run) -> None:
     for turn in run.rounds(long=True):
-        rate = _simulate(run.folder / str(turn), run.size(1024, 32), run.size(100_000, 200))
+        sizes = run.size(1024, 32), run.size(100_000, 200)
+        rate = asyncio.run(_simulate(run.folder / str(turn), *sizes))
         run.add("placements", rate)
 
 
-def _simulate(path: Path, gpus: int, trials: int) -> float:
+async def _simulate(path: Path, gpus: int, trials: int) -> float:
     lease = Lease.acquire(path, Owner(socket.gethostname(), os.getpid(), "", None))
     assert lease is not None
     sweeps = OpenSweeps(lease)
@@ -55,7 +56,7 @@ def _simulate(path: Path, gpus: int, trials: int) -> float:
         for _ in range(min(_BATCH, orders.qsize())):
             trial = entry.sweep.trials[orders.get_nowait().key.split("/")[1]]
             metrics = {"value": trial.config + trial.seed / 7}
-            events.take({**_ENDED, "key": entry.key(trial), "metrics": metrics})
+            await events.take({**_ENDED, "key": entry.key(trial), "metrics": metrics})
         sweeps.handle(m.Dispatch("pool"))
         sweeps.commit()
     seconds = time.perf_counter() - began

@@ -2,11 +2,12 @@
 
 import asyncio
 import contextlib
+import time
 from typing import Literal
 
 from ..core import messages as m
 from ..core.sweep import Sweep
-from ..errors import Conflict, InvalidSweep
+from ..errors import Conflict, InvalidSweep, NotFound
 from ..spec.api.views import SweepView
 from ..spec.grid.configurations import Config, Grid, check_size
 from ..spec.options.launch_options import read_options, read_seeds
@@ -20,6 +21,7 @@ from .sweeps.open_sweeps import OpenSweep
 from .views.sweep_views import sweep_view
 
 Verb = Literal["pause", "resume", "cancel", "retry"]
+_WINDING_DOWN = 5.0  # how long a delete waits for the trials of a cancelled sweep to end
 
 
 class Commands:
@@ -67,8 +69,12 @@ class Commands:
 
     async def control(self, name: str, verb: Verb, request: ControlRequest) -> SweepView:
         entry = await self._open(name, request, starts_trials=verb in ("resume", "retry"))
-        control = _resumption(entry, request) if verb == "resume" else m.Control(name, verb)
-        self._farm.runner.tell(control)
+        if verb in ("cancel", "pause"):
+            self._halt(m.Control(name, verb))
+        elif verb == "resume":
+            self._farm.runner.tell(_resumption(entry, request))
+        else:
+            self._farm.runner.tell(m.Control(name, verb))
         return self._farm.view(entry)
 
     async def extend(self, name: str, request: ControlRequest) -> SweepView:
@@ -99,22 +105,55 @@ class Commands:
         return self._farm.view(entry)
 
     async def delete(self, name: str) -> None:
+        """Remove a sweep's folder. The trials of a cancelled one need not have ended."""
         farm, runner = self._farm, self._farm.runner
         with contextlib.suppress(Conflict):  # one that cannot be read can still be deleted
-            await farm.entry(name)
+            await self._entry(name)
         entry = runner.sweeps.entries.get(name)
-        if entry is not None and not entry.sweep.settled:
+        if entry is not None and not entry.sweep.settled and entry.sweep.intent != "cancelled":
             raise Conflict(f"Sweep '{name}' is still running. Cancel it first.")
         runner.sweeps.lease.check()
         farm.home.discard(name)
         if entry is not None:
             entry.gone = True
-            runner.close_sweep(name)
+            entry.arrivals.clear()
+            if entry.sweep.settled:
+                runner.close_sweep(name)
         farm.stored.forget(name)
         await asyncio.to_thread(farm.home.tidy)
+        self._try_the_disk_again()
+        # Its name is free only once the runner has closed it, and a launch often follows.
+        deadline = time.monotonic() + _WINDING_DOWN
+        while entry and runner.sweeps.entries.get(name) is entry and time.monotonic() < deadline:
+            await asyncio.sleep(0.05)
+
+    def _halt(self, control: m.Control) -> None:
+        """Pause or cancel, even if the journal cannot be written. Each later commit tries that."""
+        runner = self._farm.runner
+        was_stuck = runner.sweeps.trouble is not None
+        with contextlib.suppress(OSError):
+            runner.tell(control)
+        if was_stuck:
+            runner.sweeps.make_room()
+            self._reconnect()
+
+    def _try_the_disk_again(self) -> None:
+        if self._farm.runner.sweeps.trouble is not None:
+            self._farm.runner.sweeps.trouble = None  # if there is still no room, it will be back
+            self._reconnect()
+
+    def _reconnect(self) -> None:
+        for controller in self._farm.runner.controllers.values():
+            controller.retry_now()
+
+    async def _entry(self, name: str) -> OpenSweep:
+        entry = await self._farm.entry(name)
+        if entry.gone:
+            raise NotFound(f"Sweep '{name}' was deleted. Its trials are being cancelled.")
+        return entry
 
     async def _open(self, name: str, request: ControlRequest, starts_trials: bool) -> OpenSweep:
-        entry = await self._farm.entry(name)
+        entry = await self._entry(name)
         spec = entry.sweep.spec
         self._farm.open(entry)
         entry.secrets |= {k: v for k, v in request.secrets.items() if k in entry.secret_names()}

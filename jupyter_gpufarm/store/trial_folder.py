@@ -5,6 +5,7 @@ again after a crash is stored once.
 """
 
 import contextlib
+import errno
 import itertools
 import json
 import os
@@ -48,7 +49,9 @@ class TrialFolder:
 
     def write(self, path: Path, offset: int, data: bytes) -> list[Path]:
         """Store a piece, and return what must be synced for it to last."""
-        new = [] if path.exists() else [*path.parents][: len(path.parts) - len(self.path.parts) + 2]
+        # Even if it exists: a first piece that comes again may not have been synced before.
+        is_new = not offset or not path.exists()
+        new = [*path.parents][: len(path.parts) - len(self.path.parts) + 2] if is_new else []
         path.parent.mkdir(parents=True, exist_ok=True)
         with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666), "wb") as file:
             file.seek(offset)
@@ -60,10 +63,22 @@ class TrialFolder:
             if path != keep and not (keep and path.suffix == ".part"):
                 path.unlink()
 
-    def drop_unfinished(self, attempt: int) -> None:
-        shutil.rmtree(staged(self.outputs(attempt)), ignore_errors=True)
-        for path in self.path.glob(f"checkpoint-{attempt:d}-*.part"):
+    def has_unfinished(self, attempt: int) -> bool:
+        return os.path.exists(staged(self.outputs(attempt))) or any(self._half_checkpoints(attempt))
+
+    def drop_unfinished(self, attempt: int) -> Path | None:
+        """Give up the files that are still arriving. Return a folder that is left to remove."""
+        for path in self._half_checkpoints(attempt):
             path.unlink()
+        outputs = staged(self.outputs(attempt))
+        try:
+            return outputs.rename(outputs.with_name("discarded.part"))
+        except OSError:  # there are none, or a rename needs room too
+            shutil.rmtree(outputs, ignore_errors=True)
+            return None
+
+    def _half_checkpoints(self, attempt: int) -> Iterator[Path]:
+        return self.path.glob(f"checkpoint-{attempt:d}-*.part")
 
     def rows(self, attempt: int, stream: Stream) -> Iterator[Any]:
         """Read the whole lines of a stream of JSON."""
@@ -126,6 +141,16 @@ class TrialFolder:
 def staged(path: Path) -> Path:
     """Give the path at which a file or folder is assembled before it gets its name."""
     return path.with_name(f"{path.name}.part")
+
+
+def size_of(path: Path) -> int:
+    """Tell how much of a file is there: nothing, if it cannot be found."""
+    try:
+        return path.stat().st_size
+    except (OSError, UnicodeError) as error:
+        if isinstance(error, OSError) and error.errno in (errno.EIO, errno.ESTALE):
+            raise  # the disk is in trouble, and the file may well be whole
+        return 0
 
 
 def _text(rows: list[Any]) -> bytes:

@@ -1,21 +1,23 @@
 """Stores what agents send about attempts. Any event may come twice, and then changes nothing."""
 
+import asyncio
 import contextlib
-import json
+import time
 from pathlib import Path
 from typing import Any, Final, cast
 
 from ...core import findings, records
 from ...core import messages as m
 from ...core.trial import Trial
-from ...remote import values
 from ...remote.job import Evidence
 from ...remote.wire import protocol
-from ...store.durable_writes import sync
-from ...store.trial_folder import TrialFolder, is_inside, staged
+from ...store.durable_writes import sync_all
+from ...store.output_names import stored_name
+from ...store.trial_folder import TrialFolder, size_of, staged
 from .. import clock
 from ..sweeps import file_evidence
 from ..sweeps.open_sweeps import OpenSweep, OpenSweeps
+from .pieces import CHECKPOINT, is_newer, is_piece, store_piece
 
 # The fields of an `ended` that go into the journal as they are.
 _KEPT: Final = (
@@ -28,17 +30,48 @@ _KEPT: Final = (
     "outputs_of",
     "gpu_model",
 )
+_TURN = 0.02  # seconds of storing, after which the event loop's other tasks get theirs
+
+
+class _Overtaken(Exception):
+    """While we waited for the disk, the attempt ended in another way or its folder went."""
 
 
 class EventStore:
-    """Writes pieces to the trials' folders and tells the engine. Sessions and recovery feed it."""
+    """Writes pieces to the trials' folders and tells the engine. Sessions and recovery feed it.
+
+    One task at a time may call it. Anything else can happen at an `await`.
+    """
 
     def __init__(self, sweeps: OpenSweeps) -> None:
         self._sweeps = sweeps
         self._unsynced: set[Path] = set()
+        self._turn_began = time.monotonic()
 
-    def take(self, event: protocol.AttemptEvent, data: bytes = b"", at: float = 0) -> None:
+    async def take(self, event: protocol.AttemptEvent, data: bytes = b"", at: float = 0) -> None:
         """Store an event. `at` is the time of one that did not come from the relay."""
+        if event["type"] == "ended":
+            at = at or clock.now() - event["age"]
+        if time.monotonic() - self._turn_began > _TURN:
+            await asyncio.sleep(0)
+            self._turn_began = time.monotonic()
+            self._sweeps.lease.check()
+        try:
+            await self._take(event, data, at)
+        except _Overtaken:
+            await self._take(event, data, at)
+
+    async def sync(self, under: Path | None = None) -> None:
+        """Put the written pieces on the disk: all, or those `under` one trial's folder."""
+        paths = {
+            path
+            for path in self._unsynced
+            if under is None or path.is_relative_to(under) or under.is_relative_to(path)
+        }
+        await sync_all(paths)
+        self._unsynced -= paths
+
+    async def _take(self, event: protocol.AttemptEvent, data: bytes, at: float) -> None:
         found = self._sweeps.find(event["key"])
         if found is None:
             return
@@ -46,55 +79,49 @@ class EventStore:
         if entry.gone:  # only its end still matters, which frees the device
             if event["type"] == "ended":
                 self._sweeps.end(entry.sweep.name, trial, "cancelled", clock.now())
-            return
-        folder = entry.folder.trial(trial.id)
-        if event["type"] == "stream":
-            path = folder.stream(trial.attempt, event["stream"])
-            self._unsynced.update(folder.write(path, event["offset"], data))
-            if event["stream"] == "reports" and (progress := _progress(data)):
-                entry.progress[trial.id] = progress
-        elif event["type"] == "output_piece" and is_inside(event["name"]):
-            final = folder.outputs(trial.attempt)
-            self._stage(folder, final, event["offset"], data, event["name"])
-        elif event["type"] == "checkpoint_piece" and _is_newer(trial, event["number"]):
-            final = folder.checkpoint(trial.attempt, event["number"])
-            self._stage(folder, final, event["offset"], data)
-        elif event["type"] == "checkpoint" and _is_newer(trial, event["number"]):
-            self._checkpoint(entry, trial, event)
-        elif event["type"] == "environment" and entry.sweep.environment is None:
-            seen = records.Environment(
-                type="environment", python=event["python"], versions=event["versions"]
-            )
-            self._sweeps.handle(m.Remember(entry.sweep.name, seen))
+        elif event["type"] == "checkpoint":
+            if is_newer(trial, event["number"]):
+                await self._checkpoint(entry, trial, event)
+        elif event["type"] == "environment":
+            if entry.sweep.environment is None:
+                seen = records.Environment(
+                    type="environment", python=event["python"], versions=event["versions"]
+                )
+                self._sweeps.handle(m.Remember(entry.sweep.name, seen))
         elif event["type"] == "ended":
-            self._ended(entry, trial, event, at or clock.now() - event["age"])
+            await self._ended(entry, trial, event, at)
+        elif is_piece(event):
+            self._unsynced.update(store_piece(self._sweeps, entry, trial, event, data))
 
-    def sync(self, under: Path | None = None) -> None:
-        """Put the written pieces on the disk: all, or those `under` one trial's folder."""
-        for path in list(self._unsynced):
-            if under is None or path.is_relative_to(under) or under.is_relative_to(path):
-                with contextlib.suppress(FileNotFoundError):
-                    sync(path)
-                self._unsynced.discard(path)
+    def _check(self, entry: OpenSweep, key: str) -> None:
+        """Make sure, after an `await`, that the attempt's folder is still ours to change."""
+        self._sweeps.lease.check()
+        if entry.gone or self._sweeps.find(key) is None:
+            raise _Overtaken
 
-    def _stage(
-        self, folder: TrialFolder, final: Path, offset: int, data: bytes, name: str = ""
+    async def _publish(self, entry: OpenSweep, trial: Trial, final: Path) -> None:
+        """Put all of a trial's files on the disk, and then give a staged one its name."""
+        key = entry.key(trial)
+        await self.sync(entry.folder.trial(trial.id).path)
+        self._check(entry, key)
+        if not entry.arrival(trial).discarded:
+            with contextlib.suppress(FileNotFoundError):
+                staged(final).rename(final)
+        if final.exists():
+            await sync_all([final.parent])
+            self._check(entry, key)
+
+    async def _checkpoint(
+        self, entry: OpenSweep, trial: Trial, event: protocol.CheckpointSaved
     ) -> None:
-        if not final.exists():  # else it was whole before a crash, and this is the replay
-            self._unsynced.update(folder.write(staged(final) / name, offset, data))
-
-    def _publish(self, folder: TrialFolder, final: Path) -> None:
-        self.sync(folder.path)
-        if staged(final).exists():
-            staged(final).rename(final)
-            sync(final.parent)
-
-    def _checkpoint(self, entry: OpenSweep, trial: Trial, event: protocol.CheckpointSaved) -> None:
         folder = entry.folder.trial(trial.id)
         path = folder.checkpoint(trial.attempt, event["number"])
-        self._publish(folder, path)
-        if not event["stored"] and not (path.exists() and path.stat().st_size == event["bytes"]):
+        if not event["stored"] and event["bytes"] not in (size_of(path), size_of(staged(path))):
             return
+        await self._publish(entry, trial, path)
+        if not event["stored"] and not path.exists():  # it was discarded meanwhile
+            return
+        entry.arrival(trial).sizes.pop(CHECKPOINT, None)
         record = records.Checkpoint(
             type="checkpoint",
             trial=trial.id,
@@ -108,7 +135,9 @@ class EventStore:
         self._sweeps.commit()
         folder.drop_checkpoints(keep=path)
 
-    def _ended(self, entry: OpenSweep, trial: Trial, event: protocol.Ended, at: float) -> None:
+    async def _ended(
+        self, entry: OpenSweep, trial: Trial, event: protocol.Ended, at: float
+    ) -> None:
         name, outcome, folder = entry.sweep.name, event["outcome"], entry.folder.trial(trial.id)
         kept = {key: event[key] for key in _KEPT if event.get(key)}
         details = cast(records.Details, kept)
@@ -117,11 +146,15 @@ class EventStore:
         if folder.path.exists():  # a silent trial has none
             outputs = folder.outputs(trial.attempt)
             if "files" not in event:  # the agent gave up, perhaps in the middle of a file
-                folder.drop_unfinished(trial.attempt)
-            self._publish(folder, outputs)
+                self._sweeps.discard(entry, trial)
+            await self._publish(entry, trial, outputs)
             if outcome == "done":
-                reported = folder.last_reported(trial.attempt)
-                arrived = sum(path.is_file() for path in outputs.rglob("*"))
+                reported, arrived = await asyncio.to_thread(_delivered, folder, trial.attempt)
+                self._check(entry, event["key"])
+                for array, file in details.get("arrays", {}).items():
+                    details["arrays"][array] = stored_name(outputs, file)
+        if outcome == "done" and trial.id in entry.arrivals and entry.arrival(trial).discarded:
+            outcome, details = "cancelled", {}  # so it runs again if the sweep does, at no cost
         if outcome == "done":
             details["metrics"] = {**reported, **event["metrics"]}
             if not event["stored"] and arrived != event["files"]:
@@ -157,20 +190,10 @@ class EventStore:
                 self._sweeps.note(sweep.name, key, note.text, note.level)
 
 
-def _is_newer(trial: Trial, number: int) -> bool:
-    known = trial.checkpoint
-    return not known or (trial.attempt, number) > (known["attempt"], known["number"])
-
-
-def _progress(data: bytes) -> str | None:
-    """Sum up the last report in a piece of the `reports` stream."""
-    try:
-        step, _, metrics = json.loads(data[-4096:].split(b"\n")[-2])
-    except (ValueError, IndexError, TypeError):
-        return None  # the piece holds no whole line
-    shown = [(name, values.decode(value)) for name, value in list(metrics.items())[:2]]
-    parts = [f"{k} {v:.4g}" if isinstance(v, float) else f"{k} {v}" for k, v in shown]
-    return ", ".join([f"step {step}", *parts])[:120]
+def _delivered(folder: TrialFolder, attempt: int) -> tuple[dict[str, Any], int]:
+    """Read an attempt's last reports, and count its outputs. Both can take long."""
+    files = sum(path.is_file() for path in folder.outputs(attempt).rglob("*"))
+    return folder.last_reported(attempt), files
 
 
 def _untouched(about: protocol.UntouchedGpu) -> str:

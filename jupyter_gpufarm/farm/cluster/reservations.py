@@ -1,5 +1,6 @@
 """Starts, resizes and stops clusters at the user's request. The API's routes call this."""
 
+import contextlib
 import json
 from typing import Any
 
@@ -69,7 +70,8 @@ def stop(farm: Farm, cluster: str) -> None:
             sweeps.end(name, trial, "cancelled", clock.now())
     sweeps.handle(ReservationEnded(controller.key))
     controller.retire()
-    sweeps.commit()
+    with contextlib.suppress(OSError):  # it has stopped, and each later commit tries again
+        sweeps.commit()
 
 
 def _controller(farm: Farm, cluster: str) -> Controller:

@@ -1,7 +1,9 @@
 """Joins the engine to the disk: what it decides is written down before anything acts on it."""
 
 import asyncio
+import contextlib
 import logging
+import shutil
 from dataclasses import dataclass, field
 from typing import NamedTuple, Unpack
 
@@ -14,11 +16,22 @@ from ...core.trial import Trial
 from ...remote.wire.protocol import Ending
 from ...spec.api.views import Failure
 from ...spec.code import Note
-from ...store.lease import Lease
+from ...store.lease import Lease, LeaseLost
+from ...store.output_names import OutputNames
 from ...store.sweep_folder import SweepFolder
+from ...store.trial_folder import staged
 from .. import clock
 
 log = logging.getLogger(__name__)
+
+
+@dataclass
+class Arrival:
+    """The files of a running attempt, on their way to its folder."""
+
+    names: OutputNames
+    sizes: dict[str, int] = field(default_factory=dict)  # so far, by what users call each file
+    discarded: bool = False  # then no more of them is kept, and the attempt cannot be done
 
 
 @dataclass
@@ -34,6 +47,7 @@ class OpenSweep:
     watched: float = 0.0  # when this server was last connected to its cluster
     progress: dict[str, str] = field(default_factory=dict)  # the last report of running trials
     stalled: dict[str, float] = field(default_factory=dict)  # for how long, by trial
+    arrivals: dict[str, Arrival] = field(default_factory=dict)  # by running trial
     findings: tuple[int, list[Note], list[Failure]] | None = None  # by `results_version`
     halting: asyncio.Event = field(default_factory=asyncio.Event)  # set for a moment as it halts
 
@@ -51,6 +65,12 @@ class OpenSweep:
         """The place of the sweep, or of one of its trials, in `storage`."""
         spec = self.sweep.spec
         return f"{spec.storage}/{trial}".rstrip("/") if spec.storage else None
+
+    def arrival(self, trial: Trial) -> Arrival:
+        if trial.id not in self.arrivals:
+            outputs = self.folder.trial(trial.id).outputs(trial.attempt)
+            self.arrivals[trial.id] = Arrival(OutputNames(staged(outputs)))
+        return self.arrivals[trial.id]
 
     def key(self, trial: Trial) -> str:
         """Name the newest attempt for agents. The time tells it from a deleted sweep's."""
@@ -89,7 +109,12 @@ class OpenSweeps:
         step = None
         for action in self.engine.handle(event, clock.now()):
             if isinstance(action, m.Write):
-                self.entries[action.sweep].unwritten.append(action.record)
+                entry, record = self.entries[action.sweep], action.record
+                entry.unwritten.append(record)
+                if record["type"] == "end":
+                    entry.arrivals.pop(record["trial"], None)
+                    if record["outcome"] in ("lost", "cancelled"):  # perhaps in mid-file
+                        self._drop_unfinished(entry, record["trial"], record["attempt"])
             elif isinstance(action, m.Start | m.Kill):
                 entry, pool = self.entries[action.sweep], self.engine.homes[action.sweep]
                 key = entry.key(entry.sweep.trials[action.trial])
@@ -157,12 +182,49 @@ class OpenSweeps:
                 self.queues[due.pool].put_nowait(due)
 
     def cannot_write(self, error: OSError) -> None:
+        """Make what room can be made, and tell users what is in the way."""
         if self.trouble is None:
             log.error("Cannot store results: %s", error)
+        self.make_room()
         self.trouble = (
             f"Results cannot be stored ({error.strerror or error}). They wait on the cluster. "
             "Free some space in GPUFARM_HOME, and it goes on."
         )
+        arriving = [
+            (size, name, what)
+            for name, entry in self.entries.items()
+            for arrival in entry.arrivals.values()
+            for what, size in arrival.sizes.items()
+        ]
+        if arriving:
+            size, name, what = max(arriving)
+            self.trouble += (
+                f" The largest file that waits is {what} of sweep '{name}', with at least "
+                f"{size / 1e6:,.1f} MB. To drop it and let other sweeps go on, cancel '{name}'. "
+                "Launch with `storage` to keep large files elsewhere."
+            )
+
+    def make_room(self) -> None:
+        """Discard the files that are still arriving for cancelled sweeps."""
+        for entry in self.entries.values():
+            if entry.sweep.intent == "cancelled":
+                for trial in entry.sweep.running.values():
+                    if entry.folder.trial(trial.id).has_unfinished(trial.attempt):
+                        self.discard(entry, trial)
+
+    def discard(self, entry: OpenSweep, trial: Trial) -> None:
+        """Give up the outputs and checkpoints that a running attempt has yet to deliver."""
+        arrival = entry.arrival(trial)
+        arrival.discarded, arrival.sizes = True, {}
+        self._drop_unfinished(entry, trial.id, trial.attempt)
+
+    def _drop_unfinished(self, entry: OpenSweep, trial_id: str, attempt: int) -> None:
+        folder = entry.folder.trial(trial_id)
+        with contextlib.suppress(OSError, LeaseLost):
+            if not entry.gone and folder.has_unfinished(attempt):
+                self.lease.check()
+                if litter := folder.drop_unfinished(attempt):
+                    asyncio.get_running_loop().run_in_executor(None, shutil.rmtree, litter, True)
 
     def find(self, key: str) -> tuple[OpenSweep, Trial] | None:
         """Find the trial that an agent means, unless that attempt has ended or was replaced."""
