@@ -27,8 +27,9 @@ async def end_orphaned_attempts(sweeps: OpenSweeps, pool: Pool) -> None:
             # If the store cannot be read now, the next attempt looks there before it runs.
             with contextlib.suppress(storage.StorageError):
                 await _fetch_results(sweeps, entry, url, orphans)
-        for trial in orphans:
-            sweeps.end(sweep.name, trial, "lost", last_seen)
+        for trial in orphans:  # one whose result was a failure may have started again by now
+            if trial.placement and trial.placement.cluster != pool.cluster:
+                sweeps.end(sweep.name, trial, "lost", last_seen)
 
 
 async def _fetch_results(
@@ -45,12 +46,12 @@ async def _fetch_results(
         await storage.run(sys.executable, entry.env(), url, steps, _TIMEOUT + len(steps))
         sweeps.lease.check()
         for trial in trials:
-            _replay(events, entry, trial, Path(scratch))
-    events.sync()
+            await _replay(events, entry, trial, Path(scratch))
+    await events.sync()
     sweeps.commit()
 
 
-def _replay(events: EventStore, entry: OpenSweep, trial: Trial, scratch: Path) -> None:
+async def _replay(events: EventStore, entry: OpenSweep, trial: Trial, scratch: Path) -> None:
     """Store the downloaded files of an attempt as if its agent had sent them."""
     assert trial.placement is not None
     key = entry.key(trial)
@@ -59,11 +60,11 @@ def _replay(events: EventStore, entry: OpenSweep, trial: Trial, scratch: Path) -
             with open(path, "rb") as file:
                 while data := file.read(CHUNK):
                     offset = file.tell() - len(data)
-                    events.take(
+                    await events.take(
                         {"type": "stream", "key": key, "stream": stream, "offset": offset}, data
                     )
     try:
         ended: Ended = json.loads((scratch / f"{trial.id}-result.json").read_bytes())
     except (OSError, ValueError):
         return  # it had not ended, or was stopped while it wrote its result
-    events.take({**ended, "key": key}, at=trial.placement.started + ended["duration"])
+    await events.take({**ended, "key": key}, at=trial.placement.started + ended["duration"])

@@ -93,7 +93,7 @@ class Session:
                 for event, data in protocol.unpack(batch):
                     after, caught_up = event["n"], caught_up or event["n"] == roster
                     if protocol.is_about_attempt(event):
-                        self._events.take(event, data)
+                        await self._events.take(event, data)
                     elif event["type"] != "roster" or event["n"] == roster:
                         self._hear(event)
                 if not batch["more"]:
@@ -101,7 +101,7 @@ class Session:
                 overdue = time.monotonic() - synced > _SYNC_PERIOD
                 self._sweeps.commit()
                 if caught_up or overdue or len(batch.get("data", b"")) >= protocol.CHUNK:
-                    await asyncio.to_thread(self._events.sync)
+                    await self._events.sync()
                     stored, synced = after, time.monotonic()
                     self._sweeps.trouble = None
                 else:
