@@ -105,7 +105,8 @@ class Farm:
     async def sweeps(self, fresh: bool = True) -> list[SweepView]:
         """List all sweeps, newest first."""
         await self._scan(fresh)
-        views = {**self.stored.views, **{name: self.view(e) for name, e in self._open.items()}}
+        opened = {name: self.view(entry) for name, entry in self._open.items() if not entry.gone}
+        views = {**self.stored.views, **opened}
         return sorted(views.values(), key=lambda view: -view.created)
 
     async def detail(self, name: str) -> SweepDetail:
