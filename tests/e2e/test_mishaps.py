@@ -1,12 +1,16 @@
-"""Folders that are copied, deleted or damaged, and trials that say too much."""
+"""Folders that are copied, deleted or damaged, a full home, and trials that say too much."""
 
 import os
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 import jupyter_gpufarm as gf
 from tests.e2e import trials
+from tests.standins import mounts
 from tests.standins.ledger import is_running, wait_for
 
 SHORT = {"cpu": {"backend": "local", "cpu_slots": 2, "linger": 0}}
@@ -59,3 +63,10 @@ def test_a_flood_of_reports_and_output_is_bounded_and_keeps_its_last_values(farm
     sizes = {path.name: path.stat().st_size >> 20 for path in sweep.path.rglob("attempt-1/*")}
     assert (sizes["reports.jsonl"], sizes["log.txt"]) == (16, 51)
     assert list(sweep.history()["epoch"].dropna()) == list(range(7))
+
+
+def test_a_sweep_whose_output_does_not_fit_can_be_cancelled_and_deleted(tmp_path):
+    if reason := mounts.why_unavailable():
+        pytest.skip(f"needs a mount namespace: {reason}")
+    command = [sys.executable, "-m", "tests.e2e.small_home", tmp_path]
+    assert subprocess.run(command, cwd=Path(__file__).parents[2]).returncode == 0

@@ -31,13 +31,22 @@ def why_unavailable() -> str | None:
     return probe.stderr.decode().strip().splitlines()[-1] if probe.returncode else None
 
 
+def small_disk(folder: Path, size: int) -> None:
+    """Put a disk of `size` bytes at `folder`, for this process and its children alone.
+
+    Call it before any thread has started.
+    """
+    _enter_namespace()
+    _mount("tmpfs", folder, "tmpfs", 0, b"size=%d" % size)
+
+
 def _call(function: str, *arguments: object) -> None:
     if getattr(ctypes.CDLL(None, use_errno=True), function)(*arguments):
         raise OSError(ctypes.get_errno(), f"{function}: {os.strerror(ctypes.get_errno())}")
 
 
-def _mount(source: str, target: str | Path, kind: str, flags: int) -> None:
-    _call("mount", os.fsencode(source), os.fsencode(target), kind.encode(), flags, None)
+def _mount(source: str, target: str | Path, kind: str, flags: int, options: bytes = b"") -> None:
+    _call("mount", os.fsencode(source), os.fsencode(target), kind.encode(), flags, options or None)
 
 
 def _enter_namespace() -> None:
