@@ -23,6 +23,7 @@ def main(folder):
         named = "'model.pt' of sweep 'big'"
         wait_for(lambda: named in str(rig.get("status")["notice"]), "the notice")
         rig.kill_server()  # the next one must start with no room at all
+        assert big.state in ("running", "paused")
         assert big.cancel().state == "cancelled"
         [trial] = gf.launch(save, {"megabytes": 5}, name="small").wait(60).trials()
         assert trial.outputs()["model.pt"].stat().st_size == 5 << 20
