@@ -16,7 +16,7 @@ from ..spawn.launcher import Launcher
 from ..wire import protocol, rpc, transport
 from ..wire.outbox import Outbox
 from ..wire.protocol import AgentCalls, Batch, Ended, Ending, Message, Order, Receipt, RemoteError
-from . import allocation, telemetry
+from . import allocation, memory_guard, telemetry
 from .attempt import GRACE, Attempt
 from .blobs import Blobs
 from .packages import Packages
@@ -55,6 +55,7 @@ class Agent(AgentCalls):
         self._numbers = itertools.count()
         self._closing = False
         self._sampler = asyncio.create_task(self._announce_and_sample())
+        self._memory_guard = asyncio.create_task(memory_guard.watch(self._attempts.values()))
         allocation.close_at_sigterm(worker, self._give_up_trials)
 
     async def answer(self, message: Message) -> Message:
@@ -121,6 +122,7 @@ class Agent(AgentCalls):
         if self._tasks:
             await asyncio.wait(self._tasks.values(), timeout=deadline - time.monotonic())
             await self._outbox.until(lambda: not self._outbox.size, deadline - time.monotonic())
+        self._memory_guard.cancel()
         self._resources.packages.close()
         await self._resources.launcher.close()
         shutil.rmtree(self._root, ignore_errors=True)

@@ -26,7 +26,7 @@ from jupyter_gpufarm.remote.agent import agent, packages
 from jupyter_gpufarm.remote.gpu import devices
 from jupyter_gpufarm.remote.job import AttemptFolder, Outcome
 from jupyter_gpufarm.remote.relay import relay, worker_proxy
-from jupyter_gpufarm.remote.spawn import process_tree
+from jupyter_gpufarm.remote.spawn import memory, process_tree
 from jupyter_gpufarm.remote.wire import bundle
 from jupyter_gpufarm.spec.code import Blob
 from jupyter_gpufarm.spec.grid.configurations import read_grid
@@ -165,6 +165,7 @@ class World:
             (devices, "discover", _gpus),
             (devices, "sample", lambda _: devices.Reading()),
             (process_tree, "everyone", list),
+            (memory, "own_cgroup", lambda: None),
             (uuid, "uuid4", lambda: uuid.UUID(int=next(self.numbers) << 80)),
             (os, "fsync", self._fsync),
         ]:
