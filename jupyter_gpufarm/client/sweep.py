@@ -138,7 +138,7 @@ class Sweep:
         return tables.trials(self._get("trials"))
 
     def history(self) -> pd.DataFrame:
-        """A row for each `report`."""
+        """A row for each `report`. In a large table that is nearly empty, columns are sparse."""
         from . import tables
 
         return self._connection.read_lines(f"{self._route}/history", tables.history)

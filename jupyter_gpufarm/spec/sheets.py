@@ -47,13 +47,11 @@ def columns_of(records: Iterable[Record]) -> Columns:
     """Decoded values by name, with None where a record lacks the name."""
     listed = list(records)
     names = dict.fromkeys(itertools.chain.from_iterable(listed))
-    columns = {name: [record.get(name) for record in listed] for name in names}
-    return {
-        name: cells
-        if {dict, list}.isdisjoint(map(type, cells))
-        else list(map(values.decode, cells))
-        for name, cells in columns.items()
-    }
+    return {name: decoded([record.get(name) for record in listed]) for name in names}
+
+
+def decoded(cells: list[Any]) -> list[Any]:
+    return cells if {dict, list}.isdisjoint(map(type, cells)) else list(map(values.decode, cells))
 
 
 def renamed(params: Record, metrics: Record, fixed: Sequence[str]) -> tuple[Record, Record]:

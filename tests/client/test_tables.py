@@ -1,5 +1,8 @@
 import gc
 import math
+import tracemalloc
+
+import pandas as pd
 
 from jupyter_gpufarm.client import tables
 from tests.client.answers import rank, reports, trial
@@ -53,6 +56,29 @@ def test_history_has_a_row_for_each_report():
     assert list(table) == ["trial", "param_step", "seed", "step", "a", "b"]
     assert table["param_step"].tolist() == [0.1, 0.1, None]
     assert table[["step", "a", "b"]].fillna(0).values.tolist() == [[0, 1, 0], [5, 0, 2], [0, 3, 0]]
+
+
+def test_gaps_in_a_history_keep_the_types_that_pandas_would_give():
+    found = [{"n": 1, "ok": True}, {"text": "a", "x": math.inf}, {"n": 2, "x": 0.5}]
+    table = tables.history([reports(trial({}), *enumerate(found))] * 2)
+    expected = {name: [each.get(name) for each in found] * 2 for name in ("n", "ok", "text", "x")}
+    pd.testing.assert_frame_equal(table.iloc[:, 3:], pd.DataFrame(expected))
+
+
+def test_a_history_of_many_names_takes_memory_by_its_points():
+    rows = [(step, {"loss": 1.0, f"m{step % 2000}": step}) for step in range(10_000)]
+    series = [reports(trial({}), *rows, (0, {"note": "end"}))]
+    tracemalloc.start()
+    try:
+        table = tables.history(series)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < table.size  # under a byte for each cell
+    assert table["loss"].dtype == float
+    assert table["m7"].dropna().to_dict() == {step: step for step in range(7, 10_000, 2000)}
+    assert table.groupby("trial")["m7"].max().tolist() == [8007]
+    assert table["note"].dropna().tolist() == ["end"]
 
 
 def test_history_leaves_the_collector_on_while_it_reads():
