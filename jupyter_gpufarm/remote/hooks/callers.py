@@ -8,5 +8,8 @@ _NOT_USERS = (os.path.dirname(os.__file__) + os.sep, "<frozen", _OURS)
 
 
 def is_users(frame: FrameType) -> bool:
-    file = frame.f_code.co_filename
+    return is_users_file(frame.f_code.co_filename)
+
+
+def is_users_file(file: str) -> bool:
     return not file.startswith(_NOT_USERS) and "-packages/" not in file

@@ -1,27 +1,56 @@
 """Explains a program's exit status by the lines in which the program said what was wrong."""
 
 import re
+import traceback
 from pathlib import Path
 
-from ..job import AttemptFolder, Job
-from ..trial import environment, exiting
+from ..job import AttemptFolder, Job, Outcome
+from ..spawn import exit_reasons
+from ..trial import causes, environment, exiting
 from .metrics.log_lines import COLOUR
 
 _ERROR = r"(?i)(\S+: )?error:"
 _ADVICE = r"(?i)usage:|for (full|detailed|more) |try '"
 _NEAR_THE_END = 30  # lines; Fire prints its usage after the error
+_LONGEST = 300
+_SILENT = "It printed nothing."
 
 
-def explain_exit(status: int, job: Job) -> str:
+def explain_exit(ending: SystemExit, job: Job) -> Outcome:
+    """Explain an exit with a status, by the traceback that the log ends in or by its last words."""
     exiting.flush_streams()
-    cause = cause_in(environment.masked(AttemptFolder(Path(job.folder)).log_end(16_000), job))
-    ending = f"Its output ends: {cause[:300]}" if cause else "It printed nothing."
-    return f"The trial exited with status {status}. {ending}"
+    log = environment.masked(AttemptFolder(Path(job.folder)).log_end(64_000), job)
+    exited = f"The trial exited with status {ending.code}."
+    if raised := _fatal_traceback(log):
+        said = f"{raised.kind}: {raised.message}".removesuffix(": ")
+        words = f"{exited} It raised {said[:_LONGEST]}"
+        cause = causes.of_exception(raised.kind, raised.frames)
+        whole = "\n".join([said, *raised.after])
+    else:
+        said = whole = cause_in(log)
+        words = f"{exited} Its output ends: {said[:_LONGEST]}" if said else f"{exited} {_SILENT}"
+        place = causes.users_line("".join(traceback.format_tb(ending.__traceback__)))
+        cause = f"status {ending.code} at {place}" if place else causes.of_words(words, job.params)
+    return exit_reasons.recognize(whole, said[:_LONGEST]) or Outcome(words, cause=cause)
+
+
+def _fatal_traceback(log: str) -> causes.Printed | None:
+    """Find the traceback that ended the program, and pass over those of a launcher after it."""
+    found = causes.tracebacks_in(_lines(log))
+    if not found:
+        return None
+    last = next((each for each in reversed(found) if causes.users_line(each.frames)), found[-1])
+    # A program may log an error and go on. A launcher's report has some lines for each rank.
+    return last if last is not found[-1] or len(last.after) < _NEAR_THE_END else None
+
+
+def _lines(output: str) -> list[str]:
+    return [line.rstrip() for line in COLOUR.sub("", output).splitlines() if line.strip()]
 
 
 def cause_in(output: str) -> str:
     """Return the text of a closing box, or else of a parser's error, or else the last line."""
-    lines = [line.rstrip() for line in COLOUR.sub("", output).splitlines() if line.strip()]
+    lines = _lines(output)
     tops = [at for at, line in enumerate(lines) if line.lstrip().startswith(("╭", "┌", "┏"))]
     if tops and lines[-1].lstrip().startswith(("╰", "└", "┗")):
         title, *inside = map(_without_borders, lines[tops[-1] :])

@@ -7,7 +7,8 @@ from typing import Any
 
 from .. import current, loading, values
 from ..hooks import seeding
-from ..job import LONGEST_VARIABLE, Job, Refusal
+from ..job import LONGEST_VARIABLE, Job
+from ..trial.causes import Explained
 from . import cell, command, function, last_words, notebook, script
 from .passing import texts
 
@@ -62,7 +63,7 @@ def _run(job: Job, warnings: list[str], variables: dict[str, Any]) -> Any:
             command.run(job, program, params)
     except SystemExit as ending:
         if isinstance(ending.code, int) and ending.code:
-            raise Refusal(last_words.explain_exit(ending.code, job)) from None
+            raise Explained(last_words.explain_exit(ending, job)) from None
         if ending.code:
             raise
     wanted = program.get("variables", ())

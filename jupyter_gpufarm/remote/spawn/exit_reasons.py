@@ -1,12 +1,14 @@
-"""Explains in plain words why a trial's process ended without sending an outcome."""
+"""Explains in plain words why a trial's process died, and the faults of memory, disk and GPU."""
 
+import re
 import signal
 from typing import TypedDict
 
-from ..job import Outcome
+from ..job import GPU_FAULT, Outcome
 from . import memory
 
-OUT_OF_MEMORY = "out of memory"
+OUT_OF_MEMORY = "out of memory"  # every cause for a lack of memory ends in these words
+GPU_OUT_OF_MEMORY = f"GPU {OUT_OF_MEMORY}"
 USE_LESS_MEMORY = (
     "Load less data at once, use fewer DataLoader workers, or pick a profile with more memory."
 )
@@ -20,6 +22,33 @@ _CRASHES: dict[int, str] = {
         f"library for that CPU. {_SEE_LOG}"
     ),
 }
+_BEFORE_ABORT = 10  # lines, without those of a C++ stack
+_GPU_MEMORY = (
+    r"(CUDA|HIP)( error:)? out of memory|CUDA_ERROR_OUT_OF_MEMORY|cudaErrorMemoryAlloc"
+    r"|CU\w+_STATUS_ALLOC_FAILED|OOM when allocating .*GPU|RESOURCE_EXHAUSTED: Out of memory"
+    r"|Out of memory allocating|Allocation on device|Cuda failure (2 )?'out of memory'"
+)
+_SHARED_MEMORY = (
+    r"killed by signal: Bus error|insufficient shared memory|unable to allocate shared memory"
+    r"|unable to \w+ .*</torch_.*(No space left|Cannot allocate)"
+)
+_HOST_MEMORY = (
+    r"MemoryError\b|DefaultCPUAllocator: (can't allocate|not enough)|killed by signal: Killed"
+    r"|OOM when allocating|std::bad_alloc|Cannot allocate memory"
+)
+_DISK = r"No space left on device|Disk quota exceeded|PytorchStreamWriter failed writing"
+# What CUDA and NVML say of a broken or wedged GPU, as text and as the names of their errors.
+_HARDWARE = (
+    r"uncorrectable (ECC|NVLink) error|CUDA_ERROR_(ECC|NVLINK)_UNCORRECTABLE"
+    r"|unspecified launch failure|CUDA_ERROR_LAUNCH_FAILED|over nvlink or a hardware error"
+    r"|CUDA-capable device.{,12} busy or unavailable|CUDA_ERROR_DEVICE_UNAVAILABLE"
+    r"|CUDA( error:)? unknown error|CUDA_ERROR_UNKNOWN"
+    r"|system not yet initialized|CUDA_ERROR_SYSTEM_NOT_READY"
+    r"|fallen off the bus|GPU is lost|GPU requires (reset|restart)"
+    r"|Unable to determine the device handle for"
+)
+# A faulty kernel spoils the process's context, and later calls may then sound like the hardware.
+_FAULTY_KERNEL = r"device-side assert triggered|Assertion `.*` failed|illegal memory access"
 
 
 class ProcessEnd(TypedDict, total=False):
@@ -50,6 +79,44 @@ def explain(ending: ProcessEnd, asked_to_stop: bool) -> Outcome:
     return outcome
 
 
+def recognize(text: str, summary: str | None = None) -> Outcome | None:
+    """Explain an error's `text` if it tells of a faulty GPU, or of a lack of memory or disk.
+
+    The explanation quotes `summary`, or else just the words that were recognized.
+    """
+
+    def quote(found: re.Match[str]) -> str:
+        return f"({summary or found[0]})"
+
+    if (found := re.search(_HARDWARE, text)) and not re.search(_FAULTY_KERNEL, text):
+        words = (
+            "The GPU or its driver seems to be faulty. If that recurs, tell the machine's admin."
+        )
+        return Outcome(f"{words} {quote(found)}", cause=GPU_FAULT)
+    if found := re.search(_GPU_MEMORY, text):
+        way_out = "Use a smaller batch or model, or a profile with larger GPUs."
+        words = f"The GPU ran out of memory. {way_out} {quote(found)}"
+        return Outcome(words, cause=GPU_OUT_OF_MEMORY)
+    if re.search(_SHARED_MEMORY, text):
+        return out_of_shared_memory("The trial")
+    if found := re.search(_HOST_MEMORY, text):
+        words = f"The worker ran out of memory. {USE_LESS_MEMORY} {quote(found)}"
+        return Outcome(words, cause=OUT_OF_MEMORY)
+    if found := re.search(_DISK, text):
+        way_out = "Write fewer or smaller files, or pick a profile with more disk."
+        return Outcome(f"The worker's disk is full. {way_out} {quote(found)}", cause="disk full")
+    return None
+
+
+def after_abort(log: str) -> Outcome | None:
+    """Explain a SIGABRT by what came just before it. Native code aborts where it can't raise."""
+    lines = log.split("Fatal Python error: Aborted")[0].splitlines()
+    said = [line for line in lines if line.strip() and not line.startswith("frame #")]
+    if outcome := recognize("\n".join(said[-_BEFORE_ABORT:])):
+        outcome.signal = int(signal.SIGABRT)
+    return outcome
+
+
 def exited(status: int) -> Outcome:
     return Outcome(
         f"The trial exited with status {status}. The end of its log may say why.",
@@ -73,7 +140,7 @@ def out_of_shared_memory(subject: str) -> Outcome:
     return Outcome(
         f"{subject} ran out of shared memory ({memory.shared_memory()}). Use num_workers=0 or a "
         "smaller batch in the DataLoader, or have the workers given a larger /dev/shm.",
-        cause="out of shared memory",
+        cause=f"/dev/shm {OUT_OF_MEMORY}",
     )
 
 

@@ -89,13 +89,18 @@ class TrialProcess:
         if not ending:
             if not heard or supervisor.pid is None:
                 return None
-            folder = AttemptFolder(Path(self._job.folder))
-            await asyncio.to_thread(_kill_strays, supervisor.pid, folder)
+            await asyncio.to_thread(_kill_strays, supervisor.pid, self._folder())
         outcome = _answer_in(heard) or exit_reasons.explain(
             ending, asked_to_stop=self._grace is not None
         )
+        if outcome.signal == signal.SIGABRT:
+            with suppress(OSError):
+                outcome = exit_reasons.after_abort(self._folder().log_end(32_000)) or outcome
         outcome.duration = time.monotonic() - began
         return outcome
+
+    def _folder(self) -> AttemptFolder:
+        return AttemptFolder(Path(self._job.folder))
 
 
 class _Exchange:

@@ -1,6 +1,5 @@
 """Explains an exception of the user's code in plain words, with the way out."""
 
-import errno
 import gc
 import os
 import re
@@ -9,46 +8,36 @@ import sys
 from pathlib import Path
 from traceback import TracebackException
 
-from ..job import AttemptFolder, Outcome, Pause, Refusal
+from ..job import AttemptFolder, Job, Outcome, Pause, Refusal
 from ..spawn import exit_reasons
-from . import scalars
+from . import causes, scalars
 
 _OUR_FRAMES = (os.path.dirname(os.path.dirname(__file__)) + os.sep, "<frozen importlib")
 _LONGEST_MESSAGE = 300
 _LONGEST_TRACEBACK = 20_000
-_GPU_MEMORY = (
-    r"CUDA out of memory|CUDA error: out of memory|CUDA_ERROR_OUT_OF_MEMORY|cudaErrorMemoryAlloc"
-    r"|CU\w+_STATUS_ALLOC_FAILED|OOM when allocating .*GPU|RESOURCE_EXHAUSTED: Out of memory"
-    r"|Out of memory allocating"
-)
-_SHARED_MEMORY = (
-    r"killed by signal: Bus error|insufficient shared memory|unable to allocate shared memory"
-    r"|unable to \w+ .*</torch_.*(No space left|Cannot allocate)"
-)
-_HOST_MEMORY = r"DefaultCPUAllocator: (can't allocate|not enough)|killed by signal: Killed"
 
 
-def explain(error: BaseException, folder: Path | None = None) -> Outcome:
-    """Describe `error`. Leave out the attempt's `folder`, so that equal faults read the same."""
+def explain(error: BaseException, job: Job | None = None) -> Outcome:
+    """Describe `error`. Leave out the folder of the `job`, which means nothing to the user."""
+    folder = Path(job.folder) if job else None
+    if isinstance(error, causes.Explained):
+        return error.outcome
     if isinstance(error, Refusal):
         words = _message(error, folder)
-        return Outcome(words, cause=without_numbers(words), pauses=isinstance(error, Pause))
+        cause = causes.of_words(words, job.params if job else {})
+        return Outcome(words, cause=cause, pauses=isinstance(error, Pause))
     details = TracebackException.from_exception(error)
     _drop_our_frames(details)
     summary = _summary(error, details, folder)
     known = next(filter(None, (_known(link, summary, folder) for link in _chain(error))), None)
-    outcome = known or Outcome(summary, cause=without_numbers(summary))
+    outcome = known or Outcome(summary)
     text = scalars.text("".join(details.format()))
+    outcome.cause = outcome.cause or causes.of_exception(type(error).__name__, text)
     if len(text) > _LONGEST_TRACEBACK:
         half = _LONGEST_TRACEBACK // 2
         text = f"{text[:half]}\n[...]\n{text[-half:]}"
     outcome.traceback = text
     return outcome
-
-
-def without_numbers(text: str) -> str:
-    number = r"0x[0-9a-f]+|\b[0-9a-f]{8,}\b|[-+]?\d+(\.\d*)?(e[-+]?\d+)?|-?\b(nan|inf)\b"
-    return re.sub(r"#(, ?#)+", "#", re.sub(number, "#", text))
 
 
 def _chain(error: BaseException) -> list[BaseException]:
@@ -60,38 +49,21 @@ def _chain(error: BaseException) -> list[BaseException]:
 
 
 def _known(error: BaseException, summary: str, folder: Path | None) -> Outcome | None:
+    """Explain a fault that has a known way out. Only those of the worker come with a cause."""
     text = _message(error, folder)
     text += _deaths_of_workers(text)
+    if isinstance(error, SystemExit) and isinstance(error.code, int):
+        return Outcome(exit_reasons.exited(error.code).error)
+    if known := exit_reasons.recognize(f"{type(error).__name__}: {text}", summary):
+        return known
     if isinstance(error, SystemExit):
-        if isinstance(error.code, int):
-            return exit_reasons.exited(error.code)
-        words = f"The trial called sys.exit: {_one_line(text)}"
-        return Outcome(words, cause=without_numbers(words))
-    if re.search(_GPU_MEMORY, text):
-        return Outcome(
-            "The GPU ran out of memory. Use a smaller batch or model, or a profile with larger "
-            f"GPUs. ({summary})",
-            cause="GPU out of memory",
-        )
-    if re.search(_SHARED_MEMORY, text):
-        return exit_reasons.out_of_shared_memory("The trial")
-    if isinstance(error, MemoryError) or re.search(_HOST_MEMORY, text):
-        words = f"The worker ran out of memory. {exit_reasons.USE_LESS_MEMORY} ({summary})"
-        return Outcome(words, cause=exit_reasons.OUT_OF_MEMORY)
-    full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
-    if full or re.search(r"No space left on device|PytorchStreamWriter failed writing", text):
-        return Outcome(
-            "The worker's disk is full. Write fewer or smaller files, or pick a profile with more "
-            f"disk. ({summary})",
-            cause="disk full",
-        )
+        return Outcome(f"The trial called sys.exit: {_one_line(text)}")
     if isinstance(error, ModuleNotFoundError) and error.name:
         return _missing_module(error.name)
     if isinstance(error, FileNotFoundError):
         return Outcome(
             f"{summary.rstrip('.')}. Workers don't see the notebook's files: send them with "
-            "include= and open them by a relative path, or read them from shared storage.",
-            cause=without_numbers(summary),
+            "include= and open them by a relative path, or read them from shared storage."
         )
     return None
 
@@ -115,8 +87,7 @@ def _missing_module(name: str) -> Outcome:
         fault = f"The worker has no package '{package}'. Install it"
     return Outcome(
         f"{fault} with pip= or in the workers' image. If it is your own code, send it with "
-        "include=.",
-        cause=f"missing module {name}",
+        "include=."
     )
 
 

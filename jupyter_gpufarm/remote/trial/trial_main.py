@@ -15,7 +15,7 @@ from ..job import WORK, Job, Killed, Outcome
 from ..observe import command_python, evidence
 from ..programs import run_code
 from ..programs.metrics import watcher as watching
-from ..spawn import entering
+from ..spawn import entering, exit_reasons
 from . import cuda, environment, exiting, failures, leftovers, returned
 
 _relative_entries: list[str] = []  # of PYTHONPATH
@@ -78,7 +78,7 @@ def attempt(job: Job, line: int) -> int:
         _die_of(death.number)
     except BaseException as error:
         if not (isinstance(error, SystemExit) and error.code in (None, 0)):
-            outcome, failure = failures.explain(error, Path(job.folder)), error
+            outcome, failure = failures.explain(error, job), error
             exiting.log(outcome.traceback or "")
     if os.getpid() != pid:  # a fork made by the user's code has come back through it
         exiting.flush_streams()
@@ -107,7 +107,7 @@ def attempt(job: Job, line: int) -> int:
 
 
 def _explain_devices(job: Job, outcome: Outcome) -> None:
-    if outcome.cause == "GPU out of memory" and job.gpu_share < 1:
+    if outcome.cause == exit_reasons.GPU_OUT_OF_MEMORY and job.gpu_share < 1:
         outcome.error = (
             f"The trial may use {job.gpu_share:.0%} of its GPU's memory: raise gpus_per_trial "
             f"for more. {outcome.error}"

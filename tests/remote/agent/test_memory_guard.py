@@ -92,11 +92,25 @@ class Worker:
         unset = "python program metric versions_of timeout storage checkpoint launcher"
         order = {
             **dict.fromkeys(unset.split()),
-            **{"key": name, "trial": name, "session": 1, "attempt": 1, "payload": payload},
-            **{"params": {"folder": str(self._root), "name": name, **params}},
-            **{"seed": 0, "pass_seed": False, "start_method": "fork", "stall_after": 600},
-            **{"devices": [name], "use_gpus": False, "gpu_share": 1, "cpu_share": 1},
-            **{"files": {}, "env": {}, "imports": [], "pip": [], "secrets": []},
+            "key": name,
+            "trial": name,
+            "session": 1,
+            "attempt": 1,
+            "payload": payload,
+            "params": {"folder": str(self._root), "name": name, **params},
+            "seed": 0,
+            "pass_seed": False,
+            "start_method": "fork",
+            "stall_after": 600,
+            "devices": [name],
+            "use_gpus": False,
+            "gpu_share": 1,
+            "cpu_share": 1,
+            "files": {},
+            "env": {},
+            "imports": [],
+            "pip": [],
+            "secrets": [],
         }
         assert self._bench.call(self._agent.start(**order)) == {}
         self._names.append(name)

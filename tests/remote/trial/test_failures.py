@@ -87,9 +87,9 @@ def test_cuda_out_of_memory_is_known_inside_another_error(bench):
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [
-        ("os.kill(os.getpid(), signal.SIGBUS)", "out of shared memory"),
+        ("os.kill(os.getpid(), signal.SIGBUS)", "/dev/shm out of memory"),
         ("os.kill(os.getpid(), signal.SIGKILL)", "out of memory"),
-        ("open('scan.png')", "FileNotFoundError: [Errno #] No such file or directory: 'scan.png'"),
+        ("open('scan.png')", "FileNotFoundError at <cell>:4"),
     ],
 )
 def test_the_fault_of_a_data_loaders_worker_is_the_trials(bench, fault, cause):
