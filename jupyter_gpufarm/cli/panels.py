@@ -33,8 +33,10 @@ def live(detail: SweepDetail, lines: int) -> Iterator[Block]:
     filled = _BAR * ended // max(counts.total, 1)
     bar = f"{'━' * filled}{'·' * (_BAR - filled)} {100 * ended // max(counts.total, 1)}%"
     yield Paragraph(f"{status_line(detail.sweep)}\n{bar}")
+    yield from _unattended(detail.sweep)
     if detail.devices:
-        table, room = devices(detail.devices, with_sweep=False), max(lines - 14, 2)
+        table = devices(detail.devices, with_sweep=False)
+        room = max(lines - (17 if detail.sweep.unattended else 14), 2)
         yield replace(table, rows=table.rows[:room])
         if len(table.rows) > room:
             yield Paragraph(f"and {len(table.rows) - room} more: gpufarm gpus", "dim")
@@ -48,6 +50,7 @@ def report(detail: SweepDetail, with_notes: bool) -> Iterator[Block]:
     yield Paragraph(status_line(view), "bold")
     if view.reason and view.state != "running":
         yield Paragraph(view.reason, "yellow")
+    yield from _unattended(view)
     yield from notes(view.notes if with_notes else [])
     if detail.devices:
         yield devices(detail.devices, with_sweep=False)
@@ -105,9 +108,15 @@ def devices(found: list[DeviceView], with_sweep: bool) -> Table:
             for t in device.trials
         ]
         work += [[f"in use by {device.taken_by}", ""]] * (device.taken_by is not None)
+        work += [["set aside: trials fail on it", ""]] * device.set_aside
         rows += [start + cells for cells in work or [["lost" if device.lost else "idle", ""]]]
     headers = ["DEVICE", *places, *readings, "TRIAL", *["LAST REPORT"] * (not with_sweep)]
     return Table(headers, [row[: len(headers)] for row in rows], readings, cut=True)
+
+
+def _unattended(view: SweepView) -> Iterator[Paragraph]:
+    if away := view.unattended:
+        yield Paragraph(f"{away.headline}. {away.detail}", "green" if away.safe else "yellow")
 
 
 def _readings(device: DeviceView) -> list[str]:

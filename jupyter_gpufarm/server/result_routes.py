@@ -10,10 +10,10 @@ from aiohttp import web
 
 from ..core.statistics.ranking import check_metric, default_metric, leaderboard
 from ..core.trial import Trial
-from ..errors import InvalidSweep
+from ..errors import Conflict, InvalidSweep
 from ..farm.farm import Farm
 from ..farm.sweeps.open_sweeps import OpenSweep
-from ..farm.views import charts, plan, trial_files
+from ..farm.views import charts, cluster_views, plan, trial_files
 from ..farm.views.sweep_views import trial_views
 from ..spec import sheets
 from ..spec.api.chart_models import Curves
@@ -43,7 +43,7 @@ class ResultRoutes:
             "ranking": self._polled(_ranking),
             "matrix": self._polled(lambda opened, _: charts.matrix(opened)),
             "curves": self._polled(_curves),
-            "timeline": self._polled(lambda opened, _: charts.timeline(opened)),
+            "timeline": self.timeline,
             "export": self.export,
             "{series:history|telemetry}": self.series,
             "trials": self._polled(_trials),
@@ -77,6 +77,12 @@ class ResultRoutes:
         encoding = "utf-8-sig" if form == "csv" and not text.isascii() else "utf-8"
         headers = download_headers(f"{opened.sweep.name}-{table}.{form}")
         return web.Response(body=text.encode(encoding, "replace"), headers=headers)
+
+    async def timeline(self, request: web.Request) -> web.Response:
+        opened, aside = await self._open(request), set()
+        with contextlib.suppress(Conflict):  # a server that only reads knows no devices
+            aside = {view.id for view in cluster_views.devices(self._farm.runner) if view.set_aside}
+        return await self._changes.answer(request, lambda: charts.timeline(opened, aside))
 
     async def trial(self, request: web.Request) -> web.Response:
         opened, trial = await self._trial(request)

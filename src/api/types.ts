@@ -486,6 +486,7 @@ export interface Timeline {
   devices: string[];
   spans: Span[];
   left_out: number;
+  set_aside: string[];
 }
 /**
  * One attempt.

@@ -17,10 +17,12 @@ export function HeldGpus(props: ILiveState & { onClick: () => void }): JSX.Eleme
   const gpus = seen.filter(device => device.taken_by === null || device.trials.length > 0);
   const none = seen.length ? trans.__('No GPU free') : trans.__('GPUs requested');
   const idle = gpus.filter(isWasted).length;
+  const aside = gpus.filter(device => device.set_aside).length;
   const cost = hourlyCost(overview?.clusters ?? [], gpus);
   const parts = [
     gpus.length ? trans._n('%1 GPU', '%1 GPUs', gpus.length) : none,
     idle > 0 && trans.__('%1 idle', idle),
+    aside > 0 && trans.__('%1 set aside', aside),
     cost !== null && trans.__('%1/h', money(cost)),
     problem !== null && trans.__('stale'),
   ];
@@ -31,7 +33,7 @@ export function HeldGpus(props: ILiveState & { onClick: () => void }): JSX.Eleme
       title={trans.__('Show the GPUs that you hold')}
       onClick={onClick}
     >
-      <Glyph name={idle > 0 ? 'warning' : 'chart'} />
+      <Glyph name={idle + aside > 0 ? 'warning' : 'chart'} />
       {parts.filter(Boolean).join(' · ')}
     </button>
   );

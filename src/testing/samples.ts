@@ -8,6 +8,7 @@ import type {
   Rank,
   Signature,
   SweepView,
+  Unattended,
 } from '../api/types';
 
 /** A function that makes the sample, with some fields changed. */
@@ -45,7 +46,21 @@ export const sweep = sample<SweepView>({
   saved_hours: null,
   budget: null,
   search: null,
+  unattended: null,
 });
+
+export const SAFE: Unattended = {
+  safe: true,
+  headline: 'Safe to leave',
+  detail: 'All 36 queued trials run even if your server stops.',
+};
+
+export const UNSAFE: Unattended = {
+  safe: false,
+  headline: 'Needs your server',
+  detail:
+    'The 12 queued trials would wait, since a TPE search needs the server. Running trials finish.',
+};
 
 export const rank = sample<Rank>({
   config: 0,
@@ -88,6 +103,7 @@ export const device = sample<DeviceView>({
   temperature: 54,
   idle_seconds: null,
   taken_by: null,
+  set_aside: false,
   shared: false,
   history: [10, 50, 87],
   trials: [{ sweep: 'digits', trial: 'a1', label: 'lr=0.01', seed: 2, progress: 'step 4' }],

@@ -6,7 +6,18 @@ from rich.console import Console
 from jupyter_gpufarm.cli import panels
 from jupyter_gpufarm.cli.output import Paragraph, Table, picture, print_blocks
 from jupyter_gpufarm.cli.safe_text import prose
-from jupyter_gpufarm.spec.api.views import DeviceTrial, DeviceView
+from jupyter_gpufarm.client.display import stills
+from jupyter_gpufarm.spec.api.views import (
+    Counts,
+    DeviceTrial,
+    DeviceView,
+    Leaderboard,
+    Overview,
+    SweepDetail,
+    SweepView,
+    Unattended,
+    Usage,
+)
 
 ODD = "[red]a[/b] :smile: \x1b]0;title\x07\x9b2J\u202e\r"
 SHOWN = r"[red]a[/b] :smile: \x1b]0;title\x07\x9b2J\u202e\r"
@@ -20,7 +31,7 @@ def drawn(blocks, width):
 
 
 def gpu(**fields):
-    unknown = dict.fromkeys(DeviceView.model_fields)
+    unknown = dict.fromkeys(DeviceView.model_fields) | {"set_aside": False}
     given = {"id": "u", "kind": "gpu", "label": "GPU 0", "host": "h", "cluster": "c", "lost": False}
     return DeviceView(**unknown | given | {"history": [], "trials": [], "shared": False} | fields)
 
@@ -61,6 +72,33 @@ def test_unknown_readings_are_not_zero():
         ["n/a", "n/a", "n/a", "n/a", "lost"],
         ["0%", "n/a", "n/a", "n/a", "idle"],
     ]
+
+
+def test_a_device_that_is_set_aside_is_not_called_idle():
+    [row] = panels.devices([gpu(set_aside=True)], with_sweep=True).rows
+    assert row[-1] == "set aside: trials fail on it"
+    still = stills.of_gpus(Overview.model_construct(devices=[gpu(set_aside=True)]))
+    assert still["text/plain"].endswith("set aside")
+
+
+def test_a_running_sweep_says_what_would_wait():
+    away = Unattended(safe=False, headline="Needs your server", detail="12 trials would wait.")
+    view = SweepView(
+        **dict.fromkeys(["metric", "goal", "seconds_left", "trial_seconds", "reason"]),
+        **dict.fromkeys(["name", "code", "profile", "path"], "x"),
+        state="running",
+        kind="gpu",
+        created=0,
+        counts=dict.fromkeys(Counts.model_fields, 0),
+        usage=Usage(held_hours=0, used_hours=0, cost=None),
+        notes=[],
+        failures=[],
+        unattended=away,
+    )
+    leaders = Leaderboard.model_construct(ranks=[], spread=[], verdict=None, spread_note=None)
+    detail = SweepDetail(sweep=view, leaders=leaders, devices=[])
+    for blocks in (panels.report(detail, with_notes=False), panels.live(detail, 24)):
+        assert "Needs your server. 12 trials would wait." in drawn(blocks, 80)
 
 
 def test_advice_names_commands():

@@ -69,6 +69,11 @@ def test_an_attempt_on_several_workers_shows_the_devices_of_all(entry):
     }
 
 
+def test_the_timeline_names_its_devices_that_are_set_aside(entry):
+    start(entry, next(iter(entry.sweep.trials.values())), devices=["a", "b"])
+    assert charts.timeline(entry, {"b", "elsewhere"}).set_aside == ["b"]
+
+
 def test_lanes_keep_their_order_as_old_attempts_drop_out(entry, monkeypatch):
     monkeypatch.setattr(charts, "_SPANS", 2)
     for at, (trial, device) in enumerate(zip(entry.sweep.trials.values(), "aba", strict=False)):

@@ -34,7 +34,10 @@ def of_gpus(overview: Overview) -> dict[str, str]:
         [
             f"{device.label}{' (whole)' * device.shared} {device.model or ''}".strip(),
             "n/a" if device.utilization is None else f"{device.utilization:.0f}%",
-            "; ".join(f"{t.sweep} {t.label} seed={t.seed}" for t in device.trials)
+            "; ".join(
+                [f"{t.sweep} {t.label} seed={t.seed}" for t in device.trials]
+                + ["set aside"] * device.set_aside
+            )
             or (f"in use by {device.taken_by}" if device.taken_by else "idle"),
         ]
         for device in overview.devices

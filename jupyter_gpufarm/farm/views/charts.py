@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -106,7 +107,7 @@ def curves(entry: OpenSweep, metric: str, configs: list[int], with_seeds: bool) 
     return Curves(metric=metric, curves=found)
 
 
-def timeline(entry: OpenSweep) -> Timeline:
+def timeline(entry: OpenSweep, set_aside: Collection[str] = ()) -> Timeline:
     begun = [trial for trial in list(entry.sweep.trials.values()) if trial.attempt]
     attempts = [(trial, *attempt) for trial in begun for attempt in _attempts(trial)]
     attempts.sort(key=lambda attempt: attempt[1].started)
@@ -115,7 +116,9 @@ def timeline(entry: OpenSweep) -> Timeline:
     used = {device for span in spans for device in span.devices}
     order = dict.fromkeys(device for _, place, _ in attempts for device in place.devices)
     devices = [device for device in order if device in used]
-    return Timeline(devices=devices, spans=spans, left_out=len(attempts) - len(spans))
+    aside = [device for device in devices if device in set_aside]
+    left_out = len(attempts) - len(spans)
+    return Timeline(devices=devices, spans=spans, left_out=left_out, set_aside=aside)
 
 
 def trial_detail(entry: OpenSweep, trial: Trial) -> TrialDetail:

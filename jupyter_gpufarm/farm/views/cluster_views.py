@@ -71,15 +71,14 @@ def devices(runner: Runner) -> list[DeviceView]:
 
 
 def devices_of(runner: Runner, name: str) -> list[DeviceView]:
-    """List the devices that run a sweep's trials, and those that it waits for others to free."""
+    """List the devices that run a sweep's trials, and those that are taken or set aside."""
     awaited: set[str] = set()
     if name in runner.sweeps.entries and _busy_gpus(controller := runner.controller_of(name), name):
         awaited = {device for worker in controller.pool.usable() for device in worker.taken}
-    return [
-        view
-        for view in devices(runner)
-        if view.id in awaited or any(trial.sweep == name for trial in view.trials)
-    ]
+    found = devices(runner)
+    own = [view for view in found if any(trial.sweep == name for trial in view.trials)]
+    clusters, shown = {view.cluster for view in own}, awaited | {view.id for view in own}
+    return [v for v in found if v.id in shown or (v.set_aside and v.cluster in clusters)]
 
 
 def is_progressing(runner: Runner) -> bool:

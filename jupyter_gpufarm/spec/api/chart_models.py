@@ -83,6 +83,7 @@ class Timeline(BaseModel):
     devices: list[str]  # in the order of first use
     spans: list[Span]
     left_out: int
+    set_aside: list[str] = []  # those of `devices` that get no more trials
 
 
 class DeviceHistory(BaseModel):

@@ -1,10 +1,11 @@
 import { render, screen } from '@testing-library/react';
 import user from '@testing-library/user-event';
 import React from 'react';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 
 import type { DeviceView } from '../../api/types';
-import { device } from '../../testing/samples';
+import { device, overview } from '../../testing/samples';
+import { HeldGpus } from '../HeldGpus';
 import { Devices } from './Devices';
 import { stretches } from './Sparkline';
 
@@ -35,6 +36,20 @@ test("somebody else's GPU says whose it is, as text", () => {
   const item = show({ trials: [], taken_by: 'ada (<b>, pid 7)' });
   expect(item).toHaveTextContent('In use by ada (<b>, pid 7)');
   expect(item).not.toHaveTextContent('Idle');
+});
+
+test.each([[[]], [device().trials]])('a GPU that is set aside says so, and is not idle', trials => {
+  const item = show({ set_aside: true, idle_seconds: 180, trials });
+  expect(item).toHaveTextContent('Set aside: trials fail on it');
+  expect(item).toHaveAttribute('data-wasted', 'false');
+});
+
+test('its tile and the status bar say so too', () => {
+  const devices = Array.from({ length: 9 }, (_, n) => device({ id: `g${n}`, set_aside: n === 4 }));
+  render(<Devices devices={devices} />);
+  expect(screen.getByRole('button', { name: /Set aside/ })).toHaveTextContent('aside');
+  render(<HeldGpus overview={overview({ devices })} problem={null} onClick={vi.fn()} />);
+  expect(screen.getByRole('button', { name: /9 GPUs · 1 set aside/ })).toBeVisible();
 });
 
 test.each([true, false])('the figures are called those of the whole if shared: %s', shared => {

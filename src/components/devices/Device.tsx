@@ -4,7 +4,7 @@ import type { DeviceTrial, DeviceView } from '../../api/types';
 import { duration, whole } from '../format';
 import { Glyph } from '../Glyph';
 import { trans } from '../i18n';
-import { isWasted } from './holdings';
+import { isBroken, isWasted } from './holdings';
 import { Readings } from './Readings';
 
 export interface IDeviceProps {
@@ -15,7 +15,8 @@ export interface IDeviceProps {
 }
 
 export function Device({ device, ...rest }: IDeviceProps): JSX.Element {
-  const { label, model, host, utilization, trials, lost, taken_by } = device;
+  const { label, model, host, utilization, trials, taken_by } = device;
+  const broken = isBroken(device);
   const wasted = isWasted(device);
   return (
     <li
@@ -42,9 +43,9 @@ export function Device({ device, ...rest }: IDeviceProps): JSX.Element {
       {trials.map(trial => (
         <Trial key={`${trial.sweep}/${trial.trial}`} trial={trial} {...rest} />
       ))}
-      {(lost || taken_by !== null || trials.length === 0) && (
-        <div className="jp-GpuFarm-line jp-GpuFarm-vacant" data-lost={lost}>
-          <Glyph name={lost ? 'error' : wasted ? 'warning' : 'paused'} />
+      {(broken || taken_by !== null || trials.length === 0) && (
+        <div className="jp-GpuFarm-line jp-GpuFarm-vacant" data-broken={broken}>
+          <Glyph name={broken ? 'error' : wasted ? 'warning' : 'paused'} />
           {vacancy(device)}
         </div>
       )}
@@ -56,6 +57,9 @@ export function Device({ device, ...rest }: IDeviceProps): JSX.Element {
 export function vacancy(device: DeviceView): string {
   if (device.lost) {
     return trans.__('Lost: it no longer answers');
+  }
+  if (device.set_aside) {
+    return trans.__('Set aside: trials fail on it');
   }
   if (device.taken_by !== null) {
     return trans.__('In use by %1', device.taken_by);

@@ -5,7 +5,7 @@ import { whole } from '../format';
 import { Glyph } from '../Glyph';
 import { trans } from '../i18n';
 import { Device, type IDeviceProps, vacancy } from './Device';
-import { isWasted } from './holdings';
+import { isBroken, isWasted } from './holdings';
 import { Sparkline } from './Sparkline';
 
 /** Many devices at a glance. A tile unfolds into its card. They share one tab stop. */
@@ -25,7 +25,7 @@ export function Tiles(
               type="button"
               className="jp-GpuFarm-tile"
               data-wasted={isWasted(device)}
-              data-lost={device.lost}
+              data-broken={isBroken(device)}
               data-taken={device.taken_by !== null}
               tabIndex={device === stop ? 0 : -1}
               title={describe(device)}
@@ -51,6 +51,9 @@ function Figure({ device }: { device: DeviceView }): JSX.Element {
   if (device.lost) {
     return <Glyph name="error" />;
   }
+  if (device.set_aside) {
+    return <strong>{trans.__('aside')}</strong>;
+  }
   if (device.taken_by !== null && device.trials.length === 0) {
     return <span className="jp-GpuFarm-minor">{trans.__('taken')}</span>;
   }
@@ -59,7 +62,7 @@ function Figure({ device }: { device: DeviceView }): JSX.Element {
 
 function describe(device: DeviceView): string {
   const trials = device.trials.map(trial => `${trial.sweep} ${trial.label}`).join('; ');
-  const work = device.lost || !trials ? vacancy(device) : trials;
+  const work = isBroken(device) || !trials ? vacancy(device) : trials;
   const load = whole(device.utilization, '%');
   return `${device.label}, ${device.shared ? trans.__('%1 of the whole GPU', load) : load}, ${work}`;
 }

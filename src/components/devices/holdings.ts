@@ -3,9 +3,14 @@ import type { ClusterView, DeviceView } from '../../api/types';
 /** The gap between two trials is shorter, and must not flash. */
 const WASTED_AFTER_SECONDS = 5;
 
-/** Paid for, with no trial on it. */
-export function isWasted({ idle_seconds, lost }: DeviceView): boolean {
-  return !lost && idle_seconds !== null && idle_seconds >= WASTED_AFTER_SECONDS;
+/** It gets no more trials. */
+export function isBroken({ lost, set_aside }: DeviceView): boolean {
+  return lost || set_aside;
+}
+
+/** Paid for and fit for a trial, with none on it. */
+export function isWasted(device: DeviceView): boolean {
+  return !isBroken(device) && (device.idle_seconds ?? 0) >= WASTED_AFTER_SECONDS;
 }
 
 /** Null unless every device has a price: a part of the cost would pass for the whole. */

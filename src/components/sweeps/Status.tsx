@@ -7,6 +7,7 @@ import { trans } from '../i18n';
 import { Notes, Notice } from '../Notice';
 import { Progress } from './Progress';
 import { Spending } from './Spending';
+import { Unattended } from './Unattended';
 
 const CAUSES_SHOWN = 3;
 
@@ -33,10 +34,12 @@ interface IStatusProps {
   sweep: SweepView;
   /** Shows a trial, where there is a place for that. */
   onOpenTrial?: (trial: string) => void;
+  /** Whether room is short. */
+  brief?: boolean;
 }
 
 /** How far a sweep is, what it has cost, and all that is wrong with it. */
-export function Status({ sweep, onOpenTrial }: IStatusProps): JSX.Element {
+export function Status({ sweep, onOpenTrial, brief }: IStatusProps): JSX.Element {
   const { seconds_left } = sweep;
   return (
     <>
@@ -49,6 +52,7 @@ export function Status({ sweep, onOpenTrial }: IStatusProps): JSX.Element {
           </span>
         )}
       </div>
+      <Unattended sweep={sweep} brief={brief} />
       {sweep.reason && (
         <Notice level={sweep.state === 'paused' ? 'warning' : 'info'}>{sweep.reason}</Notice>
       )}

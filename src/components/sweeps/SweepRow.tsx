@@ -63,7 +63,7 @@ export function SweepRow(props: ISweepProps): JSX.Element {
           onClick={() => shell.openSweep(name)}
         />
       </div>
-      <Status sweep={sweep} onOpenTrial={trial => shell.openSweep(name, trial)} />
+      <Status sweep={sweep} brief={!open} onOpenTrial={trial => shell.openSweep(name, trial)} />
       <Budget sweep={sweep} disabled={stale} onResume={onResume} />
       <Stopped sweep={sweep} disabled={stale} onResume={onResume} />
       <Actions

@@ -10,6 +10,7 @@ import { Progress } from '../sweeps/Progress';
 import { Spending } from '../sweeps/Spending';
 import { StateBadge } from '../sweeps/Status';
 import { type IResumeProps, Stopped } from '../sweeps/Stopped';
+import { Unattended } from '../sweeps/Unattended';
 
 interface IHeaderProps extends IResumeProps {
   onTrial: (trial: string) => void;
@@ -48,6 +49,7 @@ export function Header({ onTrial, ...props }: IHeaderProps): JSX.Element {
         </p>
       </div>
       <Progress counts={counts} />
+      <Unattended sweep={sweep} />
       {(sweep.budget || counts.stopped > 0) && (
         <div className="jp-GpuFarmView-allowances">
           <Budget {...props} />
@@ -65,7 +67,7 @@ export function Header({ onTrial, ...props }: IHeaderProps): JSX.Element {
             <Notice level={sweep.state === 'paused' ? 'warning' : 'info'}>{sweep.reason}</Notice>
           )}
           {sweep.failures.map(failure => (
-            <Cause key={failure.message} failure={failure} onTrial={onTrial} />
+            <Cause key={failure.trial} failure={failure} onTrial={onTrial} />
           ))}
           <Notes notes={warnings} />
         </div>

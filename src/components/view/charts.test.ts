@@ -61,7 +61,7 @@ test('trials that share a GPU get a lane each, and one on two GPUs is in both', 
     span('c', 9.9, 20, 'x', 'y'),
     span('d', 0, 1),
   ];
-  const found = lanes({ devices: ['x', 'y'], spans, left_out: 0 });
+  const found = lanes({ devices: ['x', 'y'], spans, left_out: 0, set_aside: [] });
   expect(
     found.map(lane => `${lane.device}:${lane.spans.map(each => each.trial).join('')}`),
   ).toEqual(['x:ac', 'x:b', 'y:c', ':d']);

@@ -87,6 +87,9 @@ export function TimelinePane({ client, sweep, place, go, beat }: IPaneProps): JS
                 <span className={first ? undefined : 'jp-GpuFarm-unseen'}>
                   {deviceName(device) || trans.__('No device')}
                 </span>
+                {first && data.set_aside.includes(device) && (
+                  <strong>{trans.__('Set aside')}</strong>
+                )}
               </div>
               <div role="none">
                 {(isNear(row) ? spans : []).map((span, column) => {
