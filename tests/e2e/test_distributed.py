@@ -73,6 +73,7 @@ def test_the_rank_that_failed_first_is_the_one_shown(uneven):
         sweep.wait(200)
     errors = sweep.to_pandas().sort_values("culprit")["error"]
     assert list(errors) == [f"Rank {rank}: ValueError: a bad batch" for rank in (1, 3)]
+    assert [group.count for group in sweep._view().failures] == [2]
 
 
 def test_mpi_ranks_reduce_and_know_their_neighbours(uneven):
