@@ -1,4 +1,4 @@
-"""The long run of the chaos test: `python -m benchmarks.chaos --faults 200 --seed 0`."""
+"""The long run of the chaos test: `python -m benchmarks.chaos --faults 1000 --seed 0`."""
 
 import argparse
 import json
@@ -14,13 +14,17 @@ from tests.e2e.chaos import survive
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--faults", type=int, default=200)
+    parser.add_argument("--faults", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", GpuFarmWarning)  # stand-in GPUs are never used
     folder, began = Path(tempfile.mkdtemp(prefix="gpufarm-chaos-")), time.monotonic()
     print(f"Working in {folder}, which is kept if the run fails.", flush=True)
-    result = survive(folder, arguments.faults, arguments.seed)
+
+    def tell(fault: str) -> None:
+        print(f"{time.strftime('%X')} {fault}", flush=True)
+
+    result = survive(folder, arguments.faults, arguments.seed, tell)
     print(json.dumps({**result, "minutes": round((time.monotonic() - began) / 60, 1)}))
     shutil.rmtree(folder)
 

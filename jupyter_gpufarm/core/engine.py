@@ -9,6 +9,7 @@ from ..spec.profile import Profile
 from . import messages as m
 from . import records
 from .records import Record
+from .rules.failures import pardon
 from .rules.registry import RULES
 from .rules.rule import Rule
 from .scheduling import pool_events
@@ -71,6 +72,8 @@ class Engine:
                 worker.taken = event.devices
             case m.WorkerGone():
                 self._gone(self.pools[event.pool], event)
+            case m.LentStarted():
+                self._lent_started(self.sweep(event.sweep), event)
             case m.AttemptEnded():
                 self._ended(event)
             case m.Dispatch():
@@ -94,9 +97,9 @@ class Engine:
                 self._write(self.sweep(event.sweep), event.record)
         return self._actions
 
-    def _write(self, sweep: Sweep, record: Record) -> None:
+    def _write(self, sweep: Sweep, record: Record, at: float | None = None) -> None:
         record = record.copy()
-        record["t"] = round(self._now, 4)
+        record["t"] = round(self._now if at is None else at, 4)
         sweep.apply(record)
         self._actions.append(m.Write(sweep.name, record))
 
@@ -137,7 +140,10 @@ class Engine:
         worker = Worker(event.worker, list(event.devices), self._now, inherited, event.problem)
         if event.expires is not None:
             worker.expires, worker.lifetime = event.expires, event.expires - self._now
+        if worker.devices and pool.is_set_aside(worker):  # it has replaced one on the same GPUs
+            worker.problem = "A new worker came with only GPUs that are set aside."
         pool.workers[event.worker] = worker
+        pool.labels |= event.labels
 
     def _gone(self, pool: Pool, event: m.WorkerGone) -> None:
         for sweep in pool.sweeps.values():
@@ -150,6 +156,26 @@ class Engine:
                     self._ended(m.AttemptEnded(sweep.name, trial.id, trial.attempt, "lost", at))
         if event.cluster == pool.cluster:
             pool.workers.pop(event.worker, None)
+
+    def _lent_started(self, sweep: Sweep, event: m.LentStarted) -> None:
+        """Journal a start by the relay, even if the sweep has been paused or cancelled since."""
+        start = event.start
+        trial, attempt = sweep.trials.get(start["trial"]), (start["attempt"], start["loan"])
+        if trial is None or sweep.loan is None or sweep.loan.id != start["loan"]:
+            return
+        known = [(past.ending["attempt"], past.placement.token) for past in trial.past]
+        if trial.state == "done" or attempt in known:
+            return
+        if trial.state == "running" and trial.placement is not None:
+            if attempt == (trial.attempt, trial.placement.token):
+                return
+            # The server had placed it too, but that order never reached the relay.
+            at = trial.placement.started
+            self._ended(m.AttemptEnded(sweep.name, trial.id, trial.attempt, "cancelled", at))
+        if trial.state == "failed":
+            self._write(sweep, {"type": "pardon", "trials": [trial.id]})
+        self._write(sweep, start, event.at)
+        self._book(sweep, trial, +1)
 
     def _ended(self, event: m.AttemptEnded) -> None:
         trial = self.current(event.sweep, event.trial, event.attempt)
@@ -178,6 +204,8 @@ class Engine:
             }
             if others:
                 start["others"] = {worker: len(choice.split[worker]) for worker in others}
+            if trial.must_run_alone:
+                start["alone"] = True
             self._write(sweep, start)
             self._book(sweep, trial, +1)
             pool.served[sweep.name] = next(self._turns)
@@ -195,6 +223,10 @@ class Engine:
                 self._write(sweep, {"type": "budget", "max_gpu_hours": event.max_gpu_hours})
             if spared := sorted(sweep.stops.keys() & event.spared):
                 self._write(sweep, {"type": "revive", "configs": spared, "spared": True})
+            if sweep.state == "paused" and sweep.watch.is_broken and sweep.watch.worked:
+                # It broke midway, so the fault was outside the code of those trials.
+                for record in pardon(sweep, [run.trial for run in sweep.watch.streak]):
+                    self._write(sweep, record)
             if sweep.counts["cancelled"]:
                 self._write(sweep, {"type": "requeue", "state": "cancelled"})
             self._run(sweep)

@@ -18,6 +18,7 @@ class WorkerJoined(PoolEvent):
     devices: list[str]
     problem: str | None = None
     expires: float | None = None  # when its batch job will be ended
+    labels: dict[str, str] = field(default_factory=dict)  # of its devices, for messages
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,15 @@ class DevicesTaken(PoolEvent):
 
     worker: str
     devices: frozenset[str]
+
+
+@dataclass(frozen=True)
+class LentStarted:
+    """The relay started an attempt while the server was away. This may be told twice."""
+
+    sweep: str
+    start: records.Start
+    at: float
 
 
 @dataclass(frozen=True)
@@ -134,7 +144,7 @@ class Remember:
 
 
 Steer = Control | Extend | Drawn | Reported | Idled
-Event = PoolEvent | AttemptEnded | Steer | Remember
+Event = PoolEvent | LentStarted | AttemptEnded | Steer | Remember
 
 
 @dataclass(frozen=True)

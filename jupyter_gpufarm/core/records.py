@@ -29,6 +29,8 @@ class Start(_Timed):
     worker: str
     devices: list[str]
     others: NotRequired[dict[str, int]]
+    alone: NotRequired[bool]  # no other trial may share its workers
+    loan: NotRequired[str]  # under which the relay placed it, while the server was away
 
 
 class Details(_Timed, total=False):
@@ -81,6 +83,44 @@ class Requeue(_Timed):
 
     type: Literal["requeue"]
     state: TrialState
+
+
+class Pardon(_Timed):
+    """The last failure of these trials was not their own. It is taken back, and they run again."""
+
+    type: Literal["pardon"]
+    trials: list[str]
+
+
+class SetAside(_Timed):
+    """Trials fail on these devices and work elsewhere, so the sweep no longer uses them."""
+
+    type: Literal["set_aside"]
+    devices: list[str]
+
+
+class Lend(_Timed):
+    """The relay of a cluster may start these trials, and those of the loan's earlier records."""
+
+    type: Literal["lend"]
+    loan: str
+    cluster: str
+    trials: list[str]
+    seconds: float | None  # the GPU-seconds that were left of the budget
+
+
+class Recall(_Timed):
+    """The loan is over, and all that the relay started under it is in the journal."""
+
+    type: Literal["recall"]
+
+
+class Retime(_Timed):
+    """The clock was changed. By the new one, the running attempt started at this time."""
+
+    type: Literal["retime"]
+    trial: str
+    started: float
 
 
 class Extend(_Timed):
@@ -182,6 +222,7 @@ class Idle(_Timed):
     seconds: float
 
 
-Observed = Checkpoint | Note | Environment | Idle  # the farm writes these, with `Remember`
-OfRules = Stop | Revive | Checks | Curve | Judged | Target | Budget
+# The farm writes these, with `Remember`.
+Observed = Checkpoint | Note | Environment | Idle | Lend | Recall | Retime
+OfRules = Stop | Revive | Checks | Curve | Judged | Target | Budget | Pardon | SetAside
 Record = Start | End | Intent | Requeue | Extend | Draw | Observed | OfRules

@@ -6,8 +6,13 @@ sweep that was running.
 
 import heapq
 from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import assert_never
 
+from ..remote.policy.device_records import Verdict
+from ..remote.policy.failure_watch import FailureWatch
+from ..remote.policy.runs import Run
 from ..spec.api.views import SweepState, TrialState
 from ..spec.code import Note
 from ..spec.grid.configurations import Config, canonical, trial_id
@@ -16,13 +21,15 @@ from ..spec.grid.ranges import MAX_TRIALS
 from ..spec.options.rule_options import FIRST_SEEDS
 from ..spec.sweep_spec import SweepSpec
 from . import records
-from .rules.rule_state import Budget, Rungs
+from .rules.rule_state import Budget, Lent, Rungs
 from .statistics import inference
 from .trial import Past, Placement, Trial, finite
 from .versions import compare
 
 WHOLE = 10_000  # the parts that one device is booked in
 _GOLDEN = (5**0.5 - 1) / 2  # the fractions of its multiples scatter evenly
+# The records that a relay can't work out from the starts and ends that it sees.
+_REPLANS = {"intent", "requeue", "extend", "draw", "stop", "revive", "budget", "pardon"}
 
 
 class Sweep:
@@ -41,7 +48,11 @@ class Sweep:
         self.intent: SweepState = "running"
         self.reason: str | None = None  # why the farm paused it; None if the user did
         self.probing = False  # whether it runs one trial and then pauses
-        self.guarded = True  # whether early failures may still pause it
+        self.watch = FailureWatch()
+        self.verdict = Verdict()  # on the attempt that ended last
+        self.failed_at = 0.0
+        self.loan: Lent | None = None
+        self.plan_version = 0  # rises whenever a loan to the relay would be out of date
         self.notes = {note.text: note for note in spec.notes}
         self.environment: records.Environment | None = None  # the versions on the first worker
         self.used_seconds = 0.0  # device-seconds of the attempts that have ended
@@ -94,12 +105,13 @@ class Sweep:
     def startable(self) -> int:
         """The trials that it wants further devices for, drawn or not."""
         most = int(not self.running) if self.probing else self.to_start
-        return int(min(most, self.to_start, self.budget.affordable)) * (self.intent == "running")
+        may_start = self.intent == "running" and not self.watch.has_failed_everywhere
+        return int(min(most, self.to_start, self.budget.affordable)) * may_start
 
     @property
     def settled(self) -> bool:
         """Whether nothing more will happen unless the user asks for it."""
-        return self.state != "running" and not self.running
+        return self.state != "running" and not self.running and self.loan is None
 
     @property
     def devices_per_trial(self) -> int:
@@ -119,6 +131,10 @@ class Sweep:
     def parts(self) -> int:
         return self.devices_per_trial * self.share
 
+    def running_seconds(self, now: float) -> list[float]:
+        places = (trial.placement for trial in self.running.values())
+        return [max(0.0, now - place.started) for place in places if place]
+
     def next_trial(self) -> Trial | None:
         """Give the queued trial that is to start next, if one may start."""
         return self.first_in_queue() if self.startable else None
@@ -130,6 +146,18 @@ class Sweep:
                 return trial
             heapq.heappop(self._queue)
         return None
+
+    def in_queue(self) -> Iterator[Trial]:
+        """Walk through the queued trials in order, without sorting those that are not reached."""
+        heap, seen = self._queue, set()
+        frontier = [(heap[0], 0)] if self.first_in_queue() else []
+        while frontier:
+            (*_, config, turn), place = heapq.heappop(frontier)
+            if (trial := self.rows[config][turn]).state == "queued" and trial.id not in seen:
+                seen.add(trial.id)
+                yield trial
+            for child in range(2 * place + 1, min(2 * place + 3, len(heap))):
+                heapq.heappush(frontier, (heap[child], child))
 
     def by_config(self) -> list[list[Trial]]:
         """Copy `rows`, for other threads."""
@@ -156,6 +184,7 @@ class Sweep:
 
     def apply(self, record: records.Record) -> None:
         self.updated = max(self.updated, record["t"])
+        self.plan_version += record["type"] in _REPLANS
         match record["type"]:
             case "start":
                 self._on_start(record)
@@ -170,6 +199,19 @@ class Sweep:
                 self._on_intent(record)
             case "requeue":
                 self._on_requeue(record)
+            case "pardon":
+                self._on_pardon(record)
+            case "set_aside":
+                self.watch.devices.aside.update(record["devices"])
+            case "lend":
+                self.loan = self.loan or Lent(record["loan"], record["cluster"], set())
+                self.loan.trials.update(record["trials"])
+            case "recall":
+                self.loan = None
+            case "retime":
+                trial = self.trials[record["trial"]]
+                assert trial.placement is not None
+                trial.placement = replace(trial.placement, started=record["started"])
             case "extend":
                 self.grid = record["grid"]
                 self._add(record["configs"], record["seeds"])
@@ -213,9 +255,12 @@ class Sweep:
         trial = self.trials[record["trial"]]
         trial.attempt, trial.ending = record["attempt"], {}
         others = tuple(record.get("others", {}).items())
+        worker, devices = record["worker"], tuple(record["devices"])
+        token, alone = record.get("loan") or str(record["t"]), record.get("alone", False)
         trial.placement = Placement(
-            record["cluster"], record["worker"], tuple(record["devices"]), record["t"], others
+            record["cluster"], worker, devices, record["t"], token, alone, others
         )
+        self.watch.start(Run(trial.id, trial.config, self.configs[trial.config], worker, devices))
         self._move(trial, "running")
 
     def _on_end(self, record: records.End) -> None:
@@ -237,13 +282,20 @@ class Sweep:
             self.broken.add(trial.config)
         if trial.state == "done" and self.spec.options.early_stop:
             self.rungs.unread.add(trial.id)
+        cause = record.get("cause") or record.get("error") or ""
+        self.verdict = self.watch.end(trial.id, record["outcome"], cause, trial.has_ended)
+        if record["outcome"] == "failed":
+            self.failed_at = record["t"]
         self.results_version += 1
 
     def _on_intent(self, record: records.Intent) -> None:
         self.intent, self.reason = record["intent"], record.get("reason")
         self.probing = record.get("probing", False)
         self.budget.spent, self.budget.halted = "budget" in record, "kill" in record
-        self.guarded = self.guarded and not record.get("early_failures")
+        if record.get("early_failures"):
+            self.watch.is_armed = False
+        if self.intent == "running":
+            self.watch.reset()
         if self.intent == "cancelled":
             self._move_all("queued", "cancelled")
 
@@ -252,6 +304,18 @@ class Sweep:
             trial.failures = trial.lost_attempts = 0
             if record["state"] == "failed":
                 self.rungs.marks.pop(trial.id, None)
+        self.watch.reset()
+        self._recount_broken()
+
+    def _on_pardon(self, record: records.Pardon) -> None:
+        for trial in (self.trials[name] for name in record["trials"]):
+            trial.failures = max(0, trial.failures - 1)
+            if trial.state == "failed":
+                self.rungs.marks.pop(trial.id, None)
+                self._move(trial, "queued")
+        self._recount_broken()
+
+    def _recount_broken(self) -> None:
         self.broken = {t.config for t in self.trials.values() if t.has_ended and t.loss is None}
         self.results_version += 1
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..remote import values
 from ..remote.job import Evidence
+from ..remote.policy.runs import LOSSES_BEFORE_ALONE
 from ..spec.api.views import TrialState
 from . import records
 
@@ -26,6 +27,8 @@ class Placement:
     worker: str  # the one that has rank 0, and reports for the attempt
     devices: tuple[str, ...]  # all of them, by rank
     started: float
+    token: str  # with the attempt's number, it names the attempt to agents
+    alone: bool = False  # whether it has its workers to itself
     others: tuple[tuple[str, int], ...] = ()  # further workers, and how many devices each gives
 
     def split(self) -> dict[str, tuple[str, ...]]:
@@ -66,6 +69,11 @@ class Trial:
     @property
     def has_ended(self) -> bool:
         return self.state in ("done", "failed")
+
+    @property
+    def must_run_alone(self) -> bool:
+        """Whether it may be what kills its workers, and so is to take no neighbours with it."""
+        return self.lost_attempts >= LOSSES_BEFORE_ALONE
 
     @property
     def metrics(self) -> dict[str, Any]:

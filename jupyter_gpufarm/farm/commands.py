@@ -71,6 +71,7 @@ class Commands:
         entry = await self._open(name, request, starts_trials=verb in ("resume", "retry"))
         if verb in ("cancel", "pause"):
             self._halt(m.Control(name, verb))
+            await self._farm.runner.controller_of(name).update_loans()
         elif verb == "resume":
             self._farm.runner.tell(_resumption(entry, request))
         else:
@@ -110,7 +111,8 @@ class Commands:
         with contextlib.suppress(Conflict):  # one that cannot be read can still be deleted
             await self._entry(name)
         entry = runner.sweeps.entries.get(name)
-        if entry is not None and not entry.sweep.settled and entry.sweep.intent != "cancelled":
+        is_running = entry is not None and (entry.sweep.state == "running" or entry.sweep.running)
+        if entry is not None and is_running and entry.sweep.intent != "cancelled":
             raise Conflict(f"Sweep '{name}' is still running. Cancel it first.")
         runner.sweeps.lease.check()
         farm.home.discard(name)

@@ -14,12 +14,14 @@ from ..store.home import Home
 from ..store.lease import Lease
 from ..version import __version__
 from . import clock
+from .cluster.controller import FORGOTTEN
 from .profiles import Profiles
 from .runner import Runner
 from .sweeps.open_sweeps import OpenSweep
 from .sweeps.stored_sweeps import StoredSweeps
 from .views import cluster_views
 from .views.sweep_views import sweep_view
+from .views.unattended import unattended
 
 _RECENT = 12  # the sweeps that the overview shows, beside those that are not over
 _FORGOTTEN = 24 * 3600  # a sweep that was interrupted longer ago waits to be resumed
@@ -89,6 +91,7 @@ class Farm:
             if name in os.environ:
                 entry.secrets[name] = os.environ[name]
         clusters = {trial.placement.cluster for trial in sweep.running.values() if trial.placement}
+        clusters.update([sweep.loan.cluster] if sweep.loan else [])
         pools = (controller.pool for controller in runner.controllers.values())
         held = next((pool.profile for pool in pools if pool.cluster in clusters), None)
         runner.open(entry, held or self.profiles.refreshed(sweep.spec.profile))
@@ -100,6 +103,8 @@ class Farm:
         view = sweep_view(entry, cluster_views.waiting_for(self._runner, name))
         if view.state == "running" and self._runner.sweeps.trouble:
             view.state = "paused"  # not in the journal, which is what cannot be written
+        if view.state == "running":
+            view.unattended = unattended(self._runner.controller_of(name), entry)
         return view
 
     async def sweeps(self, fresh: bool = True) -> list[SweepView]:
@@ -157,13 +162,16 @@ class Farm:
             reason = "It was copied or moved while it ran. Resume it to run the rest here."
             for trial in list(sweep.running.values()):
                 sweeps.end(sweep.name, trial, "cancelled", last)
-        elif clock.now() - last > _FORGOTTEN:
-            reason = "It was interrupted over a day ago. Resume it to run the rest."
+            if sweep.loan is not None:
+                sweeps.handle(m.Remember(sweep.name, {"type": "recall"}))
         elif missing := entry.missing_secrets():
             reason = (
                 f"The server restarted, and secrets are never stored. Set {', '.join(missing)} "
                 "in a notebook or script, and call resume() there."
             )
+        elif clock.now() - last > _FORGOTTEN:
+            entry.is_forgotten = sweep.loan is not None
+            reason = None if entry.is_forgotten else FORGOTTEN
         if reason is not None:
             sweeps.handle(m.Control(sweep.name, "pause", reason))
 

@@ -80,15 +80,17 @@ class Runner:
         del self.sweeps.entries[name]
 
     async def close(self) -> None:
-        """Stop the clusters with no trial on them. The relay looks after the others."""
+        """Stop the clusters that have no work. The relay looks after the others."""
         for inputs in self._rule_inputs.values():
             inputs.close()
         for task in self._tasks.values():
             task.cancel()
         await asyncio.gather(*self._tasks.values(), return_exceptions=True)
+        await asyncio.gather(*(controller.leave() for controller in self.controllers.values()))
         for controller in self.controllers.values():
             with contextlib.suppress(LeaseLost, OSError):
-                if self.started.is_set() and not controller.pool.booked():
+                is_in_use = controller.pool.booked() or controller.pool.has_lent
+                if self.started.is_set() and not is_in_use:
                     controller.retire()
                     self.accounts.charge(controller)
                     self._close_settled(controller)

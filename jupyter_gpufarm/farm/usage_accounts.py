@@ -122,7 +122,10 @@ class Accounts:
             unused = max(0.0, len(controller.devices) - pool.booked() / WHOLE)
             idle = unused * max(0.0, now - last.at)
         else:
-            idle = idle_while_away(pool, last.workers, last.at, now) if last.workers else 0.0
+            since, session = last.at, controller.session
+            if session is not None and session.away_since - since > 2 * _WRITE_PERIOD:
+                since = session.away_since  # the clock has been changed since that reading
+            idle = idle_while_away(pool, last.workers, since, now) if last.workers else 0.0
         for worker in pool.workers.values():
             if worker.id not in last.workers and last.asked_at is not None:
                 idle += len(worker.devices) * _start_up(pool, worker, now - last.asked_at)

@@ -8,6 +8,7 @@ import asyncio
 import contextlib
 import json
 import os
+import re
 import shutil
 import sys
 from collections.abc import Mapping
@@ -16,6 +17,7 @@ from typing import Any
 # ["put", path, name], ["get", name, path], ["list", folder], ["remove", name], or ["check", url]
 Step = list[str]
 MARKER = "sweep.txt"  # written at launch; a worker that finds it sees the same storage
+CHECKPOINT = re.compile(r"checkpoint-(\d+)-(\d+)\.json")  # its attempt, and its number in that
 _SLOWEST = 500_000  # bytes a second
 
 

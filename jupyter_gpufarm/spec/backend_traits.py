@@ -19,6 +19,7 @@ class Traits:
     has_queue: bool = False
     shares_python: bool = False  # workers can run the interpreter that launched the sweep
     has_image: bool = False  # the workers' software comes from a container image
+    has_own_scheduler: bool = False  # it runs elsewhere, and so outlives the server's machine
     start_timeout: float | None = None  # replaces the default of a profile
     poll_seconds: float = 0.1  # how often to ask whether a new cluster is up
 
@@ -35,7 +36,7 @@ BATCH_SYSTEMS = {
 _QUEUE_WAIT = 7 * 24 * 3600  # a pending job costs nothing, and giving up loses its place
 
 TRAITS = {
-    "gateway": Traits("Dask Gateway", has_image=True, poll_seconds=0.5),
+    "gateway": Traits("Dask Gateway", has_image=True, has_own_scheduler=True, poll_seconds=0.5),
     "local": Traits("This machine", single_host=True, holds_idle_devices=False, shares_python=True),
     **{
         name: Traits(title, has_queue=True, shares_python=True, start_timeout=_QUEUE_WAIT)

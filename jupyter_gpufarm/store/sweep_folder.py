@@ -25,9 +25,11 @@ class SweepFolder:
         self._status, self._spec_file = path / "status.json", path / "spec.json"
         self._trials = path / "trials"
         self._may_have_status = True
+        self._is_older = False  # whether it was stored in an earlier format
 
     def load(self) -> Sweep:
         spec = self._spec()
+        self._is_older = spec.format < FORMAT
         try:
             sweep = Sweep(spec)
             for record in self._journal.read():
@@ -67,6 +69,10 @@ class SweepFolder:
             self._status.unlink()
             sync(self.path)
         self._may_have_status = False
+        if self._is_older:  # so that an older version asks for an upgrade, and sees no damage
+            spec = json.loads(self._spec_file.read_bytes()) | {"format": FORMAT}
+            replace_text(self._spec_file, json.dumps(spec, indent=1))
+            self._is_older = False
         self._journal.append(records, epoch)
 
     def blob(self, sha256: str) -> Path:

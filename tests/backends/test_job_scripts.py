@@ -5,6 +5,7 @@ import json
 import signal
 import subprocess
 import sys
+import time
 from types import SimpleNamespace
 
 import dask.config
@@ -182,7 +183,7 @@ def test_a_job_that_was_not_told_its_gpus_uses_them_only_if_it_sees_no_others(
     monkeypatch.setattr(allocation, "os", SimpleNamespace(environ=job))
     monkeypatch.setattr(allocation.devices, "discover", lambda: [Device("a", "a", None)] * seen)
     about = allocation.about(SimpleNamespace(name="job-1", address=""))
-    assert about["expires"] == 1060
+    assert about["time_left"] == pytest.approx(1060 - time.time(), abs=60)
     assert ("problem" in about, job.get("CUDA_VISIBLE_DEVICES")) == (
         (False, None) if usable else (True, "")
     )

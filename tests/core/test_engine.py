@@ -72,13 +72,14 @@ def test_lost_workers_cost_no_retry_and_have_their_own_limit():
     assert "lost 3 times" in trial.error
 
 
-def test_early_failures_pause_only_if_they_are_alike_and_only_once():
+def test_three_early_failures_pause_only_if_they_are_alike_and_only_once():
     for causes, paused in (("xxx", True), ("xyx", False)):
         bench = Bench()
         sweep = bench.open(grid={"x": range(9)})
         bench.join("w", "g")
         for cause in causes:
             bench.end(sweep, bench.dispatch()[0], "failed", error=cause)
+        bench.dispatch()
         assert (sweep.state == "paused") == paused
         bench.send(m.Control("a", "resume"))
         while trials := bench.dispatch():

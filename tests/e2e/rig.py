@@ -6,6 +6,7 @@ import os
 import signal
 from pathlib import Path
 
+import fsspec
 import psutil
 import pytest
 
@@ -19,9 +20,9 @@ CPU = {"cpu": {"backend": "local", "cpu_slots": 2, "linger": 60}}
 class Rig:
     """A context manager. Leaving it ends the server and any cluster on this machine."""
 
-    def __init__(self, folder: Path, profiles=CPU, env=None):
+    def __init__(self, folder: Path, profiles=CPU, env=None, home=None):
         self.folder = folder
-        self.home = folder / "home"
+        self.home = home or folder / "home"
         self._env = {
             "GPUFARM_HOME": self.home,
             "GPUFARM_PROFILES": json.dumps(profiles) if profiles else "",
@@ -55,8 +56,14 @@ class Rig:
     def devices(self):
         return self.get("status")["devices"]
 
+    def view(self, sweep):
+        return self.get(f"sweeps/{sweep.name}/status")
+
     def counts(self, sweep):
-        return self.get(f"sweeps/{sweep.name}/status")["counts"]
+        return self.view(sweep)["counts"]
+
+    def until_safe_to_leave(self, sweep):
+        wait_for(lambda: (self.view(sweep)["unattended"] or {}).get("safe"), "it to be safe")
 
     def until(self, sweep, **least):
         """Wait until at least so many trials are in each state: `until(sweep, running=2)`."""
@@ -98,6 +105,28 @@ class Rig:
 
 def records(sweep, kind):
     """Those of one kind in its journal, read without a server."""
-    texts = (path.read_text() for path in sorted((sweep.path / "journal").glob("*.jsonl")))
+    return journal(sweep.path, kind)
+
+
+def journal(folder, kind):
+    texts = (path.read_text() for path in sorted((folder / "journal").glob("*.jsonl")))
     lines = (line for text in texts for line in text.split("\n")[:-1])
     return [record for record in map(json.loads, lines) if record["type"] == kind]
+
+
+def processes_in(folder):
+    """The live processes whose working folder is, or was, under `folder`."""
+    found = psutil.process_iter(["cwd", "cmdline"])
+    return [p.info["cmdline"] for p in found if (p.info["cwd"] or "").startswith(str(folder))]
+
+
+def assert_whole(sweep, attempts):
+    """For sweeps of `trials.held`."""
+    table = sweep.wait(120).to_pandas()
+    assert list(table["attempts"]) == attempts
+    assert list(table["value"]) == list(table["param_x"])
+    assert list(sweep.history()["step"]) == [0, 1] * len(attempts)
+    for trial in sweep.trials():
+        assert trial.logs().endswith("before\nafter\n")
+        with fsspec.open(str(trial.outputs()["x.txt"]), "r") as file:
+            assert file.read() == str(trial.params["x"])

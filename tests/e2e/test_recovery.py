@@ -7,21 +7,10 @@ import pytest
 
 import jupyter_gpufarm as gf
 from tests.e2e import trials
-from tests.e2e.rig import records
+from tests.e2e.rig import assert_whole, records
 from tests.standins.ledger import is_running, wait_for
 
 pytestmark = pytest.mark.filterwarnings("ignore::jupyter_gpufarm.errors.GpuFarmWarning")
-
-
-def assert_whole(sweep, attempts):
-    """For sweeps of `trials.held`."""
-    table = sweep.wait(120).to_pandas()
-    assert list(table["attempts"]) == attempts
-    assert list(table["value"]) == list(table["param_x"])
-    assert list(sweep.history()["step"]) == [0, 1] * len(attempts)
-    for trial in sweep.trials():
-        assert trial.logs().endswith("before\nafter\n")
-        assert trial.outputs()["x.txt"].read_text() == str(trial.params["x"])
 
 
 def test_a_new_server_adopts_the_cluster_and_all_that_happened_meanwhile(gateway_farm, gate):
@@ -82,7 +71,8 @@ def test_a_restarted_gateway_and_then_a_lost_scheduler_are_survived(gateway_farm
 
 
 def test_with_nobody_there_workers_go_as_they_fall_idle_and_results_wait(gateway_farm, gate):
-    gateway, rig = gateway_farm(workers=2, idle_timeout=8, profile={"orphan_after": 2})
+    profile = {"orphan_after": 2, "finish_alone": False}
+    gateway, rig = gateway_farm(workers=2, idle_timeout=8, profile=profile)
     sweep = gf.launch(trials.held, {"hold": gate.hold, "x": range(3)})
     gate.until(2)
     rig.kill_server()

@@ -15,7 +15,8 @@ import psutil
 import pytest
 
 import jupyter_gpufarm as gf
-from tests.e2e.rig import Rig
+from tests.e2e import trials
+from tests.e2e.rig import Rig, assert_whole
 from tests.standins.gpus import StandInGpus
 from tests.standins.ledger import is_running, wait_for
 from tests.standins.slurm import Slurm
@@ -35,7 +36,8 @@ PROFILES = {
         {"job_script_prologue": ["export LOADED='cuda 12'", "export CUDA_VISIBLE_DEVICES=0"]},
         max_gpus=16,
     ),
-    "pairs": profile(gpus_per_worker=2, max_gpus=16, orphan_after=2),
+    "pairs": profile(gpus_per_worker=2, max_gpus=16, orphan_after=2, finish_alone=False),
+    "night": profile(max_gpus=4, orphan_after=2),
     "short": profile({"queue": "cpu", "walltime": "1"}, cpu_slots=1, max_gpus=1),
     "broken": profile({"job_script_prologue": ["echo 'no module cuda/99' >&2", "exit 1"]}),
     "nowhere": profile({"queue": "gpus"}),
@@ -206,6 +208,31 @@ def test_a_job_with_too_little_time_left_is_swapped_before_the_next_trial(rig, s
     table = gf.launch(train, {"x": [0, 1]}, profile="short").wait(180).to_pandas()
     assert table["job"].nunique() == 2
     assert (set(table["attempts"]), set(table["gpus"])) == ({1}, {""})
+    until_all_is_given_back(rig, slurm)
+
+
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_forty_trials_finish_with_no_server_on_jobs_that_start_after_it_has_gone(
+    rig, slurm, gate, tmp_path, is_stored
+):
+    slurm.run("sbatch", "--gres=gpu:3", "--wrap", "sleep 600")
+    [other] = wait_for(lambda: slurm.jobs("running"), "another job of this user")
+    options = {"storage": tmp_path / "store"} if is_stored else {}
+    gate.open(0)
+    sweep = gf.launch(trials.held, {"hold": gate.hold, "x": range(40)}, profile="night", **options)
+    rig.until(sweep, done=1)
+    rig.until_safe_to_leave(sweep)
+    scheduler = handle(rig)["pid"]
+    rig.stop_server()
+    slurm.run("scancel", other)
+    gate.until(5)
+    gate.open()
+    wait_for(lambda: len(gate.pids()) == 40 and not slurm.jobs(), "all to run, and no job", 180)
+    if is_stored:
+        wait_for(lambda: not is_running(scheduler), "the scheduler to stop")
+    assert rig.server_pid() is None
+    assert_whole(sweep, [1] * 40)
+    assert len(gate.pids()) == 40
     until_all_is_given_back(rig, slurm)
 
 

@@ -3,12 +3,8 @@
 import os
 import shutil
 import signal
-import socket
-import subprocess
-import sys
 
 import fsspec
-import psutil
 import pytest
 
 import jupyter_gpufarm as gf
@@ -17,33 +13,6 @@ from tests.e2e.rig import records
 from tests.standins.ledger import is_running, wait_for
 
 pytestmark = pytest.mark.filterwarnings("ignore::jupyter_gpufarm.errors.GpuFarmWarning")
-
-
-@pytest.fixture
-def s3():
-    """The variables that lead to a new server with the bucket `scratch`."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(port)]
-    env = {
-        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
-        "AWS_ACCESS_KEY_ID": "stand-in",
-        "AWS_SECRET_ACCESS_KEY": "stand-in-secret",
-        "AWS_EC2_METADATA_DISABLED": "true",
-    }
-    with (
-        subprocess.Popen(command, stderr=subprocess.DEVNULL) as server,
-        pytest.MonkeyPatch.context() as patch,
-    ):
-        for name, value in env.items():
-            patch.setenv(name, value)
-        try:
-            wait_for(lambda: psutil.Process(server.pid).net_connections(), "S3 to listen")
-            fsspec.get_filesystem_class("s3").clear_instance_cache()
-            fsspec.filesystem("s3").mkdir("scratch")
-            yield env
-        finally:
-            server.terminate()
 
 
 def test_results_written_while_nobody_was_there_are_picked_up(s3, gateway_farm, gate):
@@ -92,12 +61,27 @@ def test_a_result_in_storage_is_not_run_again_though_the_new_server_lacks_the_se
     gate.open()
     wait_for(lambda: not is_running(cluster), "the relay to stop the cluster")
     monkeypatch.delenv("MY_TOKEN")
-    rig.until(sweep, queued=1)
-    monkeypatch.setenv("MY_TOKEN", "0123456789")
-    [trial] = sweep.resume().wait(60).trials()
+    rig.until(sweep, done=1)
+    [trial] = sweep.trials()
     assert len(gate.pids()) == 1
     assert trial.outputs()["x.txt"].read_text() == "5"
     assert list(sweep.history()["step"]) == [0, 1]
+
+
+def test_a_sweep_waits_if_the_storage_with_its_results_cannot_be_read(farm, gate, tmp_path):
+    rig = farm({"cpu": {"backend": "local", "cpu_slots": 1, "orphan_after": 2}})
+    sweep = gf.launch(trials.held, {"hold": gate.hold, "x": range(3)}, storage=tmp_path / "store")
+    gate.until(1)
+    rig.until_safe_to_leave(sweep)
+    [cluster] = rig.local_cluster_pids()
+    rig.kill_server()
+    gate.open()
+    wait_for(lambda: not is_running(cluster), "the relay to stop the cluster")
+    (tmp_path / "store").rename(tmp_path / "unmounted")
+    wait_for(lambda: "cannot be read" in str(rig.view(sweep)["reason"]), "the pause")
+    (tmp_path / "unmounted").rename(tmp_path / "store")
+    assert list(sweep.resume().wait(60).to_pandas()["value"]) == [0, 1, 2]
+    assert len(gate.pids()) == 3
 
 
 def test_outputs_come_home_when_the_worker_does_not_share_the_storage(farm, gate, tmp_path):

@@ -1,5 +1,6 @@
 """What the end-to-end tests train. Every trial imports this, so it stays light."""
 
+import functools
 import os
 import random
 import signal
@@ -124,17 +125,28 @@ def big_file(megabytes):
     return megabytes
 
 
-def epochs(lr, seed, count, pause):
+def _pause(hurry):
+    if not os.path.exists(hurry):
+        time.sleep(0.25)
+
+
+def pause_in(folder):
+    """A `pause` for `epochs`, which lasts until that folder has the file `hurry`."""
+    return functools.partial(_pause, f"{folder}/hurry")
+
+
+def epochs(lr, seed, count, begin, pause):
     """Deterministic, and resumes from its checkpoint."""
+    begin()
     state = gf.trial().checkpoint_dir / "state"
     first, total = map(float, state.read_text().split()) if state.exists() else (0, 0.0)
     for epoch in range(int(first), count):
         total += lr * random.Random(f"{seed}/{epoch}").random()
         gf.report(step=epoch, total=total)
         state.write_text(f"{epoch + 1} {total!r}")
-        time.sleep(pause)
+        pause()
     (gf.trial().output_dir / "total.txt").write_text(repr(total))
-    return {"score": total}
+    return {"score": total, "pid": os.getpid()}
 
 
 def page():

@@ -21,10 +21,14 @@ _SHORTEST = 3  # reports; a shorter curve has no early part
 class EarlyStop(Rule):
     """Stops the configurations whose curves are behind, with their running trials."""
 
+    title = "early stopping"
     reads_curves = True
 
     def is_on(self, sweep: Sweep) -> bool:
         return bool(sweep.spec.options.early_stop)
+
+    def is_certain(self, sweep: Sweep, trial: Trial) -> bool:
+        return trial.config in sweep.spared
 
     def after_attempt(self, sweep: Sweep, trial: Trial) -> Iterator[Record]:
         if trial.state == "failed":  # its other seeds need no longer wait for its curve

@@ -21,8 +21,13 @@ Field = dict[int, list[float]]  # the losses of configurations, on the same seed
 class Race(Rule):
     """Stops the queued seeds of configurations that are clearly worse than the leader."""
 
+    title = "a race"
+
     def is_on(self, sweep: Sweep) -> bool:
         return sweep.spec.options.race
+
+    def is_certain(self, sweep: Sweep, trial: Trial) -> bool:
+        return trial.turn < FIRST_SEEDS or trial.config in sweep.spared
 
     def after_attempt(self, sweep: Sweep, trial: Trial) -> Iterator[Record]:
         if not trial.has_ended:

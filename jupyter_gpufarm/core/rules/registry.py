@@ -1,14 +1,16 @@
 """Lists every rule, in the order in which the engine asks them."""
 
 from ..sweep import Sweep
+from .failures import Failures
 from .halving import EarlyStop
-from .pauses import EarlyFailures, Probe
+from .probe import Probe
 from .racing import Race
 from .rule import Rule
 from .spending import MaxGpuHours
 from .target_value import Target
 
-RULES: list[Rule] = [EarlyStop(), Race(), Target(), MaxGpuHours(), Probe(), EarlyFailures()]
+# Failures come first, so that the others don't judge a trial that is pardoned.
+RULES: list[Rule] = [Failures(), EarlyStop(), Race(), Target(), MaxGpuHours(), Probe()]
 
 
 def rules_of(sweep: Sweep) -> list[Rule]:

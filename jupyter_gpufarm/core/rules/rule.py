@@ -26,10 +26,15 @@ class Rule(Protocol):
     sweeps and keeps no state: what must outlast a restart goes into a record.
     """
 
+    title: str = "a stopping rule"  # as in "... needs the server"
     reads_curves: bool = False  # whether the farm must read the reports of running trials
     reads_clock: bool = False  # whether `review` must also be called as time passes
 
     def is_on(self, sweep: Sweep) -> bool: ...
+
+    def is_certain(self, sweep: Sweep, trial: Trial) -> bool:
+        """Say whether a trial would run to its end whatever the results. Only those are lent."""
+        return False
 
     def after_attempt(self, sweep: Sweep, trial: Trial) -> Iterable[Record]:
         """React to the end of an attempt. Its trial may be queued again."""

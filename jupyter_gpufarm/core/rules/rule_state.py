@@ -1,4 +1,4 @@
-"""What a sweep remembers for its budget and for early stopping. `Sweep.apply` updates it."""
+"""What a sweep remembers of its budget, its loan and early stopping. `Sweep.apply` updates it."""
 
 import itertools
 import math
@@ -23,6 +23,15 @@ class Budget:
     unwritten: float = 0.0  # idle seconds
     affordable: float = math.inf  # how many more trials may start
     is_tight: bool = False  # whether idle workers must go at once
+
+
+@dataclass
+class Lent:
+    """The trials that the relay of one cluster may have started without the server."""
+
+    id: str
+    cluster: str
+    trials: set[str]
 
 
 class Rungs:

@@ -1,20 +1,13 @@
-"""Keeps a sweep within `max_gpu_hours`.
+"""Keeps a sweep within `max_gpu_hours`, by the sums in `remote/policy/budget.py`."""
 
-A trial starts only if it and the running ones fit, each taken to be as long as the longest so far.
-If they run longer still, they are killed just before the budget is passed.
-"""
-
-import math
 from collections.abc import Iterator
 
+from ...remote.policy.budget import affordable, after_running, spendable
 from ..records import Intent, Record
 from ..scheduling.pool import Pool
 from ..sweep import WHOLE, Sweep
+from ..trial import Trial
 from .rule import Rule
-
-_KILL_SECONDS = 7.0  # from the decision until a trial that ignores SIGTERM is gone
-_FIRST_GUESS = 3600.0  # how long a trial may take, until one is done
-_MOST_KEPT_BACK = 0.2  # of a very small budget
 
 
 class MaxGpuHours(Rule):
@@ -25,34 +18,35 @@ class MaxGpuHours(Rule):
     def is_on(self, sweep: Sweep) -> bool:
         return sweep.budget.hours is not None
 
+    def is_certain(self, sweep: Sweep, trial: Trial) -> bool:
+        return True  # the relay keeps to the budget too
+
     def review(self, pool: Pool, sweep: Sweep, now: float) -> Iterator[Record]:
         budget, gpus = sweep.budget, sweep.parts / WHOLE
         if budget.hours is None or sweep.intent == "cancelled":
             return
         places = [trial.placement for trial in sweep.running.values() if trial.placement]
-        elapsed = [max(0.0, now - place.started) for place in places]
-        held = sweep.used_seconds + sweep.idle_seconds + budget.unwritten + sum(elapsed) * gpus
+        held = held_seconds(sweep, now)
         slots = pool.profile.slots if pool.profile.traits.holds_idle_devices else 0
         devices = max(len(places) * gpus, max(pool.requested, len(pool.workers)) * slots, gpus)
-        whole = budget.hours * 3600
-        left = whole - held - min(_KILL_SECONDS * devices, _MOST_KEPT_BACK * whole)
+        left = spendable(budget.hours * 3600, held, devices)
         if left <= 0 and places and not budget.halted:
             pause = _pause(sweep, held, "Its running trials were put back in the queue.")
             yield pause | {"kill": True}
             return
+        elapsed = sweep.running_seconds(now)
         each = max([budget.longest, *elapsed])
-        # The last trial on a worker may keep all its other GPUs waiting.
-        beside = -gpus % slots if slots else 0
-        waiting = beside * max(1, len({place.worker for place in places}))
-        left -= sum(each - seconds for seconds in elapsed) * gpus + waiting * each
-        budget.affordable = 0 if left <= 0 else left // (each * gpus) if each else math.inf
-        if not sweep.counts["done"] and budget.affordable:
-            # Started all at once, they could all be killed short of their end.
-            at_once = max(1, left // (max(_FIRST_GUESS, 2 * each) * gpus))
-            budget.affordable = min(budget.affordable, max(0, at_once - len(places)))
+        left = after_running(left, elapsed, each, gpus, slots, len({p.worker for p in places}))
+        budget.affordable = affordable(left, each, gpus, len(places), bool(sweep.counts["done"]))
         budget.is_tight = left < (pool.profile.linger + each) * devices
         if not budget.affordable and not places and sweep.state == "running":
             yield _pause(sweep, held, "One more trial could pass that.")
+
+
+def held_seconds(sweep: Sweep, now: float) -> float:
+    """Count the GPU-seconds that a sweep has spent of its budget."""
+    running = sum(sweep.running_seconds(now)) * sweep.parts / WHOLE
+    return sweep.used_seconds + sweep.idle_seconds + sweep.budget.unwritten + running
 
 
 def _pause(sweep: Sweep, held: float, why: str) -> Intent:

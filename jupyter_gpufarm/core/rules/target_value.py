@@ -13,6 +13,8 @@ from .rule import Rule
 class Target(Rule):
     """Stops all queued trials once the mean of all seeds of a configuration reaches `target`."""
 
+    title = "a target"
+
     def is_on(self, sweep: Sweep) -> bool:
         return sweep.spec.options.target is not None and not sweep.target_met
 

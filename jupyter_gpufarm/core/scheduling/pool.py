@@ -1,15 +1,12 @@
 """The workers of one profile, and the sweeps that share them."""
 
 import math
+from collections.abc import Set
 from dataclasses import dataclass, field
 
+from ...remote.policy.time_limits import lasts
 from ...spec.profile import DEFAULT_MAX_GPUS, Profile
 from ..sweep import WHOLE, Sweep
-
-_MARGIN = 1.1  # the next attempt may take this many times the longest so far
-_START_AND_END = 15.0  # seconds
-_AS_NEW = 0.9  # a worker with this share of its lifetime left takes any trial
-_AS_NEW_WITH_CHECKPOINTS = 0.5  # the same, for a trial that can go on elsewhere
 
 
 @dataclass
@@ -30,14 +27,11 @@ class Worker:
     def usable(self) -> bool:
         return bool(self.devices) and not self.leaving
 
-    def ours(self) -> list[str]:
-        return [device for device in self.devices if device not in self.taken]
+    def ours(self, avoided: Set[str] = frozenset()) -> list[str]:
+        return [d for d in self.devices if d not in self.taken and d not in avoided]
 
     def lasts_for(self, sweep: Sweep, now: float) -> bool:
-        """Tell whether a trial would end in time here, or else no new worker would do better."""
-        needed = sweep.longest * _MARGIN + _START_AND_END
-        enough = self.lifetime * (_AS_NEW_WITH_CHECKPOINTS if sweep.saves_checkpoints else _AS_NEW)
-        return self.expires - now >= min(needed, enough)
+        return lasts(self.expires - now, self.lifetime, sweep.longest, sweep.saves_checkpoints)
 
 
 @dataclass
@@ -49,6 +43,7 @@ class Pool:
     served: dict[str, int] = field(default_factory=dict)  # the turn at which each last got a device
     cluster: str | None = None
     workers: dict[str, Worker] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)  # of devices, also those that have left
     requested: int = 0
     ceiling: int | None = None  # the most workers worth asking this cluster for
     problem: str | None = None  # of the last worker that could not be used
@@ -77,18 +72,35 @@ class Pool:
     def may_grow(self, sweep: Sweep) -> bool:
         """Tell whether a sweep has a trial to start, and would stay within its own limit."""
         parts = (len(sweep.running) + 1) * sweep.parts
-        return sweep.next_trial() is not None and parts <= self.limit(sweep)
+        # Until what an earlier cluster did with its loan is known, any trial may have run.
+        is_known = sweep.loan is None or sweep.loan.cluster == self.cluster
+        return is_known and sweep.next_trial() is not None and parts <= self.limit(sweep)
+
+    @property
+    def has_lent(self) -> bool:
+        """Whether the relay may have started trials that the server has not heard of."""
+        return any(s.loan and s.loan.cluster == self.cluster for s in self.sweeps.values())
+
+    def avoided(self, sweep: Sweep, trial: str = "") -> set[str]:
+        """List the devices on which a sweep's trials, or this one, are not to be placed."""
+        return sweep.watch.avoided(lambda devices: self.fits(sweep, devices), trial)
+
+    def is_set_aside(self, worker: Worker) -> bool:
+        """Tell whether every sweep at work has set all the devices of a worker aside."""
+        asides = [sweep.watch.devices.aside for sweep in self.sweeps.values() if not sweep.settled]
+        return bool(asides) and all(aside.issuperset(worker.devices) for aside in asides)
 
     def room(self) -> float:
         """Count the parts of devices that the profile's `max_gpus` still allows."""
         return self.profile.max_gpus * WHOLE - self.booked() if self.profile.max_gpus else math.inf
 
-    def fits(self, sweep: Sweep) -> bool:
+    def fits(self, sweep: Sweep, without: Set[str] = frozenset()) -> bool:
         """Tell whether the present workers could hold a trial of `sweep`, once they are idle."""
-        workers = (worker for worker in self.workers.values() if not worker.leaving)
+        without = without | sweep.watch.devices.aside
+        each = (set(w.devices) - without for w in self.workers.values() if not w.leaving)
         if sweep.spans_workers:
-            return len({d for w in workers for d in w.devices}) >= sweep.devices_per_trial
-        return any(len(worker.devices) >= sweep.devices_per_trial for worker in workers)
+            return len(set().union(*each)) >= sweep.devices_per_trial
+        return any(len(devices) >= sweep.devices_per_trial for devices in each)
 
     def limit(self, sweep: Sweep) -> int:
         """The most parts of devices that `sweep` may hold."""

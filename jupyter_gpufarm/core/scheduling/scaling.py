@@ -68,7 +68,8 @@ def decide(pool: Pool, now: float, connected: bool) -> Step | None:
     if pool.unneeded_since is not None:
         # Don't linger while a request is open: it could bring another worker at any time.
         over = now - pool.unneeded_since >= pool.linger
-        return Stop() if over or not usable or len(usable) < pool.requested else None
+        is_due = over or not usable or len(usable) < pool.requested
+        return Stop() if is_due and not pool.has_lent else None
     if refusal := _reason_to_give_up(pool, need, now):
         return refusal
     step = (_release(pool, need, now) or _grow(pool, need)) if connected else None
@@ -107,10 +108,10 @@ def _since(start: float | None, now: float) -> float:
 def _release(pool: Pool, need: int, now: float) -> Resize | None:
     idle = [w for w in pool.workers.values() if not w.load and not w.leaving]
     ending = {w.id for first in pool.in_turn()[:1] for w in idle if not w.lasts_for(first, now)}
-    if broken := [worker for worker in idle if not worker.devices or worker.id in ending]:
+    if broken := [w for w in idle if not w.devices or w.id in ending or pool.is_set_aside(w)]:
         count = max(0, pool.requested - len(broken))
-        # Replace a worker that has lost its GPU or is short of time, but not one that started
-        # without a GPU: its replacement would have none either.
+        # Replace a worker whose GPUs are lost or set aside, or that is short of time. Don't
+        # replace one that started without a working GPU: its replacement would have none either.
         if problem := next((worker.problem for worker in broken if worker.problem), None):
             pool.problem, pool.ceiling = problem, count
         return Resize(count, tuple(worker.id for worker in broken))

@@ -1,6 +1,7 @@
 """Starts the cluster of one pool when there is work, stays connected to it, and stops it after."""
 
 import asyncio
+import contextlib
 import logging
 import time
 
@@ -10,6 +11,7 @@ from ...core import messages as m
 from ...core.scheduling import pool_events, scaling
 from ...errors import InvalidSweep
 from ...remote.wire.protocol import RemoteError
+from ...store.lease import LeaseLost
 from ..sweeps.open_sweeps import OpenSweeps
 from .cluster_records import Cluster, Clusters
 from .device_status import DeviceStatus
@@ -18,6 +20,8 @@ from .session import Session
 
 log = logging.getLogger(__name__)
 _FAILED_STARTS = 3
+_LEAVING = 5.0
+FORGOTTEN = "It was interrupted over a day ago. Resume it to run the rest."
 _CONNECT_TIME = 20.0  # about what a failed try and the pause after it take
 _LONGEST_SILENCE = 3600.0  # caps start_timeout, which is days long where workers wait in a queue
 
@@ -33,6 +37,7 @@ class Controller:
         self.session: Session | None = None
         self.trouble: str | None = None  # why there is no connection
         self.was_connected = False
+        self.is_resizing = False
         self._sweeps, self._clusters = sweeps, clusters
         self._backend = backend_for(self.pool.profile)
         self._connection: asyncio.Task[None] | None = None
@@ -75,10 +80,12 @@ class Controller:
             self._review_connection()
             await end_orphaned_attempts(self._sweeps, self.pool)
             await self._ask_about_jobs()
+            self._pause_forgotten()
             await self._follow(
                 self._sweeps.handle(pool_events.ReviewSize(self.key, self.connected))
             )
-            if time.monotonic() >= self._retry_at and scaling.wanted(self.pool):
+            is_wanted = scaling.wanted(self.pool) or self.pool.has_lent
+            if time.monotonic() >= self._retry_at and is_wanted:
                 await self._ensure_cluster()
                 self._connection = self._connection or asyncio.create_task(self._connect())
         except InvalidSweep as error:
@@ -113,6 +120,18 @@ class Controller:
         self.cluster, self.was_connected = None, False
         self.devices = DeviceStatus(self.pool.profile)
         self._sweeps.handle(pool_events.ClusterChanged(self.key, None))
+
+    async def update_loans(self) -> None:
+        """Wait briefly until the relay knows of a command, since the server may stop next."""
+        if self.session is not None and self.session.ready:
+            with contextlib.suppress(OSError, RemoteError):
+                await asyncio.wait_for(self.session.lender.lend(), _LEAVING)
+
+    async def leave(self) -> None:
+        """Let the relay go on alone. If this fails, it does so after `orphan_after`."""
+        if self.session is not None and self.session.ready:
+            with contextlib.suppress(OSError, RemoteError, LeaseLost):
+                await asyncio.wait_for(self.session.leave(), _LEAVING)
 
     async def close(self) -> None:
         self._disconnect()
@@ -186,6 +205,14 @@ class Controller:
         silence = time.monotonic() - self._heard_at
         self._retry_at = time.monotonic() + min(0.5 + silence / 10, 15)
 
+    def _pause_forgotten(self) -> None:
+        """Logging in must not spend money by surprise, nor stop a sweep that has run on alone."""
+        for entry in (self._sweeps.entries[name] for name in self.pool.sweeps):
+            if entry.is_forgotten and (self.connected or entry.sweep.loan is None):
+                entry.is_forgotten = False
+                if not (self.connected and self.pool.requested):
+                    self._sweeps.handle(m.Control(entry.sweep.name, "pause", FORGOTTEN))
+
     async def _ask_about_jobs(self) -> None:
         """Learn why batch jobs are not here yet, and pause if none can come."""
         pool, due = self.pool, time.monotonic() - self._jobs_asked_at >= 1
@@ -209,7 +236,11 @@ class Controller:
             case scaling.GiveUp():
                 self._pause(" ".join(filter(None, (step.reason, self.trouble))), step.sweeps)
             case scaling.Resize():
-                await self._resize(step)
+                self.is_resizing = True
+                try:
+                    await self._resize(step)
+                finally:
+                    self.is_resizing = False
 
     async def _resize(self, step: scaling.Resize) -> None:
         assert self.cluster is not None

@@ -7,6 +7,7 @@ from collections.abc import Container
 from dataclasses import dataclass, field
 
 from ...remote.gpu.devices import Reading
+from ...remote.wire.naming import device_ids
 from ...remote.wire.protocol import Joined, Sample
 from ...spec.api.views import DeviceTrial, DeviceView
 from ...spec.profile import Profile
@@ -45,21 +46,27 @@ class DeviceStatus:
         if "python" not in joined:
             return []
         self.pythons[worker] = joined["python"]
-        models: dict[str, str | None] = {gpu["id"]: gpu["model"] for gpu in joined["gpus"]}
-        if self._profile.kind == "cpu":
-            models = {f"cpu-{worker}-{index}": None for index in range(self._profile.slots)}
+        names = device_ids(joined, self._profile.slots if self._profile.kind == "cpu" else None)
+        models = {gpu["id"]: gpu["model"] for gpu in joined["gpus"]}
         # On this machine, users know the GPUs by the numbers that nvidia-smi shows.
         own = joined["gpus"] if self._profile.traits.single_host else ()
         known_as = {gpu["id"]: gpu["number"] for gpu in own}
-        for name, model in models.items():
+        for name in names:
             if name not in self._devices:
                 taken = {device.number for device in self._devices.values()}
                 number = next(n for n in itertools.count() if n not in taken)
                 self._devices[name] = _Device(
-                    number, known_as.get(name) or str(number), model, joined["host"]
+                    number, known_as.get(name) or str(number), models.get(name), joined["host"]
                 )
             self._devices[name].workers.add(worker)
-        return list(models)
+        return names
+
+    def describe(self, name: str) -> str:
+        """Name a device so that an admin can find it after its worker has gone."""
+        device = self._devices[name]
+        return f"{self._label(device)} on {device.host}" + f" ({name})" * (
+            self._profile.kind == "gpu"
+        )
 
     def leave(self, worker: str) -> None:
         self.pythons.pop(worker, None)

@@ -2,7 +2,7 @@
 
 from ...backends.base import Endpoint
 from ...remote.wire import bundle, rpc
-from ...remote.wire.protocol import AgentCalls, Message, RelayCalls, RemoteError
+from ...remote.wire.protocol import FENCED, AgentCalls, Message, RelayCalls, RemoteError
 from ...remote.wire.transport import Peer
 
 _TIMEOUT = 45.0  # longer than the relay waits for a worker
@@ -14,7 +14,11 @@ class RelayLink:
     def __init__(self, endpoint: Endpoint, epoch: int) -> None:
         self.relay: RelayCalls = rpc.Stub(self._send)
         self._peer = Peer(endpoint.address, endpoint.connection_args)
-        self._epoch = epoch
+        self._stamp = {"epoch": epoch}
+
+    def begin(self, session: int) -> None:
+        """Stamp all further calls with the number that `attach` gave."""
+        self._stamp["session"] = session
 
     async def install_relay(self) -> None:
         call = bundle.boot_call(bundle.archive(), "relay")
@@ -35,5 +39,9 @@ class RelayLink:
         self._peer.close()
 
     async def _send(self, call: Message) -> Message:
-        stamped = Message({**call.body, "epoch": self._epoch}, call.data)
-        return await self._peer.call(stamped, _TIMEOUT)
+        try:
+            return await self._peer.call(Message(call.body | self._stamp, call.data), _TIMEOUT)
+        except RemoteError as error:
+            if str(error) == FENCED:  # the cluster is well, and takes a new connection
+                raise ConnectionResetError(FENCED) from None
+            raise

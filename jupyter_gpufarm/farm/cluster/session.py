@@ -2,25 +2,26 @@
 
 import asyncio
 import contextlib
-import os
 import time
 
 from ...backends.base import ClusterGone, Endpoint
 from ...core import messages as m
 from ...core.scheduling.pool_events import TasksRan, WorkersGranted
 from ...core.sweep import Sweep
-from ...core.trial import Trial
 from ...remote.wire import protocol
-from ...remote.wire.protocol import RemoteError
 from ...remote.wire.transport import NotOurs
 from .. import clock
-from ..sweeps.open_sweeps import OpenSweep, OpenSweeps
+from ..sweeps.open_sweeps import OpenSweeps
 from .device_status import DeviceStatus
 from .events import EventStore
-from .orders import Orders
+from .lender import Lender
+from .orders import Orders, needed_python
 from .relay_link import RelayLink
+from .shipping import Shipping
+from .takeover import Takeover
 
 _SYNC_PERIOD = 0.5
+_STALE = 120.0  # more than two calls can take
 
 
 class Session:
@@ -34,25 +35,37 @@ class Session:
     ) -> None:
         self.link = RelayLink(endpoint, sweeps.lease.epoch)
         self.endpoint = endpoint
-        self.ready = False  # whether it has caught up
+        self.shipping = Shipping(self.link)
+        self.lender = Lender(sweeps, key, self.link, self.shipping)
+        self.away_since = 0.0  # when the relay had last heard a server before this session
         self._sweeps, self._key, self._devices = sweeps, key, devices
         self._pool = sweeps.engine.pools[key]
         assert self._pool.cluster is not None
         self._cluster = self._pool.cluster
         self._events = EventStore(sweeps)
-        self._orders = Orders(sweeps, key, self.link)
+        self._orders = Orders(sweeps, key, self.link, self.shipping)
+        self._takeover = Takeover(sweeps, key, self.link)
+        self._caught_up = asyncio.Event()
+        self._known_until = 0.0  # the time up to which the relay's events have been asked for
+
+    @property
+    def ready(self) -> bool:
+        """Whether it has caught up. After a laptop's sleep, all that it knows may be old."""
+        return self._caught_up.is_set() and clock.now() - self._known_until < _STALE
 
     async def run(self) -> None:
         """Read events and send orders, until the connection breaks or this is cancelled."""
-        tasks = [asyncio.create_task(work) for work in (self._read(), self._orders.follow())]
+        jobs = (self._read(), self._orders.follow(), self._lend())
+        tasks = [asyncio.create_task(job) for job in jobs]
         try:
             ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             ended.pop().result()
         finally:
-            self.ready = False
+            self._caught_up.clear()
             for task in tasks:
                 task.cancel()
             self._orders.close()
+            self.lender.close()
             self.link.close()
 
     def dispatch(self) -> None:
@@ -62,6 +75,16 @@ class Session:
                 if sweep.next_trial() is not None and (reason := self._python_mismatch(sweep)):
                     self._sweeps.handle(m.Control(sweep.name, "pause", reason))
             self._sweeps.handle(m.Dispatch(self._key))
+
+    async def leave(self) -> None:
+        """Hand the queues to the relay, since the server is stopping."""
+        await self.lender.lend()
+        await self.lender.finish_uploads()
+        await self.link.relay.leave()
+
+    async def _lend(self) -> None:
+        await self._caught_up.wait()
+        await self.lender.follow()
 
     async def _attach(self) -> int:
         """Take over the cluster. Return the number of the event at which we will have caught up."""
@@ -73,34 +96,39 @@ class Session:
             )
         if answer is None or answer.get("version") != protocol.VERSION:
             raise ClusterGone("The cluster was started by another version of jupyter-gpufarm.")
-        # Kill before reading any event: with a full disk, we may never catch up.
-        for worker, entry, trial in self._running():
-            if entry.sweep.is_unwanted(trial):
-                with contextlib.suppress(RemoteError):
-                    await self.link.agent(worker).kill(key=entry.key(trial))
-        return answer["roster"]
+        self.link.begin(answer["session"])
+        self.away_since = clock.now() - answer["silence"]
+        # Halt before reading any event: with a full disk, we may never catch up.
+        await self._takeover.begin(answer["attempts"])
+        await self.lender.recall_halted()
+        return answer["session"]
 
     async def _read(self) -> None:
         roster = await self._attach()
         after = stored = 0  # the newest event that has been read, and that is on the disk
         synced = time.monotonic()
-        starts: dict[str, list[protocol.Order]] = {}  # to go with the next `take`
+        starts: list[protocol.Start] = []  # to go with the next `take`
         while True:
+            asked = clock.now()
             batch = await self.link.relay.take(after=after, stored=stored, starts=starts)
+            self._known_until = asked
             self._sweeps.lease.check()
-            caught_up, starts = False, {}
+            starts = []
             try:
                 for event, data in protocol.unpack(batch):
-                    after, caught_up = event["n"], caught_up or event["n"] == roster
+                    after = event["n"]
+                    if event["type"] == "ended":
+                        self._takeover.hear_end(event)
                     if protocol.is_about_attempt(event):
                         await self._events.take(event, data)
                     elif event["type"] != "roster" or event["n"] == roster:
                         self._hear(event)
                 if not batch["more"]:
                     self.dispatch()
+                has_caught_up = not self._caught_up.is_set() and after >= roster
                 overdue = time.monotonic() - synced > _SYNC_PERIOD
                 self._sweeps.commit()
-                if caught_up or overdue or len(batch.get("data", b"")) >= protocol.CHUNK:
+                if has_caught_up or overdue or len(batch.get("data", b"")) >= protocol.CHUNK:
                     await self._events.sync()
                     stored, synced = after, time.monotonic()
                     self._sweeps.trouble = None
@@ -109,11 +137,19 @@ class Session:
             except OSError as error:
                 self._sweeps.cannot_write(error)
                 raise
-            if caught_up:
-                # This also tells a relay that was winding down that the server is back.
-                count = (await self.link.relay.status(stored=stored))["requested"]
-                self._sweeps.handle(WorkersGranted(self._key, 1 if count is None else count))
-                await self._resend_orders(roster)
+            if has_caught_up and await self._takeover.finish():
+                await self._take_charge(stored)
+
+    async def _take_charge(self, stored: int) -> None:
+        count = (await self.link.relay.status(stored=stored))["requested"]
+        self._sweeps.handle(WorkersGranted(self._key, 1 if count is None else count))
+        self._caught_up.set()
+        self._orders.subscribe()
+        for entry, trial in self._sweeps.running_on(self._key):
+            if entry.sweep.is_unwanted(trial):
+                self._orders.kill(entry, trial)
+        self.dispatch()
+        self._sweeps.commit()
 
     def _hear(self, event: protocol.Event) -> None:
         """Pass an event about the cluster on to the engine and the device status."""
@@ -123,15 +159,24 @@ class Session:
             self._sweeps.handle(m.WorkerLeaving(self._key, event["worker"]))
         elif event["type"] == "left":
             self._left(event["worker"], event["age"])
+            if host := event.get("frozen"):
+                self._note_frozen(host)
+        elif event["type"] == "started":
+            self._takeover.hear_start(event)
         elif event["type"] == "roster":
             present = {joined["worker"] for joined in event["workers"]}
-            known = {*self._pool.workers, *(worker for worker, _, _ in self._running())}
-            for gone in sorted(known - present):
+            for gone in sorted(self._pool.workers.keys() - present):
                 self._left(gone, age=0)
             for joined in event["workers"]:
                 self._joined(joined)
-        elif event["type"] == "shrunk":
+        elif event["type"] == "resized":
             self._sweeps.handle(WorkersGranted(self._key, event["requested"]))
+        elif event["type"] == "dropped":
+            self.shipping.at_relay.discard(event["pack"])
+        elif event["type"] == "copying":
+            for entry in self._sweeps.entries.values():
+                if entry.id == event["sweep"]:
+                    entry.show_copying(event["sent"], event["total"])
         elif event["type"] == "tasks":
             self._sweeps.handle(TasksRan(self._key))
         elif event["type"] == "sample":
@@ -143,9 +188,10 @@ class Session:
         worker, devices = event["worker"], self._devices.join(event)
         self._orders.addresses[worker] = event.get("address", "")
         problem = None if devices else event.get("problem") or self._no_gpu()
-        self._sweeps.handle(
-            m.WorkerJoined(self._key, worker, devices, problem, event.get("expires"))
-        )
+        left = event.get("time_left")
+        expires = None if left is None else clock.now() - event["age"] + left
+        labels = {device: self._devices.describe(device) for device in devices}
+        self._sweeps.handle(m.WorkerJoined(self._key, worker, devices, problem, expires, labels))
         if event.get("leaving"):
             self._sweeps.handle(m.WorkerLeaving(self._key, worker))
         self._taken(worker, event)
@@ -154,13 +200,22 @@ class Session:
         self._devices.leave(worker)
         self._sweeps.handle(m.WorkerGone(self._key, self._cluster, worker, clock.now() - age))
 
+    def _note_frozen(self, host: str) -> None:
+        text = f"A worker on {host} stopped answering, so it was dropped and its trials run again."
+        for name, sweep in self._pool.sweeps.items():
+            if not sweep.settled:
+                self._sweeps.note(name, f"frozen {host}", text)
+
     def _sample(self, event: protocol.Sample) -> None:
         worker = event["worker"]
         for device in self._devices.read(event):
             self._sweeps.handle(m.DeviceLost(self._key, worker, device))
-        for place, entry, trial in self._running():
-            if place == worker:
+        for entry, trial in self._sweeps.running_on(self._key):
+            if trial.placement and trial.placement.worker == worker:
                 entry.stalled.pop(trial.id, None)
+                entry.hung.discard(trial.id)
+                if entry.key(trial) in event["hung"]:
+                    entry.hung.add(trial.id)
                 if seconds := event["stalled"].get(entry.key(trial)):
                     entry.stalled[trial.id] = seconds
         self._taken(worker, event)
@@ -170,37 +225,6 @@ class Session:
             self._devices.mark_taken(worker, event["taken"])
             self._sweeps.handle(m.DevicesTaken(self._key, worker, frozenset(event["taken"])))
 
-    def _running(self) -> list[tuple[str, OpenSweep, Trial]]:
-        """List the trials that run on this cluster, each with its first worker and its sweep."""
-        return [
-            (trial.placement.worker, self._sweeps.entries[name], trial)
-            for name, sweep in self._pool.sweeps.items()
-            for trial in sweep.running.values()
-            if trial.placement is not None and trial.placement.cluster == self._cluster
-        ]
-
-    async def _resend_orders(self, roster: int) -> None:
-        """Send the orders again, in case the last connection lost any. Agents ignore repeats."""
-        for worker in list(self._devices.pythons):
-            keys = [
-                entry.key(trial)
-                for _, entry, trial in self._running()
-                if trial.placement and worker in trial.placement.split()
-            ]
-            with contextlib.suppress(RemoteError):  # then it is leaving, and its trials with it
-                await self.link.agent(worker).keep_only(keys=keys, session=roster)
-        self.ready = True
-        self._orders.subscribe(roster)
-        for _, entry, trial in self._running():
-            if entry.sweep.is_unwanted(trial):
-                self._orders.kill(entry, trial)
-            elif entry.missing_secrets():  # it may go on, but must not start without them
-                self._orders.kill(entry, trial, even_if_started=False)
-            else:
-                self._orders.start(entry, trial)
-        self.dispatch()
-        self._sweeps.commit()
-
     def _no_gpu(self) -> str:
         return (
             f"The workers of profile '{self._pool.profile.name}' came without a GPU. Check that "
@@ -208,15 +232,11 @@ class Session:
         )
 
     def _python_mismatch(self, sweep: Sweep) -> str | None:
-        code = sweep.spec.code
-        if code.kind not in ("function", "cell"):  # source crosses versions, pickles do not
-            return None
-        if self._pool.profile.shares_python and os.access(code.executable, os.X_OK):
-            return None
-        for version in self._devices.pythons.values():
-            if not version.startswith(f"{code.python}."):
+        python = needed_python(sweep, self._pool.profile)
+        for version in self._devices.pythons.values() if python else ():
+            if not version.startswith(f"{python}."):
                 return (
-                    f"The code was launched from Python {code.python}, but the workers have Python "
+                    f"The code was launched from Python {python}, but the workers have Python "
                     f"{version}, and a function cannot cross minor versions. Use the same image "
                     "for the notebook and the workers, then launch again."
                 )

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 import shutil
+import time
 from dataclasses import dataclass, field
 from typing import NamedTuple, Unpack
 
@@ -13,6 +14,7 @@ from ...core.engine import Engine
 from ...core.scheduling.scaling import Step
 from ...core.sweep import Sweep
 from ...core.trial import Trial
+from ...remote.wire.naming import Key
 from ...remote.wire.protocol import Ending
 from ...spec.api.views import Failure
 from ...spec.code import Note
@@ -23,6 +25,14 @@ from ...store.trial_folder import staged
 from .. import clock
 
 log = logging.getLogger(__name__)
+
+
+class Copying(NamedTuple):
+    """How far a sweep's files had got on their way to the workers, and when."""
+
+    sent: int
+    total: int
+    at: float
 
 
 @dataclass
@@ -48,6 +58,10 @@ class OpenSweep:
     progress: dict[str, str] = field(default_factory=dict)  # the last report of running trials
     stalled: dict[str, float] = field(default_factory=dict)  # for how long, by trial
     arrivals: dict[str, Arrival] = field(default_factory=dict)  # by running trial
+    hung: set[str] = field(default_factory=set)  # those of them that compute nothing either
+    copying: Copying | None = None
+    is_forgotten: bool = False  # it is to pause, unless its cluster turns out to be still at work
+    unread_plan: int | None = None  # its `plan_version` when `storage` could not be read
     findings: tuple[int, list[Note], list[Failure]] | None = None  # by `results_version`
     halting: asyncio.Event = field(default_factory=asyncio.Event)  # set for a moment as it halts
 
@@ -72,10 +86,18 @@ class OpenSweep:
             self.arrivals[trial.id] = Arrival(OutputNames(staged(outputs)))
         return self.arrivals[trial.id]
 
+    @property
+    def id(self) -> str:
+        """Name the sweep for the relay. The time tells it from a deleted sweep of its name."""
+        return f"{self.sweep.name}/{self.sweep.spec.created}"
+
     def key(self, trial: Trial) -> str:
-        """Name the newest attempt for agents. The time tells it from a deleted sweep's."""
+        """Name the newest attempt for agents."""
         assert trial.placement is not None
-        return f"{self.sweep.name}/{trial.id}/{trial.attempt}/{trial.placement.started}"
+        return str(Key(self.sweep.name, trial.id, trial.attempt, trial.placement.token))
+
+    def show_copying(self, sent: int, total: int) -> None:
+        self.copying = Copying(sent, total, time.monotonic())
 
 
 class Due(NamedTuple):
@@ -226,10 +248,20 @@ class OpenSweeps:
                 if litter := folder.drop_unfinished(attempt):
                     asyncio.get_running_loop().run_in_executor(None, shutil.rmtree, litter, True)
 
+    def running_on(self, key: str) -> list[tuple[OpenSweep, Trial]]:
+        """List the trials that run on the present cluster of a pool."""
+        pool = self.engine.pools[key]
+        return [
+            (self.entries[name], trial)
+            for name, sweep in pool.sweeps.items()
+            for trial in sweep.running.values()
+            if trial.placement is not None and trial.placement.cluster == pool.cluster
+        ]
+
     def find(self, key: str) -> tuple[OpenSweep, Trial] | None:
         """Find the trial that an agent means, unless that attempt has ended or was replaced."""
-        name, trial_id, attempt, _ = key.split("/")
-        trial = self.engine.current(name, trial_id, int(attempt))
+        name, trial_id, attempt, _ = Key.read(key)
+        trial = self.engine.current(name, trial_id, attempt)
         if trial is None or self.entries[name].key(trial) != key:
             return None
         return self.entries[name], trial

@@ -1,5 +1,6 @@
 """Describes the clusters and devices of a farm, as the API shows them."""
 
+import time
 from collections import defaultdict
 from typing import Any
 
@@ -11,16 +12,20 @@ from .. import clock
 from ..cluster.cluster_records import Cluster
 from ..cluster.controller import Controller
 from ..runner import Runner
+from ..sweeps.open_sweeps import OpenSweep
 from .sweep_views import on_device
 
 _RECENT = 120.0
 _MOST_NAMED = 3
+_COPYING_IS_OVER = 10.0  # seconds with no word of it
 
 
 def waiting_for(runner: Runner, name: str) -> str | None:
     """Tell why an open sweep is not going as fast as it could."""
     controller = runner.controller_of(name)
     sweep = controller.pool.sweeps[name]
+    if not runner.sweeps.trouble and (copying := _copying(runner.sweeps.entries[name])):
+        return copying
     reason = runner.sweeps.trouble or _delay(controller) or _busy_gpus(controller, name)
     if reason is None and not sweep.running and controller.pool.usable():
         return "Waiting for its turn behind other trials."
@@ -67,7 +72,11 @@ def devices(runner: Runner) -> list[DeviceView]:
         if controller.cluster is not None
         for view in controller.devices.views(controller.cluster.id, trials, fractions)
     )
-    return list({view.id: view for view in views}.values())
+    found = {view.id: view for view in views}
+    for entry in runner.sweeps.entries.values():
+        for device in entry.sweep.watch.devices.aside & found.keys():
+            found[device].set_aside |= not entry.sweep.settled
+    return list(found.values())
 
 
 def devices_of(runner: Runner, name: str) -> list[DeviceView]:
@@ -82,11 +91,26 @@ def devices_of(runner: Runner, name: str) -> list[DeviceView]:
 
 
 def is_progressing(runner: Runner) -> bool:
-    """Tell whether a trial runs and has not stalled, or one has only just ended."""
+    """Tell whether a trial is at work or has only just ended, or a sweep waits for workers."""
     return clock.now() - runner.sweeps.last_ended < _RECENT or any(
-        runner.controller_of(name).connected and entry.sweep.running.keys() - entry.stalled.keys()
+        _is_at_work(runner.controller_of(name), entry)
         for name, entry in runner.sweeps.entries.items()
     )
+
+
+def _is_at_work(controller: Controller, entry: OpenSweep) -> bool:
+    if controller.pool.empty_since is not None and entry.sweep.startable:
+        return True  # `start_timeout` ends the wait
+    return controller.connected and bool(entry.sweep.running.keys() - entry.hung)
+
+
+def _copying(entry: OpenSweep) -> str | None:
+    if entry.copying is None:
+        return None
+    sent, total, at = entry.copying
+    if sent >= total or time.monotonic() - at > _COPYING_IS_OVER:
+        return None
+    return f"Sending files to the workers: {sent / 1e6:,.1f} of {total / 1e6:,.1f} MB."
 
 
 def _delay(controller: Controller) -> str | None:

@@ -110,14 +110,10 @@ def _stalls(entry: OpenSweep) -> list[Note]:
     ][:3]
 
 
-def _running_seconds(sweep: Sweep) -> list[float]:
-    now = clock.now()
-    return [max(0, now - t.placement.started) for t in sweep.running.values() if t.placement]
-
-
 def _usage(entry: OpenSweep) -> Usage:
     sweep = entry.sweep
-    used = (sweep.used_seconds + sum(_running_seconds(sweep)) * sweep.parts / WHOLE) / 3600
+    running = sum(sweep.running_seconds(clock.now())) * sweep.parts / WHOLE
+    used = (sweep.used_seconds + running) / 3600
     held = used + (sweep.idle_seconds + entry.idle_seconds) / 3600
     price = sweep.spec.profile.price_per_gpu_hour
     return Usage(held_hours=held, used_hours=used, cost=None if price is None else held * price)
@@ -131,5 +127,5 @@ def _seconds_left(sweep: Sweep) -> float | None:
     usual = _trial_seconds(sweep)
     if sweep.state != "running" or usual is None or not sweep.running:
         return None
-    rests = [max(0.0, usual - spent) for spent in _running_seconds(sweep)]
+    rests = [max(0.0, usual - spent) for spent in sweep.running_seconds(clock.now())]
     return max((sum(rests) + usual * sweep.to_start) / len(rests), *rests)

@@ -28,12 +28,15 @@ class Activity:
     @property
     def stalled_for(self) -> float | None:
         """Seconds without output, if it is idle too or that is ten times its longest pause."""
-        now = time.monotonic()
-        silent = now - self._wrote
+        silent = time.monotonic() - self._wrote
         # A deadlock can spin at 100%, so being busy alone does not show progress.
         unusual = self._writes >= 3 and silent > 10 * self._longest_pause
-        idle = now - self._active > self._stall_after
-        return silent if silent > self._stall_after and (idle or unusual) else None
+        return silent if self.is_hung or (unusual and silent > self._stall_after) else None
+
+    @property
+    def is_hung(self) -> bool:
+        """Whether it has neither written nor computed for `stall_after`."""
+        return time.monotonic() - max(self._wrote, self._active) > self._stall_after
 
     def observe(self, pids: list[int], readings: list[Reading], written: int) -> None:
         """Take in one sample. `written` is the size of its log and reports so far."""

@@ -6,7 +6,7 @@ import platform
 import shutil
 import time
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 from ..gpu import devices
 from ..job import AttemptFolder
@@ -16,6 +16,7 @@ from ..spawn.launcher import Launcher
 from ..wire import protocol, rpc, transport
 from ..wire.outbox import Outbox
 from ..wire.protocol import AgentCalls, Batch, Ended, Ending, Message, Order, Receipt, RemoteError
+from ..wire.sending import Undeliverable
 from . import allocation, memory_guard, telemetry
 from .attempt import GRACE, Attempt
 from .blobs import Blobs
@@ -65,11 +66,10 @@ class Agent(AgentCalls):
         await self.starts(starts=starts)
         for attempt in self._attempts.values():
             attempt.attended = attended
-        return {**await self._outbox.take(after, after), "busy": bool(self._attempts)}
+        return await self._outbox.take(after, after)
 
-    async def missing(self, *, key: str, blobs: list[str]) -> protocol.Missing:
-        absent = [blob for blob in blobs if not self._resources.blobs.path(blob).exists()]
-        return {"blobs": [] if key in self._seen else absent}
+    async def missing(self, *, blobs: list[str]) -> protocol.Missing:
+        return {"blobs": [blob for blob in blobs if not self._resources.blobs.path(blob).exists()]}
 
     async def put(self, *, sha256: str, offset: int, last: bool, data: bytes = b"") -> Receipt:
         try:
@@ -78,33 +78,17 @@ class Agent(AgentCalls):
             return {"failed": str(error)}
         return {}
 
-    async def start(self, **order: Unpack[Order]) -> Receipt:
-        try:
-            self._start(order)
-        except Exception as error:  # the same order would fail the same way for ever
-            return {"failed": repr(error)}
-        return {}
-
     async def starts(self, *, starts: list[Order]) -> None:
         for order in starts:
             try:
                 self._start(order)
-            except Exception as error:
-                text = f"It could not be handed to the worker: {error!r}."
-                self._end_unstarted(order["key"], "failed", text)
+            except Exception as error:  # the same order would fail the same way for ever
+                self._end_unstarted(order["key"], "failed", Undeliverable(repr(error)).error)
 
     async def kill(self, *, key: str) -> None:
         if key in self._attempts:
             self._attempts[key].stop("cancelled")
         self._end_unstarted(key, "cancelled")
-
-    async def withdraw(self, *, key: str) -> None:
-        self._end_unstarted(key, "cancelled")
-
-    async def keep_only(self, *, keys: list[str], session: int) -> None:
-        # If this call is late, it must spare the attempts that have been started since.
-        older = [key for key, each in self._attempts.items() if each.order["session"] < session]
-        await self._abandon([key for key in older if key not in keys])
 
     async def status(self) -> protocol.AgentStatus:
         return {"computing": any(attempt.is_computing for attempt in self._attempts.values())}
@@ -203,4 +187,7 @@ class Agent(AgentCalls):
             sample = {**sample, **await resources.shared_gpus.look(found)}
             if self._outbox.size < 2 * WINDOW:  # old samples are worth nothing
                 self._outbox.put(sample)
+            for attempt in attempts:
+                if not attempt.attended and attempt.order["key"] in sample["hung"]:
+                    attempt.stop(telemetry.stalled(attempt))
             await asyncio.sleep(telemetry.PERIOD)

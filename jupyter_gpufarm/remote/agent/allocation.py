@@ -40,7 +40,7 @@ def about(worker: Any) -> Joined:
     joined: Joined = {"type": "joined", "host": socket.gethostname()}
     joined["name"], joined["address"] = str(worker.name), worker.address
     if _is_job():
-        joined["expires"] = _end_of_job()
+        joined["time_left"] = _time_left()
         if problem := _hide_gpus_of_others():
             joined["problem"] = problem
     return joined
@@ -74,16 +74,17 @@ def sigterm_lag() -> float:
     return _UNWARNED if _is_job() else 0.0
 
 
-def _end_of_job() -> float | None:
-    """Return when the job ends. Ask Slurm first, since the site may change the walltime."""
+def _time_left() -> float | None:
+    """Return the seconds until the job ends. Ask Slurm first: the site may change the walltime."""
     if job := os.environ.get("SLURM_JOB_ID"):
         with contextlib.suppress(OSError, subprocess.SubprocessError):
             command = ["squeue", "--noheader", "--format=%L", f"--jobs={job}"]
             said = subprocess.run(command, capture_output=True, text=True, timeout=20).stdout
             if (left := walltime.seconds(said)) is not None:
-                return time.time() + left
+                return left
     started, length = (os.environ.get(f"GPUFARM_JOB_{name}", "") for name in ("STARTED", "SECONDS"))
-    return int(started) + int(length) if started.isdecimal() and length.isdecimal() else None
+    is_known = started.isdecimal() and length.isdecimal()
+    return int(started) + int(length) - time.time() if is_known else None
 
 
 def _hide_gpus_of_others() -> str | None:

@@ -239,9 +239,7 @@ class Attempt:
             if self.attended or now >= flush_at:
                 await self.uploader.flush()
                 flush_at = now + _UNATTENDED_FLUSH
-            # With nobody to take them, checkpoints would only crowd results out of the relay.
-            wanted = (self.attended or self.uploader.url) and self._stop_reason is None
-            if wanted and now >= save_at and not self._checkpoints.is_unused():
+            if self._stop_reason is None and now >= save_at and not self._checkpoints.is_unused():
                 if await asyncio.to_thread(self._checkpoints.is_ready, process.pids):
                     await self._save_checkpoint()
                 save_at = now + (time.monotonic() - now) / _CHECKPOINT_SHARE

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import threading
 from pathlib import Path
 
 from ..wire.protocol import RemoteError
@@ -17,6 +18,7 @@ class Blobs:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._writing = threading.Lock()  # a piece may come again while its first copy is written
         folder.mkdir()
 
     def path(self, sha256: str) -> Path:
@@ -24,8 +26,11 @@ class Blobs:
 
     def put(self, sha256: str, offset: int, data: bytes, last: bool) -> None:
         """Store a piece. After the last one, check the hash and give the blob its name."""
-        if self.path(sha256).exists():
-            return
+        with self._writing:
+            if not self.path(sha256).exists():
+                self._write(sha256, offset, data, last)
+
+    def _write(self, sha256: str, offset: int, data: bytes, last: bool) -> None:
         draft = self.path(sha256).with_suffix(".part")
         try:
             with open(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:

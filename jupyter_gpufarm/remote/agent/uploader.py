@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import json
 import os
-import re
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Final
@@ -21,7 +21,6 @@ from .tails import LOG_LIMIT, Tail, masked
 WINDOW = 8 * CHUNK  # what may wait in the outbox; the rest waits on this worker's disk
 _TIMEOUT = 120.0
 _MAY_HOLD_SECRETS: Final = ("error", "cause", "traceback", "warnings", "metrics", "evidence")
-_MARKER = re.compile(r"checkpoint-(\d+)-(\d+)\.json")
 
 
 class Uploader:
@@ -36,8 +35,8 @@ class Uploader:
             "gpu": Tail(folder.gpu),
         }
         self.warnings: list[str] = []
-        self.url = order["storage"]
-        self._key, self._attempt = order["key"], order["attempt"]
+        self.url = order["storage"] and f"{order['storage']}/{order['trial']}"
+        self._order, self._key, self._attempt = order, order["key"], order["attempt"]
         self._folder, self._runtime, self._outbox = folder, runtime, outbox
         self._checkpoints = 0
         self._stored: list[str] = []  # the files of checkpoints that are in `storage`
@@ -75,7 +74,7 @@ class Uploader:
         """Download the newest whole checkpoint in `storage`, and return its description."""
         [names] = await self._store([["list", ""]])
         self._stored = [name for name in names if name.startswith("checkpoint-")]
-        found = [(int(m[1]), int(m[2])) for m in map(_MARKER.fullmatch, names) if m]
+        found = [(int(m[1]), int(m[2])) for m in map(storage.CHECKPOINT.fullmatch, names) if m]
         marker = archive.with_suffix(".json")
         for attempt, number in sorted(found, reverse=True):
             stem = f"checkpoint-{attempt}-{number}"
@@ -116,6 +115,8 @@ class Uploader:
                 "key": self._key,
                 "number": number,
                 "offset": 0,
+                "sha256": saved["sha256"],
+                "bytes": saved["bytes"],
             }
             await self._send_file(piece, archive)
         await self.send({**saved, "stored": stored})
@@ -127,7 +128,9 @@ class Uploader:
         stored = False
         if self.url and ended["outcome"] in ("done", "failed"):
             # `result.json` lets a later server pick this up even if the cluster is gone by then.
-            result = self._as_file({**self._masked(ended), "stored": True}, "key")
+            worker, devices = self._order["worker"], self._order["devices"]
+            ran = protocol.Ran(worker=worker, devices=devices, until=time.time())
+            result = self._as_file({**self._masked(ended), "stored": True, "ran": ran}, "key")
             log = await asyncio.to_thread(self._log_as_sent)
             steps += self._stream_steps("resumed", "reports", "gpu")
             steps += [["put", log, f"{place}/{STREAMS['log']}"]]

@@ -1,6 +1,7 @@
 """Confines the relay's use of the private parts of Dask and Dask Gateway to one file."""
 
 import asyncio
+import contextlib
 import time
 from typing import Any
 
@@ -9,6 +10,7 @@ from distributed.scheduler import Transition
 from ..wire.protocol import JobQueue
 
 _CLOSE_AFTER = 5.0
+_RESTART = 20.0
 
 
 class DaskInternals:
@@ -71,11 +73,25 @@ class DaskInternals:
                 self._reported = service.count
                 await service.waiter.interrupt()
 
-    async def close_workers(self, addresses: list[str], count: int | None = None) -> None:
-        """Close these workers, after lowering the gateway's count to `count` if it is given."""
+    def set_count(self, count: int) -> None:
+        """Change the number of workers that a gateway keeps. `report_count` tells it."""
         if self._gateway is not None:
-            if count is not None:
-                self._gateway.count = count
+            self._gateway.count = count
+
+    async def kill_worker(self, address: str) -> None:
+        """Get rid of a worker that answers nothing. Its backend then starts another."""
+        worker = self._scheduler.workers.get(address)
+        if worker is not None and worker.nanny:
+            # On Kubernetes only this frees its GPU: the gateway would leave its pod running.
+            with contextlib.suppress(Exception):
+                await self._scheduler.restart_workers(
+                    [address], timeout=_RESTART, wait_for_workers=False, stimulus_id="gpufarm"
+                )
+        if address in self._scheduler.workers:
+            await self._scheduler.remove_worker(address, stimulus_id="gpufarm")
+
+    async def close_workers(self, addresses: list[str]) -> None:
+        if self._gateway is not None:
             # Left alone, a Kubernetes gateway would look at this again in an hour.
             await self._gateway.waiter.interrupt()
             await asyncio.sleep(_CLOSE_AFTER)

@@ -1,7 +1,6 @@
-"""Connects the server to the workers, and winds the cluster down while the server is away."""
+"""Answers the server's calls, and keeps track of the scheduler's workers."""
 
 import asyncio
-import time
 import traceback
 from collections.abc import Coroutine, Mapping
 from typing import Any
@@ -10,14 +9,19 @@ from distributed.diagnostics.plugin import SchedulerPlugin
 
 from ..wire import protocol, rpc, transport
 from ..wire.outbox import Outbox
-from ..wire.protocol import Attached, Batch, Message, Order, RelayCalls, RelayStatus, RemoteError
+from ..wire.protocol import Batch, Event, Loan, Message, RelayCalls, RemoteError, Start, Terms
+from .autopilot import MEMORY, Autopilot
 from .dask_internals import DaskInternals
+from .ledger import Ledger
+from .presence import Presence
 from .worker_proxy import WorkerProxy
 
-MEMORY = 32 << 20
-SPOOL = 2 << 30  # the most that is kept for a server that is away
 _HOLD_BACK = 0.05  # how long a worker's next events may wait for the server's next orders
 _GATHERING = 0.002  # how long one event waits for a second, to share the server's write to disk
+_TICK = 0.5
+# A worker's silence is counted in ticks, so that a scheduler that was itself frozen blames none.
+_TICKS_TO_PING = 10
+_TICKS_TO_FROZEN = 90
 
 
 def install(scheduler: Any, archive: bytes) -> None:
@@ -35,28 +39,30 @@ class Relay(SchedulerPlugin, RelayCalls):
         self._archive = archive
         self._dask = DaskInternals(scheduler)
         self._outbox = Outbox(MEMORY)
-        self._workers: dict[str, WorkerProxy] = {}  # by address
+        self._presence = Presence()
+        self._workers: dict[str, WorkerProxy] = {}  # by id
+        self._ledger = Ledger(self._workers, self._outbox)
+        self._autopilot = Autopilot(
+            self._workers, self._ledger, self._outbox, self._presence, self._dask, self._resize
+        )
         self._pollers: dict[str, asyncio.Task[None]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
-        self._epoch = 0
-        self._heard = self._worked = time.monotonic()
-        self._stored = self._read = 0  # the newest events that the server has kept, and seen
-        self._orphan_after, self._keep_results = 60.0, 0.0
+        self._read = 0  # the newest event that the server has seen
+        self._version = -1  # of the newest loans of this session
         self._spawn(self._watch())
 
     def add_worker(self, scheduler: Any, worker: str) -> None:
-        if worker not in self._workers:
-            proxy = self._workers[worker] = WorkerProxy(scheduler, worker)
+        if self._at(worker) is None:
+            proxy = WorkerProxy(scheduler, worker)
+            self._workers[proxy.id] = proxy
             polling = proxy.poll(
-                self._archive, self._wait_for_room, self._outbox.put, self._wait_for_orders
+                self._archive, self._wait_for_room, self._hear, self._wait_for_orders
             )
-            self._pollers[worker] = self._spawn(polling)
+            self._pollers[proxy.id] = self._spawn(polling)
 
     def remove_worker(self, scheduler: Any, worker: str, **kwargs: Any) -> None:
-        if proxy := self._workers.pop(worker, None):
-            self._pollers.pop(worker).cancel()
-            proxy.close()
-            self._outbox.put({"type": "left", "worker": proxy.id})
+        if proxy := self._at(worker):
+            self._forget(proxy, {"type": "left", "worker": proxy.id})
 
     def valid_workers_downscaling(self, scheduler: Any, workers: list[Any]) -> list[Any]:
         """Let Dask close only dismissed workers. It sees no tasks, so it thinks all are idle."""
@@ -64,134 +70,146 @@ class Relay(SchedulerPlugin, RelayCalls):
         return [worker for worker in workers if worker.address in leaving]
 
     async def answer(self, message: Message) -> Message:
-        """Carry out a call from the server, unless a newer server has attached."""
+        """Carry out a call from the server, unless its connection has been superseded."""
         body = dict(message.body)
-        if (epoch := body.pop("epoch")) < self._epoch:
-            raise RemoteError("Another server has taken over this cluster.")
-        if body["call"] == "attach":
-            self._epoch = epoch
-        elif not self._outbox.size:
-            self._heard = time.monotonic()
+        session = body.pop("session", None)
+        self._presence.check(body.pop("epoch"), session)
+        if session is not None and not self._outbox.size:
+            self._presence.hear()
         return await rpc.dispatch(RelayCalls, self, Message(body, message.data))
 
-    async def attach(self, *, orphan_after: float, keep_results: float) -> Attached:
-        self._orphan_after, self._keep_results = orphan_after, keep_results
+    async def attach(self, *, orphan_after: float, keep_results: float) -> protocol.Attached:
+        self._presence.orphan_after, self._autopilot.keep_results = orphan_after, keep_results
+        self._ledger.checkpoints.send_all()
         # The roster is an event, so that the results of workers that have left come before it.
-        proxies = self._workers.values()
-        roster: list[protocol.Joined] = [
-            {**proxy.joined, "leaving": proxy.dismissed} for proxy in proxies if proxy.joined
-        ]
+        roster = [proxy.for_roster() for proxy in self._workers.values() if proxy.joined]
         self._outbox.put({"type": "roster", "workers": roster})
-        return {"version": protocol.VERSION, "roster": self._outbox.newest}
+        session, silence, self._version = self._outbox.newest, self._presence.silence, -1
+        self._presence.attach(session)
+        return {
+            "version": protocol.VERSION,
+            "session": session,
+            "silence": silence,
+            "attempts": self._ledger.underway(),
+        }
 
-    async def take(self, *, after: int, stored: int, starts: dict[str, list[Order]]) -> Batch:
-        self._note_stored(stored)
-        self._start(starts)
+    async def take(self, *, after: int, stored: int, starts: list[Start]) -> Batch:
+        self._presence.hear_stored(stored)
+        await self.starts(starts=starts)
         self._read = after
         gathering = _GATHERING if len(self._workers) > 2 else 0
         return await self._outbox.take(after, stored, gathering)
 
-    async def status(self, *, stored: int = 0) -> RelayStatus:
-        self._note_stored(stored)
+    async def starts(self, *, starts: list[Start]) -> None:
+        for orders in starts:
+            self._ledger.start(orders)
+
+    async def offer(self, *, pack: str, sweep: str, sizes: dict[str, int]) -> protocol.Offer:
+        self._ledger.at_work.add(sweep)
+        return {"received": self._ledger.packs.offer(pack, sweep, sizes)}
+
+    async def put(self, *, pack: str, offset: int, data: bytes = b"") -> None:
+        self._ledger.packs.put(pack, offset, data)
+
+    async def lend(
+        self, *, version: int, terms: Terms, at_work: list[str], loans: list[Loan]
+    ) -> None:
+        if version <= self._version:
+            return
+        self._version, self._autopilot.terms, self._ledger.at_work = version, terms, set(at_work)
+        for loan in loans:
+            self._ledger.backlogs[loan["order"]["sweep"]].lend(loan)
+        for sweep in self._ledger.backlogs.keys() - at_work:
+            self._ledger.backlogs[sweep].recall()
+
+    async def leave(self) -> None:
+        await self._autopilot.tick()  # so that it knows how many workers are asked for
+        if self._autopilot.has_backlog:
+            self._presence.go_alone()
+            self._autopilot.place()
+
+    async def status(self, *, stored: int = 0) -> protocol.RelayStatus:
+        self._presence.hear_stored(stored)
         return {"requested": self._dask.requested, "queue": self._dask.queue}
 
     async def release(self, *, workers: list[str], count: int) -> None:
-        going = [proxy for proxy in self._workers.values() if proxy.id in workers]
+        going = [self._workers[worker] for worker in workers if worker in self._workers]
         self._dask.keep_jobs(count, [proxy.address for proxy in going])
         self._dismiss(going)
 
     async def forward(
         self, *, worker: str, forward: Mapping[str, object], data: bytes = b""
     ) -> Mapping[str, object]:
-        for proxy in self._workers.values():
-            if proxy.id == worker:
-                # Its next `take` would tell us, but if that is late the worker would seem idle.
-                proxy.busy |= forward["call"] == "start"
-                return rpc.as_fields(await proxy.send(Message(dict(forward), data)))
-        raise RemoteError("The worker has left.")
+        if worker not in self._workers:
+            raise RemoteError("The worker has left.")
+        return rpc.as_fields(await self._workers[worker].send(Message(dict(forward), data)))
 
-    def _note_stored(self, stored: int) -> None:
-        """Count the server as present. While events wait, only storing them shows that it is."""
-        if stored > self._stored:
-            self._heard, self._stored = time.monotonic(), stored
+    def _at(self, address: str) -> WorkerProxy | None:
+        return next((proxy for proxy in self._workers.values() if proxy.address == address), None)
 
-    def _start(self, starts: dict[str, list[Order]]) -> None:
-        """Deliver orders. If a worker leaves first, its `left` event ends their attempts."""
-        for proxy in self._workers.values():
-            if proxy.id in starts and not proxy.start_with_next_take(starts[proxy.id]):
-                self._spawn(self._start_by_call(proxy, starts[proxy.id]))
+    def _hear(self, event: Event, data: bytes) -> None:
+        self._ledger.take(event, data, self._presence.is_attended)
+        if event["type"] in ("ended", "joined"):
+            self._autopilot.place()
 
-    async def _start_by_call(self, proxy: WorkerProxy, orders: list[Order]) -> None:
-        while self._workers.get(proxy.address) is proxy:
-            try:
-                await proxy.agent.starts(starts=orders)
-                return
-            except RemoteError:
-                await asyncio.sleep(0.5)
+    def _forget(self, proxy: WorkerProxy, left: protocol.Notice) -> None:
+        del self._workers[proxy.id]
+        self._pollers.pop(proxy.id).cancel()
+        proxy.close()
+        self._ledger.lose(proxy.id)
+        self._outbox.put(left)
 
     async def _wait_for_orders(self) -> None:
         """Wait briefly for the server's next `take`, which may bring starts for freed devices."""
         newest = self._outbox.newest
         await self._outbox.until(lambda: self._read >= newest, _HOLD_BACK)
 
-    @property
-    def _silence(self) -> float:
-        return time.monotonic() - self._heard
-
-    def _has_room(self) -> bool:
-        return self._outbox.size < (MEMORY if self._silence < self._orphan_after else SPOOL)
-
     async def _wait_for_room(self) -> bool:
         """Wait until more events fit, and return whether the server is reading."""
-        while not await self._outbox.until(self._has_room, 1):
+        while not await self._outbox.until(self._autopilot.has_room, 1):
             pass
-        return self._silence < self._orphan_after
+        return self._presence.is_attended
 
-    def _dismiss(self, proxies: list[WorkerProxy], count: int | None = None) -> None:
+    def _resize(self, going: list[WorkerProxy], count: int) -> None:
+        self._dask.keep_jobs(count, [proxy.address for proxy in going])
+        self._dask.set_count(count)
+        self._dismiss(going)
+
+    def _dismiss(self, proxies: list[WorkerProxy]) -> None:
         for proxy in proxies:
             proxy.dismissed = True
             self._outbox.put({"type": "leaving", "worker": proxy.id})
-        if proxies or count is not None:
-            self._spawn(self._dask.close_workers([proxy.address for proxy in proxies], count))
+        if proxies:
+            self._spawn(self._dask.close_workers([proxy.address for proxy in proxies]))
 
     async def _watch(self) -> None:
+        """Nothing else releases GPUs once the server is gone, so no error may end this loop."""
+        steps = (self._drop_frozen_workers, self._tend_dask, self._autopilot.tick)
         while True:
-            await asyncio.sleep(0.5)
-            self._dask.show_activity()
-            await self._dask.report_count()
-            if self._dask.ran_tasks() and self._silence < self._orphan_after:
-                self._outbox.put({"type": "tasks"})
-            if self._silence > self._orphan_after:
+            await asyncio.sleep(_TICK)
+            self._presence.review()
+            for step in steps:
                 try:
-                    await self._wind_down()
+                    await step()
                 except Exception:
                     traceback.print_exc()
-                    await asyncio.sleep(5)
 
-    async def _wind_down(self) -> None:
-        """Give back each worker as it falls idle, since no trial starts without the server."""
-        staying = [proxy for proxy in self._workers.values() if not proxy.dismissed]
-        idle = [proxy for proxy in staying if not await self._is_working(proxy)]
-        if self._silence <= self._orphan_after:
-            return
-        busy, requested = len(staying) - len(idle), self._dask.requested
-        if busy:
-            self._worked = time.monotonic()
-        waiting = self._outbox.holds(lambda e: e["type"] == "ended" or e["type"] == "checkpoint")
-        expired = time.monotonic() - max(self._worked, self._heard) > self._keep_results
-        if not busy and (expired or not waiting):
-            await self._dask.stop_cluster()
-        elif requested is not None and (idle or requested > busy):
-            self._outbox.put({"type": "shrunk", "requested": busy})
-            idle = [proxy for proxy in idle if proxy.address in self._workers]
-            self._dask.keep_jobs(busy, [proxy.address for proxy in idle])
-            self._dismiss(idle, busy)
+    async def _tend_dask(self) -> None:
+        self._dask.show_activity()
+        await self._dask.report_count()
+        if self._dask.ran_tasks() and self._presence.is_attended:
+            self._outbox.put({"type": "tasks"})
 
-    async def _is_working(self, proxy: WorkerProxy) -> bool:
-        if proxy.busy and not self._has_room():
-            # Outputs that fit nowhere must not hold a GPU all night. That trial will run again.
-            return (await proxy.agent.status())["computing"]
-        return proxy.busy
+    async def _drop_frozen_workers(self) -> None:
+        for proxy in list(self._workers.values()):
+            # One with no trial may be busy with the user's own Dask tasks.
+            proxy.unanswered = proxy.unanswered + 1 if proxy.orders else 0
+            if proxy.unanswered >= _TICKS_TO_FROZEN:
+                host = proxy.joined["host"] if proxy.joined else proxy.address
+                self._forget(proxy, {"type": "left", "worker": proxy.id, "frozen": host})
+                self._spawn(self._dask.kill_worker(proxy.address))
+            elif proxy.unanswered and not proxy.unanswered % _TICKS_TO_PING:
+                self._spawn(proxy.ping())  # its `take` may be waiting for room here
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)

@@ -1,6 +1,9 @@
 """Starts the agent on one worker, and carries its calls and events for the relay."""
 
 import asyncio
+import contextlib
+import math
+import time
 import uuid
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -8,8 +11,10 @@ from typing import Any
 from distributed.protocol.serialize import deserialize
 
 from ..wire.bundle import boot_call
+from ..wire.naming import sent_checkpoint
 from ..wire.protocol import AgentCalls, Event, Joined, Message, Order, RemoteError, unpack
 from ..wire.rpc import Stub
+from ..wire.sending import BlobSender
 from ..wire.transport import Peer
 
 _TIMEOUT = 30.0
@@ -22,27 +27,56 @@ class WorkerProxy:
         self.id = uuid.uuid4().hex[:12]  # a restarted worker may come back at the same address
         self.address = address
         self.agent: AgentCalls = Stub(self.send)
+        self.sender = BlobSender(self.agent)
         self.joined: Joined | None = None
-        self.busy = False
         self.dismissed = False
+        self.orders: dict[str, Order] = {}  # of the attempts that it has, by key
+        self.has_files_of: set[str] = set()  # sweeps
+        self.has_worked = False
+        self.idle_since = time.monotonic()
+        self.expires = self.lifetime = math.inf
+        self.lost: set[str] = set()  # the GPUs that no longer answer
+        self.taken: set[str] = set()  # and those on which somebody else computes
+        self.unanswered = 0  # ticks of the relay since it last answered
         self._rpc = scheduler.rpc(address)
         self._peer = Peer(address, scheduler.connection_args)
         self._starts: list[Order] | None = None  # a list while the next `take` is held back
 
+    def book(self, order: Order) -> None:
+        self.orders[order["key"]], self.has_worked = order, True
+
+    def unbook(self, key: str) -> None:
+        del self.orders[key]
+        self.idle_since = time.monotonic()
+
+    def may_lack_files(self, order: Order) -> bool:
+        # A restore consumes its checkpoint.
+        return order["sweep"] not in self.has_files_of or sent_checkpoint(order) is not None
+
+    def for_roster(self) -> Joined:
+        assert self.joined is not None
+        left = self.expires - time.monotonic() if self.expires < math.inf else None
+        return {**self.joined, "leaving": self.dismissed, "time_left": left, "age": 0}
+
     async def send(self, message: Message) -> Message:
         try:
-            return await self._peer.call(message, _TIMEOUT)
+            answer = await self._peer.call(message, _TIMEOUT)
         except OSError as error:
             raise RemoteError(f"The worker does not answer: {error}") from None
+        self.unanswered = 0
+        return answer
+
+    async def ping(self) -> None:
+        with contextlib.suppress(RemoteError):
+            await self.agent.status()
 
     def close(self) -> None:
         self._peer.close()
 
-    def start_with_next_take(self, orders: list[Order]) -> bool:
-        """Add orders to the next `take`, which saves a call. Return False if one is under way."""
-        self.busy = True
+    def start_with_next_take(self, order: Order) -> bool:
+        """Add an order to the next `take`, which saves a call. Return False if one is under way."""
         if self._starts is not None:
-            self._starts += orders
+            self._starts.append(order)
         return self._starts is not None
 
     async def poll(
@@ -74,16 +108,26 @@ class WorkerProxy:
             for event, data in unpack(batch):
                 after = event["n"]
                 event["worker"] = self.id
-                if event["type"] == "joined":
-                    self.joined = event
-                self.dismissed |= event["type"] == "leaving"
-                if attended or event["type"] != "sample":
-                    emit(event, data)
-            self.busy, starts = batch["busy"] or batch["more"], []
+                self._note(event)
+                emit(event, data)
+            starts = []
             if attended and any(event["type"] == "ended" for event in batch["events"]):
                 self._starts = starts  # a device is free, so an order is likely to come
                 await wait_for_orders()
                 self._starts = None
+
+    def _note(self, event: Event) -> None:
+        if event["type"] == "joined":
+            self.joined, self.idle_since = event, time.monotonic()
+            if (left := event.get("time_left")) is not None:
+                self.expires, self.lifetime = time.monotonic() - event["age"] + left, left
+        elif event["type"] == "sample":
+            self.lost.update(name for name, reading in event["readings"].items() if reading["lost"])
+        self.dismissed |= event["type"] == "leaving"
+        if (
+            event["type"] == "joined" or event["type"] == "sample" or event["type"] == "taken"
+        ) and "taken" in event:
+            self.taken = set(event["taken"])
 
     async def _boot(self, archive: bytes) -> str:
         """Start the agent, and return why that failed, or ""."""

@@ -3,14 +3,13 @@
 import asyncio
 import contextlib
 import itertools
-import os
-import tempfile
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from .protocol import CHUNK, POLL, Batch, Event
+from .scratch import Extent, Scratch
 
 _BATCH = 4 * CHUNK
 _OVERHEAD = 500  # about what an event weighs without its data
@@ -19,7 +18,7 @@ _OVERHEAD = 500  # about what an event weighs without its data
 class _Held(NamedTuple):
     event: Event
     born: float
-    data: bytes | int  # or its offset in the spool
+    data: bytes | Extent
 
 
 class Outbox:
@@ -28,21 +27,25 @@ class Outbox:
     def __init__(self, memory: int) -> None:
         self.size = 0
         self.newest = 0
+        self.is_disk_full = False  # then data beyond `memory` stays in memory too
         self._memory = memory
         self._held: deque[_Held] = deque()
-        self._spool: IO[bytes] | None = None
+        self._spool: Scratch | None = None
         self._changed = asyncio.Event()
 
-    def put(self, event: Event, data: bytes = b"") -> None:
-        kept: bytes | int = data
-        if data and self.size > self._memory:
-            with contextlib.suppress(OSError):  # with a full disk, memory is all there is
-                kept = self._to_spool(data)
+    def put(self, event: Event, data: bytes | Extent = b"") -> None:
+        size = len(data) if isinstance(data, bytes) else data.size
+        if isinstance(data, bytes) and data and self.size > self._memory:
+            try:
+                self._spool = self._spool or Scratch()
+                data = self._spool.append(data)
+            except OSError:
+                self.is_disk_full = True
         self.newest += 1
-        self.size += len(data) + _OVERHEAD
+        self.size += size + _OVERHEAD
         event = event.copy()
-        event["n"], event["size"] = self.newest, len(data)
-        self._held.append(_Held(event, time.monotonic() - event.get("age", 0), kept))
+        event["n"], event["size"] = self.newest, size
+        self._held.append(_Held(event, time.monotonic() - event.get("age", 0), data))
         self._wake()
 
     def holds(self, test: Callable[[Event], bool]) -> bool:
@@ -51,9 +54,8 @@ class Outbox:
     def drop(self, stored: int) -> None:
         while self._held and self._held[0].event["n"] <= stored:
             self.size -= self._held.popleft().event["size"] + _OVERHEAD
-        if not self._held and self._spool is not None:
-            self._spool.close()
-            self._spool = None
+        if not self._held:
+            self._spool, self.is_disk_full = None, False
         self._wake()
 
     async def take(self, after: int, stored: int, gathering: float = 0) -> Batch:
@@ -72,7 +74,7 @@ class Outbox:
                 break
             events.append(held.event.copy())
             events[-1]["age"] = now - held.born
-            chunks.append(self._data(held))
+            chunks.append(held.data if isinstance(held.data, bytes) else held.data.read(0, _BATCH))
             weight += held.event["size"] + _OVERHEAD
         return {"events": events, "more": len(events) < unread, "data": b"".join(chunks)}
 
@@ -87,16 +89,3 @@ class Outbox:
     def _wake(self) -> None:
         self._changed.set()
         self._changed.clear()
-
-    def _to_spool(self, data: bytes) -> int:
-        self._spool = self._spool or tempfile.TemporaryFile()  # noqa: SIM115
-        offset = self._spool.seek(0, os.SEEK_END)
-        self._spool.write(data)
-        self._spool.flush()
-        return offset
-
-    def _data(self, held: _Held) -> bytes:
-        if isinstance(held.data, bytes):
-            return held.data
-        assert self._spool is not None
-        return os.pread(self._spool.fileno(), held.event["size"], held.data)

@@ -8,13 +8,15 @@ the class and the caller holds an `rpc.Stub` of it, so mypy checks both against 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import Any, Literal, NamedTuple, NotRequired, Protocol, TypedDict, TypeGuard, Unpack
+from typing import Any, Literal, NamedTuple, NotRequired, Protocol, TypedDict, TypeGuard
 
 from ..job import Evidence
 
-VERSION = 4  # raise it when a relay or an agent that is still running could not follow
+VERSION = 5  # raise it when a relay or an agent that is still running could not follow
 HANDLER = "gpufarm"
 CHUNK = 1 << 20
+SPOOL = 2 << 30  # the most bytes of results that the relay keeps for a server that is away
+FENCED = "The relay has stopped waiting for this connection."  # its answer; attach again
 POLL = 1.0  # the longest that a `take` waits for its first event
 
 Ending = Literal["done", "failed", "lost", "cancelled"]
@@ -40,13 +42,33 @@ class RemoteError(Exception):
 
 
 class RelayCalls(Protocol):
-    """What the server asks of the relay. Each call also carries the server's `epoch`."""
+    """What the server asks of the relay.
+
+    Each call also carries the server's `epoch` and, after `attach`, the `session` that it gave.
+    """
 
     async def attach(self, *, orphan_after: float, keep_results: float) -> Attached:
         """Take over the cluster. Keep these arguments: the version is only told in the answer."""
 
-    async def take(self, *, after: int, stored: int, starts: dict[str, list[Order]]) -> Batch:
+    async def take(self, *, after: int, stored: int, starts: list[Start]) -> Batch:
         """Return the events that follow number `after`, and forget those up to `stored`."""
+
+    async def starts(self, *, starts: list[Start]) -> None:
+        """Start attempts. From here on the relay sees to it that each gets an `ended` event."""
+
+    async def offer(self, *, pack: str, sweep: str, sizes: dict[str, int]) -> Offer:
+        """Make room for a pack: these blobs, end to end. Workers get them from the relay."""
+
+    async def put(self, *, pack: str, offset: int, data: bytes = b"") -> None:
+        """Store a piece of a pack."""
+
+    async def lend(
+        self, *, version: int, terms: Terms, at_work: list[str], loans: list[Loan]
+    ) -> None:
+        """Replace the loans of some sweeps. A sweep that is not `at_work` lends nothing."""
+
+    async def leave(self) -> None:
+        """The server is stopping. If trials are lent, go on with them at once."""
 
     async def status(self, *, stored: int = 0) -> RelayStatus:
         """Tell how many workers are asked for, and how the batch jobs are doing."""
@@ -66,26 +88,17 @@ class AgentCalls(Protocol):
     async def take(self, *, after: int, attended: bool, starts: list[Order]) -> Batch:
         """Return the events that follow number `after`. `attended`: the server is reading."""
 
-    async def missing(self, *, key: str, blobs: list[str]) -> Missing:
-        """Tell which of these blobs must be sent before the attempt `key` can start."""
+    async def missing(self, *, blobs: list[str]) -> Missing:
+        """Tell which of these blobs this worker lacks."""
 
     async def put(self, *, sha256: str, offset: int, last: bool, data: bytes = b"") -> Receipt:
         """Store a piece of a blob."""
 
-    async def start(self, **order: Unpack[Order]) -> Receipt:
-        """Start an attempt, unless this worker has seen its key before."""
-
     async def starts(self, *, starts: list[Order]) -> None:
-        """Start attempts. One that cannot start is ended."""
+        """Start attempts, except those seen before. One that cannot start is ended."""
 
     async def kill(self, *, key: str) -> None:
         """End an attempt as cancelled, whether or not it has started."""
-
-    async def withdraw(self, *, key: str) -> None:
-        """End an attempt as cancelled, but only if it has not started."""
-
-    async def keep_only(self, *, keys: list[str], session: int) -> None:
-        """End the other attempts of earlier sessions, since the server has given them up."""
 
     async def status(self) -> AgentStatus:
         """Tell whether any trial's process is still running."""
@@ -94,20 +107,13 @@ class AgentCalls(Protocol):
         """Direct this worker's part of a trial on several workers, and return its events."""
 
 
-class Order(TypedDict):
-    """All that one worker needs to run an attempt. `farm/cluster/orders.py` writes it."""
+class SweepOrder(TypedDict):
+    """What the orders of all of a sweep's attempts have in common."""
 
-    key: str  # names the attempt in every call and event
-    session: int  # the connection that sent it, by the number of its `roster` event
-    trial: str
-    attempt: int
-    params: dict[str, Any]
-    seed: int
+    sweep: str  # differs between a deleted sweep and a new one of its name
     pass_seed: bool
-    devices: list[str]
     use_gpus: bool
     gpu_share: float  # of each device
-    cpu_share: float  # of the worker's cores
     payload: dict[str, str]  # the hash of each blob, by name
     files: dict[str, str]  # the same for the files of the working folder
     python: str | None  # the interpreter to use, if the worker has it
@@ -115,18 +121,83 @@ class Order(TypedDict):
     imports: list[str]
     metric: str | None
     pip: list[str]
-    versions_of: list[str] | None  # the packages to report in an `environment` event
     env: dict[str, str]
     secrets: list[str]  # the names in `env` whose values are masked
     start_method: str
     timeout: float | None
     stall_after: float
-    storage: str | None  # the URL of this trial's folder
-    checkpoint: Checkpoint | None  # to resume from
+    storage: str | None  # the URL of the sweep's folder
     launcher: str | None
+
+
+class Order(SweepOrder):
+    """All that one worker needs to run an attempt. The server or the relay writes it."""
+
+    key: str  # names the attempt in every call and event
+    trial: str
+    attempt: int
+    config: int
+    params: dict[str, Any]
+    seed: int
+    is_last_try: bool  # whether a failure would leave the trial no retry
+    checkpoint: Checkpoint | None  # to resume from
+    versions_of: list[str] | None  # the packages to report in an `environment` event
+    worker: str
+    devices: list[str]
+    alone: bool  # whether no other trial may share the worker
+    cpu_share: float  # of the worker's cores
     node: int  # this worker's place among the trial's workers
     first_rank: int
     others: list[str | None]  # the addresses of the workers after the first; None if gone
+
+
+Start = list[Order]  # one attempt's, for each of its workers; the first reports for all
+
+
+class Terms(TypedDict):
+    """The settings of the profile that the relay needs in order to work alone."""
+
+    cpu_slots: int | None  # None if trials go on GPUs
+    paid_slots: int  # the devices of a worker that cost money while they are idle
+    max_gpus: int | None
+    linger: float
+    start_timeout: float
+
+
+class LentTrial(TypedDict):
+    """A trial that is queued or running, and what has happened to it before `attempt`."""
+
+    id: str
+    config: int
+    seed: int
+    attempt: int  # the first that the server has not seen end
+    failures: int
+    losses: int
+    checkpoint: Checkpoint | None
+
+
+class Loan(TypedDict):
+    """The trials of a sweep that the relay may start while the server is away, and their limits."""
+
+    order: SweepOrder
+    name: str
+    token: str  # ends the keys of the attempts that the relay starts
+    trials: list[LentTrial]  # in the order of the queue
+    params: list[tuple[int, dict[str, Any]]]  # of their configurations, and of those that `worked`
+    versions_of: list[str] | None
+    python: str | None  # the minor version that workers must have
+    devices_per_trial: int
+    max_gpus: float
+    retries: int
+    max_losses: int
+    budget: float | None  # in GPU-seconds, as is `held`
+    held: float
+    longest: float  # the seconds of the longest attempt so far
+    saves_checkpoints: bool
+    worked: list[int]  # these four are the state of the server's `FailureWatch`
+    set_aside: list[str]
+    is_armed: bool
+    resets: int
 
 
 class Checkpoint(TypedDict):
@@ -148,14 +219,24 @@ class Directions(TypedDict, total=False):
 
 class Attached(TypedDict):
     version: int
-    roster: int  # the number of the `roster` event that this call has caused
+    session: int  # also the number of the `roster` event that this call has caused
+    silence: float  # the seconds since a server was last heard
+    attempts: dict[str, Underway]  # all that the relay has taken on and that have not ended
+
+
+class Underway(TypedDict):
+    worker: str
+    age: float
+
+
+class Offer(TypedDict):
+    received: int | None  # the bytes that the relay has already; None if it has no room
 
 
 class Batch(TypedDict):
     events: list[Event]
     more: bool
     data: NotRequired[bytes]  # that of all the events, end to end
-    busy: NotRequired[bool]  # from an agent: whether it has an attempt
 
 
 class JobQueue(TypedDict):
@@ -208,7 +289,7 @@ class Joined(_Stamped, Occupancy):
     host: str
     name: NotRequired[str]
     address: NotRequired[str]
-    expires: NotRequired[float | None]  # when its batch job ends
+    time_left: NotRequired[float | None]  # the seconds until its batch job ends
     problem: NotRequired[str]
     python: NotRequired[str]  # absent, as is `gpus`, if the worker cannot run trials
     gpus: NotRequired[list[Gpu]]
@@ -217,6 +298,7 @@ class Joined(_Stamped, Occupancy):
 
 class Notice(_Stamped):
     type: Literal["leaving", "left", "tasks"]  # "tasks": the user's own Dask client is at work
+    frozen: NotRequired[str]  # in `left`, the host of a worker that had stopped answering
 
 
 class Roster(_Stamped):
@@ -224,15 +306,41 @@ class Roster(_Stamped):
     workers: list[Joined]
 
 
-class Shrunk(_Stamped):
-    type: Literal["shrunk"]
+class Resized(_Stamped):
+    type: Literal["resized"]
     requested: int
+
+
+class Started(_Stamped):
+    """The relay has started a lent trial."""
+
+    type: Literal["started"]
+    key: str
+    devices: list[str]
+    alone: bool
+
+
+class Dropped(_Stamped):
+    """The relay no longer has this pack."""
+
+    type: Literal["dropped"]
+    pack: str
+
+
+class Copying(_Stamped):
+    """The relay is sending a sweep's files to a worker."""
+
+    type: Literal["copying"]
+    sweep: str
+    sent: int
+    total: int
 
 
 class Sample(_Stamped, Occupancy):
     type: Literal["sample"]
     readings: dict[str, dict[str, Any]]  # by device, the fields of a `devices.Reading`
     stalled: dict[str, float]  # by attempt, the seconds of silence
+    hung: list[str]  # those of them that are idle too
 
 
 class Taken(_Stamped, Occupancy):
@@ -262,6 +370,8 @@ class CheckpointPiece(_OfAttempt):
     type: Literal["checkpoint_piece"]
     number: int
     offset: int
+    sha256: str  # of the whole checkpoint, as is `bytes`
+    bytes: int
 
 
 class CheckpointSaved(_OfAttempt, Checkpoint):
@@ -280,6 +390,14 @@ class Environment(_OfAttempt, Versions):
 
 class UntouchedGpu(TypedDict):
     cpu_build: str | None
+
+
+class Ran(TypedDict):
+    """Where and when an attempt ran, for a server that has never heard of its start."""
+
+    worker: str
+    devices: list[str]
+    until: float  # by the worker's clock
 
 
 class Ended(_OfAttempt):
@@ -301,6 +419,8 @@ class Ended(_OfAttempt):
     files: NotRequired[int]  # how many outputs; absent if the agent gave up on sending them
     stored: NotRequired[bool]  # whether the outputs are in `storage`
     outputs_of: NotRequired[int]  # the earlier attempt whose result this repeats
+    held: NotRequired[float]  # the seconds since the relay took the attempt on
+    ran: NotRequired[Ran]  # only in `result.json`
 
 
 # Events that go only to a trial's first worker
@@ -319,13 +439,13 @@ class RankFailed(_Stamped):
     outcome: dict[str, Any]  # the fields of a `job.Outcome`
 
 
-ClusterEvent = Joined | Notice | Roster | Shrunk | Sample | Taken
+ClusterEvent = Joined | Notice | Roster | Resized | Started | Dropped | Copying | Sample | Taken
 AttemptEvent = StreamPiece | OutputPiece | CheckpointPiece | CheckpointSaved | Environment | Ended
 Event = ClusterEvent | AttemptEvent | Ready | RankFailed
 
 
 def is_about_attempt(event: Event) -> TypeGuard[AttemptEvent]:
-    return "key" in event and event["type"] != "ready"
+    return "key" in event and event["type"] not in ("ready", "started")
 
 
 def unpack(batch: Batch) -> Iterator[tuple[Event, bytes]]:

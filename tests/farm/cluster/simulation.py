@@ -55,26 +55,43 @@ def whole_log(x):
 
 
 class Process:
-    """A trial that prints for `x` seconds, copies its shipped file to an output and returns `x`."""
+    """A trial that prints for `x` seconds, copies its shipped file to an output and returns `x`.
 
-    def __init__(self, world, job):
-        self.job, self.worker = job, HOST.get()
+    It fails at once if `World.fault` gives an error. With `World.saves`, it resumes after the
+    last line that it has printed.
+    """
+
+    def __init__(self, world, name, job):
+        self.name, self.job, self.worker = name, job, HOST.get()
         self._world, self._killed = world, asyncio.Event()
+        self._began = world.loop.time()
         world.processes.append(self)
         self.ended = asyncio.create_task(self._run())
-        self.ended.add_done_callback(lambda _: world.processes.remove(self))
+        self.ended.add_done_callback(self._leave)
+
+    def _leave(self, _):
+        self._world.processes.remove(self)
+        gpus = len(self.job.devices) * self.job.gpu_share
+        self._world.gpu_seconds[self.name] += (self._world.loop.time() - self._began) * gpus
 
     async def _run(self):
         folder, x = AttemptFolder(Path(self.job.folder)), self.job.params["x"]
-        for line in whole_log(x).splitlines(keepends=True):
+        if error := self._world.fault(self.job):
+            await asyncio.sleep(0.05)
+            return Outcome(error, cause=error)
+        state = folder.checkpoint / "lines"
+        first = len(state.read_text()) if state.exists() else 0
+        for number, line in list(enumerate(whole_log(x).splitlines(keepends=True)))[first:]:
             with open(folder.log, "a") as log:
                 log.write(line)
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._killed.wait(), x / LINES)
                 await asyncio.sleep(0.3)  # it holds its GPU while it dies
                 return Outcome("killed", signal=9)
+            if self._world.saves:
+                state.write_text("." * (number + 1))
         (folder.outputs / "copy").write_bytes((folder.work / "data").read_bytes())
-        return Outcome(metrics={"y": x}, used_cuda=True)
+        return Outcome(metrics={"y": x, "first": first}, used_cuda=True)
 
     def terminate(self, grace):
         self._killed.set()
@@ -103,7 +120,7 @@ class Cluster:
         self.relay = relay.Relay(self, b"")
         self._world.network.listeners[self.address] = self.relay.answer
         while True:
-            await asyncio.sleep(1)
+            await asyncio.sleep(self._world.boot_seconds)
             if len(self.workers) < self.count:
                 address = f"worker-{next(self._world.numbers)}"
                 await self._world.loop.spawn(address, self._start_worker(address))
@@ -126,6 +143,12 @@ class Cluster:
         self._world.loop.kill(address)
         self.relay.remove_worker(self, address)
 
+    def freeze(self, address):
+        self._world.network.listeners[address] = lambda _: asyncio.sleep(1e9)
+
+    async def remove_worker(self, address, stimulus_id):
+        self.close_worker(address)
+
     async def shutdown(self):
         for address in list(self.workers):
             self.close_worker(address)
@@ -137,7 +160,11 @@ class Cluster:
 class World:
     """One home, its server and its clusters. It stands in for the backend and the launchers too."""
 
-    def __init__(self):
+    def __init__(self, **settings):
+        self.profile = PROFILE.model_copy(update=settings)
+        self.fault, self.saves = lambda job: None, False  # see `Process`
+        self.boot_seconds = 1  # of a worker
+        self.gpu_seconds = Counter()  # that the processes of each sweep have had
         self._stack = contextlib.ExitStack()
         self.folder = Path(self._stack.enter_context(tempfile.TemporaryDirectory())).resolve()
         self.home = Home(self.folder / "home")
@@ -216,7 +243,7 @@ class World:
         self._lease = Lease.acquire(
             self.home.path, Owner(socket.gethostname(), os.getpid(), "", None)
         )
-        settings = PROFILE.model_dump(exclude={"name"}, exclude_unset=True)
+        settings = self.profile.model_dump(exclude={"name"}, exclude_unset=True)
         self.farm = Farm(self.home, {PROFILE.name: settings}, self._lease)
         self.loop.run("server", self.farm.start())
 
@@ -247,8 +274,25 @@ class World:
         path.write_text(name)
         self.loop.run("server", Commands(self.farm).launch(request))
 
-    def control(self, name, verb):
-        self.loop.run("server", Commands(self.farm).control(name, verb, ControlRequest()))
+    def control(self, name, verb, **request):
+        self.loop.run("server", Commands(self.farm).control(name, verb, ControlRequest(**request)))
+
+    def view(self, name):
+        async def look():
+            return self.farm.view(await self.farm.entry(name))
+
+        return self.loop.run("server", look())
+
+    @property
+    def workers(self):
+        return [address for cluster in self.clusters.values() for address in cluster.workers]
+
+    def lose_worker(self, address):
+        async def close(cluster):
+            cluster.close_worker(address)
+
+        (cluster,) = (each for each in self.clusters.values() if address in each.workers)
+        self.loop.run(cluster.address, close(cluster))
 
     def records(self, name, kind):
         found = Journal(self.home.path / name / "journal").read()
@@ -257,7 +301,7 @@ class World:
     # The backend
 
     async def resolve(self):
-        return PROFILE
+        return self.profile
 
     async def submit(self):
         cluster = Cluster(self, f"cluster-{next(self.numbers)}")
@@ -292,13 +336,18 @@ class World:
         self.started[attempt] += 1
         if not any(cluster.has_dismissed(HOST.get()) for cluster in self.clusters.values()):
             self.ran_on[attempt] = HOST.get()
-        if attempt not in [(name, r["trial"], r["attempt"]) for r in self.records(name, "start")]:
+        starts = [(name, r["trial"], r["attempt"]) for r in self.records(name, "start")]
+        lent = {trial for record in self.records(name, "lend") for trial in record["trials"]}
+        if attempt not in starts and job.trial not in lent:
             self.problems.append(f"{attempt} started before the journal had it")
+        held = [job, *(process.job for process in self.processes)]
+        if sum(len(each.devices) * each.gpu_share for each in held) > self.profile.max_gpus:
+            self.problems.append("max_gpus is passed")
         for device in job.devices:
             there = [p.job for p in self.processes if device in p.job.devices]
             if sum(each.gpu_share for each in [job, *there]) > 1:
                 self.problems.append(f"{device} is overbooked")
-        return Process(self, job)
+        return Process(self, name, job)
 
 
 def _gpus():

@@ -2,7 +2,7 @@
 
 import logging
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -19,6 +19,7 @@ SWEEPS = {  # the seconds that each trial takes, and the options
     "halves": ([0.03, 0.7, 1.5, 2.5, 5, 9], {"gpus_per_trial": 0.5}),
     "pairs": ([0.04, 1.2, 7], {"gpus_per_trial": 2}),
 }
+THRIFTY, BUDGET, EACH = "thrifty", 40, 3  # its budget, and about each of its 20 trials, in seconds
 ENDLESS = "endless"  # its one trial ends only if the kill reaches it
 SECONDS = st.sampled_from([0.003, 0.3, 1, 2.5, 15])
 NETWORK = {
@@ -29,14 +30,18 @@ NETWORK = {
 
 
 class Faults(RuleBasedStateMachine):
+    started_alone = 0  # attempts, over all runs
+
     def __init__(self):
         super().__init__()
         self.world = World()
-        self.killed_workers = set()
+        self.killed_workers, self.lost_a_cluster = set(), False
         self.world.start_server()
         self.world.launch(ENDLESS, [1e6])
         for name, (seconds, options) in SWEEPS.items():
             self.world.launch(name, seconds, **options)
+        seconds = [EACH - n / 100 for n in range(20)]
+        self.world.launch(THRIFTY, seconds, max_gpu_hours=BUDGET / 3600)
 
     @initialize(**NETWORK)
     def begin(self, **network):
@@ -54,6 +59,20 @@ class Faults(RuleBasedStateMachine):
         self.world.start_server()
         self.world.wait(then)
 
+    @rule(
+        crash=st.booleans(),
+        before=st.sampled_from([0.5, 11, 14, 25]),
+        which=st.sampled_from([None, 0, 1, "the whole cluster"]),
+        after=st.sampled_from([0.3, 4, 40]),
+        then=SECONDS,
+    )
+    def leave_the_cluster_alone(self, crash, before, which, after, then):
+        self.world.stop_server(crash)
+        self.world.wait(before)
+        self.lose_a_worker(which, after)
+        self.world.start_server()
+        self.world.wait(then)
+
     @rule(seconds=SECONDS)
     def fill_the_disk(self, seconds):
         self.world.is_disk_full = True
@@ -66,11 +85,20 @@ class Faults(RuleBasedStateMachine):
             if which == "the whole cluster":
                 # Also those that had left: their results may have been waiting in the relay.
                 self.killed_workers.update(cluster.workers, self.world.ran_on.values())
+                self._forget_what_only_the_relay_knew()
                 self.world.loop.run(None, cluster.shutdown())
-            elif which < len(cluster.workers):
+            elif which is not None and which < len(cluster.workers):
                 self.killed_workers.add(address := list(cluster.workers)[which])
-                self.world.loop.run(cluster.address, _call(cluster.close_worker, address))
+                self.world.lose_worker(address)
         self.world.wait(then)
+
+    def _forget_what_only_the_relay_knew(self):
+        """With no `storage`, the attempts that it started alone leave no trace."""
+        world, names = self.world, (ENDLESS, THRIFTY, *SWEEPS)
+        known = {(name, *_attempt(r)) for name in names for r in world.records(name, "start")}
+        for attempt in world.started.keys() - known:
+            del world.started[attempt]
+        self.lost_a_cluster = True
 
     @rule(
         name=st.sampled_from([ENDLESS, *SWEEPS]),
@@ -88,14 +116,21 @@ class Faults(RuleBasedStateMachine):
         assert not self.world.loop.errors
         assert set(self.world.started.values()) <= {1}
 
+    @invariant()
+    def the_budget_is_passed_by_no_more_than_the_trials_in_flight(self):
+        in_flight = self.world.profile.max_gpus * EACH
+        assert self.lost_a_cluster or self.world.gpu_seconds[THRIFTY] <= BUDGET + in_flight
+
     def teardown(self):
         try:
             self._let_it_finish()
             self.no_device_is_overbooked_and_no_attempt_starts_twice()
+            self.the_budget_is_passed_by_no_more_than_the_trials_in_flight()
             self._nothing_is_held()
             for name in SWEEPS:
                 self._each_trial_ended_once_with_its_files(name)
             self._only_lost_workers_lost_attempts()
+            self._every_attempt_that_ran_is_in_the_journal()
         finally:
             self.world.finish()
 
@@ -108,7 +143,7 @@ class Faults(RuleBasedStateMachine):
             if not world.farm.is_idle:
                 world.wait(1)
             for entry in world.farm.runner.sweeps.entries.values():
-                assert entry.sweep.state != "paused", entry.sweep.reason
+                assert entry.sweep.state != "paused" or entry.sweep.budget.spent, entry.sweep.reason
 
     def _nothing_is_held(self):
         world = self.world
@@ -128,16 +163,19 @@ class Faults(RuleBasedStateMachine):
             assert log == whole_log(end["metrics"]["y"])
             assert (folder.outputs(end["attempt"]) / "copy").read_text() == name
 
+    def _every_attempt_that_ran_is_in_the_journal(self):
+        for name in (ENDLESS, THRIFTY, *SWEEPS):
+            starts = self.world.records(name, "start")
+            Faults.started_alone += sum("loan" in start for start in starts)
+            ran = {attempt[1:] for attempt in self.world.started if attempt[0] == name}
+            assert ran <= set(map(_attempt, starts))
+
     def _only_lost_workers_lost_attempts(self):
         """Trouble on the line or at the server throws away no work that a trial has begun."""
         for name in SWEEPS:
             for end in self.world.records(name, "end"):
                 worker = self.world.ran_on.get((name, *_attempt(end)))
                 assert end["outcome"] != "lost" or worker in (None, *self.killed_workers), end
-
-
-async def _call(function, *args):
-    function(*args)
 
 
 def _attempt(record):
@@ -151,9 +189,11 @@ def test_each_trial_ends_once_and_nothing_stays_held(caplog):
         derandomize=True,
         database=None,
         deadline=None,
+        phases=[Phase.generate],  # shrinking takes many minutes
         suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(Faults, settings=seeded)
+    assert Faults.started_alone > 100
     errors = [record.getMessage() for record in caplog.records if record.levelno >= logging.ERROR]
     assert [error for error in errors if "No space left" not in error] == []
 
@@ -175,7 +215,7 @@ def test_the_same_faults_give_the_same_journal():
 
 def test_a_cluster_of_an_older_version_is_stopped_and_its_trials_run_again():
     async def attach(**_):
-        return {"version": 3, "roster": 0}
+        return {"version": 4, "roster": 0}
 
     machine = Faults()
     world = machine.world
@@ -183,7 +223,7 @@ def test_a_cluster_of_an_older_version_is_stopped_and_its_trials_run_again():
         world.wait(5)
         (old,) = world.clusters.values()
         machine.killed_workers.update(old.workers)
-        world.stop_server(False)
+        world.stop_server(True)
         old.relay.attach = attach
         world.start_server()
         world.wait(10)

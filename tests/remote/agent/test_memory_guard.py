@@ -94,7 +94,6 @@ class Worker:
             **dict.fromkeys(unset.split()),
             "key": name,
             "trial": name,
-            "session": 1,
             "attempt": 1,
             "payload": payload,
             "params": {"folder": str(self._root), "name": name, **params},
@@ -112,7 +111,7 @@ class Worker:
             "pip": [],
             "secrets": [],
         }
-        assert self._bench.call(self._agent.start(**order)) == {}
+        self._bench.call(self._agent.starts(starts=[order]))
         self._names.append(name)
         until(lambda: (self._root / name).exists() or name in self.ended())
 

@@ -1,0 +1,169 @@
+"""Works out which of a sweep's lent trials have yet to run, and how many may start."""
+
+import itertools
+import math
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from ..policy import budget
+from ..policy.failure_watch import FailureWatch
+from ..policy.runs import Run
+from ..wire.protocol import Checkpoint, Ended, Ending, LentTrial, Loan, Order, Terms
+
+_PROBES_WEIGHED = 500
+
+
+@dataclass(slots=True)
+class _Try:
+    """An attempt that the relay has seen."""
+
+    number: int
+    outcome: Ending | None = None
+    got_further: bool = False  # whether it saved a checkpoint of a later step than it began at
+
+
+class Backlog:
+    """One sweep: its loan, and every attempt that has passed through the relay.
+
+    A loan is out of date by the time it comes. So the queue is worked out from both: each lent
+    trial names the first attempt whose end the server had not seen.
+    """
+
+    def __init__(self) -> None:
+        self.loan: Loan | None = None
+        self.params: dict[int, dict[str, Any]] = {}
+        self.watch = FailureWatch()
+        self.started: dict[str, float] = {}  # when each running attempt did, by key
+        self.checkpoints: dict[str, Checkpoint] = {}  # the newest seen here, by trial
+        self.is_halted = False  # until the user resumes it
+        self.longest = 0.0
+        self.spent = 0.0  # GPU-seconds, apart from those of the running attempts
+        self._tries: defaultdict[str, list[_Try]] = defaultdict(list)
+        self._queue: dict[str, LentTrial] | None = None  # None if it must be worked out again
+
+    def lend(self, loan: Loan) -> None:
+        is_resumed = self.loan is not None and self.loan["resets"] != loan["resets"]
+        if is_resumed:
+            self.watch.reset()
+            self.is_halted = False
+        self.loan, self.params, self._queue = loan, dict(loan["params"]), None
+        self.watch.is_armed = loan["is_armed"]
+        self.watch.devices.aside.update(loan["set_aside"])
+        for config in loan["worked"]:
+            self.watch.add_worked(config, self.params[config])
+        self.longest = max(self.longest, loan["longest"])
+        self.spent = max(0.0, loan["held"] - sum(self._elapsed()) * self.gpus)
+
+    def recall(self) -> None:
+        """Start no more of its trials. Its budget still holds for those that run."""
+        if self.loan is not None:
+            self.loan["trials"], self._queue = [], None
+
+    @property
+    def gpus(self) -> float:
+        """What one trial takes."""
+        return self.loan["devices_per_trial"] * self.loan["order"]["gpu_share"] if self.loan else 0
+
+    @property
+    def queue(self) -> dict[str, LentTrial]:
+        """The trials that may start, in order, each as it stands now."""
+        if self._queue is None:
+            now = map(self._if_queued, self.loan["trials"] if self.loan else ())
+            self._queue = {trial["id"]: trial for trial in now if trial is not None}
+        return self._queue
+
+    def start(self, order: Order) -> None:
+        trial, devices = order["trial"], tuple(order["devices"])
+        self.started[order["key"]] = time.monotonic()
+        self._tries[trial].append(_Try(order["attempt"]))
+        self.watch.start(Run(trial, order["config"], order["params"], order["worker"], devices))
+        if self._queue is not None:
+            self._queue.pop(trial, None)
+
+    def save(self, order: Order, checkpoint: Checkpoint) -> None:
+        self.checkpoints[order["trial"]] = checkpoint
+        first_step = order["checkpoint"]["step"] if order["checkpoint"] else 0
+        self._tries[order["trial"]][-1].got_further |= checkpoint["step"] > first_step
+
+    def end(self, order: Order, ended: Ended) -> None:
+        trial, outcome = order["trial"], ended["outcome"]
+        seconds = time.monotonic() - self.started.pop(order["key"])
+        self.spent += seconds * self.gpus
+        self.longest = max(self.longest, seconds)
+        self.is_halted |= "pause" in ended
+        for each in self._tries[trial]:
+            if each.number == order["attempt"] and each.outcome is None:
+                each.outcome = outcome
+        cause = ended.get("cause") or ended.get("error") or ""
+        pardoned = self.watch.end(trial, outcome, cause, order["is_last_try"]).pardoned
+        for run in pardoned:
+            for each in [each for each in self._tries[run.trial] if each.outcome == "failed"][-1:]:
+                each.outcome = "cancelled"  # which costs no retry
+        if pardoned or outcome != "done":
+            self._queue = None
+
+    def candidates(self) -> Iterator[LentTrial]:
+        """Yield the queued trials in order. If the sweep is in doubt, a probe goes first."""
+        if self.watch.in_doubt and self.queue:
+            trials = list(self.queue.values())[::-1]
+            worked = (trial for trial in trials if trial["config"] in self.watch.worked)
+            spread = trials[:: 1 + len(trials) // _PROBES_WEIGHED]
+            weighed = {
+                t["config"]: t for t in (*spread, *itertools.islice(worked, _PROBES_WEIGHED))
+            }
+            yield weighed[self.watch.probe({config: self.params[config] for config in weighed})]
+        yield from self.queue.values()
+
+    def startable(self, terms: Terms, workers: int) -> int:
+        """Count the trials that its queue, its `max_gpus` and its budget allow to start now."""
+        if self.loan is None or self.is_halted or self.watch.has_failed_everywhere:
+            return 0
+        most = min(
+            len(self.queue), int(self.loan["max_gpus"] / self.gpus + 1e-9) - len(self.started)
+        )
+        if most > 0 and self.loan["budget"] is not None:
+            elapsed, slots = self._elapsed(), terms["paid_slots"]
+            each, in_use = max([self.longest, *elapsed]), min(workers, len(elapsed))
+            left = self.spendable(terms, workers)
+            left = budget.after_running(left, elapsed, each, self.gpus, slots, in_use)
+            any_done = bool(self.watch.worked)
+            most = int(min(most, budget.affordable(left, each, self.gpus, len(elapsed), any_done)))
+        return max(0, most)
+
+    def spendable(self, terms: Terms, workers: int) -> float:
+        """Count the GPU-seconds until its running trials must be killed."""
+        if self.loan is None or self.loan["budget"] is None:
+            return math.inf
+        devices = max(max(1, len(self.started)) * self.gpus, workers * terms["paid_slots"])
+        held = self.spent + sum(self._elapsed()) * self.gpus
+        return budget.spendable(self.loan["budget"], held, devices)
+
+    def _elapsed(self) -> list[float]:
+        return [time.monotonic() - started for started in self.started.values()]
+
+    def _if_queued(self, lent: LentTrial) -> LentTrial | None:
+        """Bring a lent trial up to date. Return None if it runs, is done or has no retry left."""
+        assert self.loan is not None
+        tries = [each for each in self._tries.get(lent["id"], ()) if each.number >= lent["attempt"]]
+        if not tries:
+            return lent
+        outcomes = [each.outcome for each in tries]
+        failures = lent["failures"] + outcomes.count("failed")
+        is_failed = outcomes[-1] == "failed" and failures > self.loan["retries"]
+        if None in outcomes or "done" in outcomes or is_failed:
+            return None
+        losses = lent["losses"]
+        for each in tries:
+            losses = (0 if each.got_further else losses) + (each.outcome == "lost")
+        if outcomes[-1] == "lost" and losses >= self.loan["max_losses"]:
+            return None
+        return {
+            **lent,
+            "attempt": 1 + max(each.number for each in tries),
+            "failures": failures,
+            "losses": losses,
+            "checkpoint": self.checkpoints.get(lent["id"], lent["checkpoint"]),
+        }

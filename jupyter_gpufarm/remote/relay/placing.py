@@ -1,0 +1,122 @@
+"""Fills free devices from the backlogs. The relay does this only while it works alone."""
+
+import time
+from collections import Counter
+
+from ..policy.runs import LOSSES_BEFORE_ALONE
+from ..policy.time_limits import lasts
+from ..wire.naming import Key, device_ids
+from ..wire.protocol import LentTrial, Loan, Order, Terms
+from .backlog import Backlog
+from .ledger import Ledger
+from .worker_proxy import WorkerProxy
+
+_SLACK = 1e-9
+
+
+class Placer:
+    """Chooses lent trials and their devices, for the workers that there are at one moment."""
+
+    def __init__(self, ledger: Ledger, workers: list[WorkerProxy], terms: Terms) -> None:
+        self._ledger, self._workers, self._terms = ledger, workers, terms
+
+    def startable(self) -> int:
+        """Count the trials that wait only for a device."""
+        return sum(each.startable(self._terms, len(self._workers)) for each in self._lending())
+
+    def next_order(self) -> Order | None:
+        booked = Counter[str]()
+        for running in (each for proxy in self._workers for each in proxy.orders.values()):
+            booked.update(dict.fromkeys(running["devices"], running["gpu_share"]))
+        room = (self._terms["max_gpus"] or float("inf")) - booked.total() + _SLACK
+        for backlog in sorted(self._lending(), key=lambda each: len(each.started) * each.gpus):
+            is_allowed = backlog.gpus <= room and backlog.startable(self._terms, len(self._workers))
+            if is_allowed and (order := self._place(backlog, booked)):
+                return order
+        return None
+
+    def _lending(self) -> list[Backlog]:
+        return [backlog for backlog in self._ledger.backlogs.values() if backlog.queue]
+
+    def _place(self, backlog: Backlog, booked: Counter[str]) -> Order | None:
+        loan, watch = backlog.loan, backlog.watch
+        assert loan is not None
+        count, most = loan["devices_per_trial"], 1 - loan["order"]["gpu_share"] + _SLACK
+        hosts = {
+            proxy: self._devices(proxy) for proxy in self._workers if self._suits(proxy, backlog)
+        }
+
+        def fits_without(avoided: set[str]) -> bool:
+            return any(len(set(devices) - avoided) >= count for devices in hosts.values())
+
+        # Busy workers and full devices first, so that the others can be given back.
+        offers = {
+            proxy: sorted(
+                (d for d in hosts[proxy] if booked[d] <= most and d not in proxy.taken),
+                key=lambda d: -booked[d],
+            )
+            for proxy in sorted(hosts, key=lambda proxy: -len(proxy.orders))
+            if not any(order["alone"] for order in proxy.orders.values())
+        }
+        for trial in backlog.candidates() if any(offers.values()) else ():
+            if not self._has_checkpoint(trial):
+                continue
+            avoided, is_alone = watch.avoided(fits_without, trial["id"]), _must_run_alone(trial)
+            for proxy, devices in offers.items():
+                free = [device for device in devices if device not in avoided]
+                if len(free) >= count and not (is_alone and proxy.orders):
+                    cores = backlog.gpus / len(hosts[proxy])
+                    return _order(backlog, loan, trial, proxy.id, free[:count], cores)
+            if not is_alone and not watch.has_failed_before(trial["id"]):
+                break  # the trials after it would find no place either
+        return None
+
+    def _devices(self, proxy: WorkerProxy) -> list[str]:
+        found = device_ids(proxy.joined, self._terms["cpu_slots"]) if proxy.joined else []
+        return [device for device in found if device not in proxy.lost]
+
+    def _suits(self, proxy: WorkerProxy, backlog: Backlog) -> bool:
+        """Tell whether a worker can get a sweep's files, run its code, and stay long enough."""
+        loan = backlog.loan
+        if loan is None or proxy.joined is None or proxy.dismissed:
+            return False
+        sweep, python = loan["order"]["sweep"], proxy.joined.get("python", "")
+        saves = loan["saves_checkpoints"] or bool(backlog.checkpoints)
+        return (
+            (sweep in proxy.has_files_of or self._ledger.packs.whole(sweep) is not None)
+            and (loan["python"] is None or python.startswith(f"{loan['python']}."))
+            and lasts(proxy.expires - time.monotonic(), proxy.lifetime, backlog.longest, saves)
+        )
+
+    def _has_checkpoint(self, trial: LentTrial) -> bool:
+        """A trial whose checkpoint only the server has waits for it, and does not begin anew."""
+        known = trial["checkpoint"]
+        return not known or known["stored"] or self._ledger.packs.whole(known["sha256"]) is not None
+
+
+def _must_run_alone(trial: LentTrial) -> bool:
+    return trial["losses"] >= LOSSES_BEFORE_ALONE
+
+
+def _order(
+    backlog: Backlog, loan: Loan, trial: LentTrial, worker: str, devices: list[str], cores: float
+) -> Order:
+    return {
+        **loan["order"],
+        "key": str(Key(loan["name"], trial["id"], trial["attempt"], loan["token"])),
+        "trial": trial["id"],
+        "attempt": trial["attempt"],
+        "config": trial["config"],
+        "params": backlog.params[trial["config"]],
+        "seed": trial["seed"],
+        "is_last_try": trial["failures"] >= loan["retries"],
+        "checkpoint": trial["checkpoint"],
+        "versions_of": None if backlog.started or backlog.watch.worked else loan["versions_of"],
+        "worker": worker,
+        "devices": devices,
+        "alone": _must_run_alone(trial),
+        "cpu_share": cores,
+        "node": 0,
+        "first_rank": 0,
+        "others": [],
+    }
