@@ -76,13 +76,13 @@ def test_forty_trials_finish_after_the_hub_has_stopped_the_server(
         wait_for(lambda: len(gate.pids()) == 40, "every trial to start", 240)
         wait_for(lambda: not gateway.nanny_pids(), "every worker to go")
         if options:
-            wait_for(lambda: not gateway.clusters(), "the scheduler to go too")
+            wait_for(lambda: not gateway.scheduler_pids(), "the scheduler to go too")
         assert rig.server_pid() is None
         assert len(records(sweep, "end")) == 1
         ada.log_in()
         assert_whole(sweep, [1] * 40)
         assert len(gate.pids()) == 40
-        wait_for(lambda: not gateway.clusters(), "the cluster to stop")
+        wait_for(lambda: not gateway.scheduler_pids(), "the cluster to stop")
     ada.be_culled()
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import jupyter_gpufarm as gf
+from tests.e2e.rig import records
 
 FORMATS = sorted((Path(__file__).parents[1] / "fixtures" / "sweeps").iterdir())
 
@@ -46,6 +47,7 @@ def test_a_long_interrupted_sweep_comes_back_paused_and_goes_on_from_its_checkpo
         return
     table = sweep.resume().wait(120).to_pandas()
     assert list(table["score"]) == [10, 11, 12, 20, 21, 22]
+    assert json.loads((sweep.path / "spec.json").read_text())["format"] == len(FORMATS)
     assert list(table["attempts"]) == [1, 1, 1, 1, 2, 1]
     assert list(sweep.history().dropna(subset="loss")["step"]) == [0, 1, 2] * 6
     assert sweep.trials(lr=2, seed=1)[0].logs().count("epoch 0") == 1
@@ -67,6 +69,16 @@ def test_a_function_with_a_device_a_tensor_an_array_and_a_module_resumes_and_ext
     assert list(table["total"]) == [sum(each % 7 for each in range(2**17))] * 6
     assert list(table["batch"]) == [8] * 6  # it was 24 where the sweep was launched
     assert sweep.trials(lr=3, seed=1)[0].logs() == "cpu cpu cpu\n"
+
+
+def test_a_sweep_that_finished_with_no_server_and_a_bad_device_opens_whole(farm):
+    shutil.copytree(FORMATS[1] / "night", farm().home / "night")
+    sweep = gf.get("night")
+    table = sweep.to_pandas()
+    assert (sweep.state, list(table["loss"])) == ("finished", list(range(8)))
+    assert list(table["attempts"]) == [2] + [1] * 7
+    assert all(records(sweep, kind) for kind in ("lend", "recall", "pardon", "set_aside"))
+    assert any("loan" in start for start in records(sweep, "start"))
 
 
 def test_a_sweep_from_a_newer_version_is_refused_and_left_alone(home):
