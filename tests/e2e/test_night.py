@@ -107,10 +107,10 @@ def test_a_hung_trial_is_ended_with_its_checkpoint_and_a_quiet_busy_one_is_not(g
     wait_for(lambda: len(gateway.nanny_pids()) == 1, "the hung trial's worker to go")
     assert sum(map(is_running, gate.pids())) == 1
     gate.open()
-    hung, busy = sweep.wait(120).trials()
+    [hung], [busy] = (sweep.wait(120).trials(how=how) for how in ("hung", "busy"))
     assert (busy.state, hung.state) == ("done", "failed")
     assert "computed nothing for 3 s while the server was away" in hung.error
-    assert sweep.retry().wait(120).trials()[0].metrics == {"resumed": 1}
+    assert sweep.retry().wait(120).trials(how="hung")[0].metrics == {"resumed": 1}
 
 
 def test_one_bad_gpu_of_four_is_set_aside_and_costs_no_trial(gateway_farm, gate, shared_path):
