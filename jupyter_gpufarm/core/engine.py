@@ -9,7 +9,7 @@ from ..spec.profile import Profile
 from . import messages as m
 from . import records
 from .records import Record
-from .rules.failures import pardon
+from .rules.failures import Failures, pardon
 from .rules.registry import RULES
 from .rules.rule import Rule
 from .scheduling import pool_events
@@ -103,10 +103,12 @@ class Engine:
         sweep.apply(record)
         self._actions.append(m.Write(sweep.name, record))
 
-    def _ask_rules(self, sweep: Sweep, ask: Callable[[Rule], Iterable[Record]]) -> None:
+    def _ask_rules(
+        self, sweep: Sweep, ask: Callable[[Rule], Iterable[Record]], rules: Iterable[Rule] = RULES
+    ) -> None:
         """Write what each rule decides, and kill the trials that are then no longer wanted."""
         wanted: list[Trial] | None = None  # listed only if needed, since most calls yield nothing
-        for record in (r for rule in RULES if rule.is_on(sweep) for r in ask(rule)):
+        for record in (r for rule in rules if rule.is_on(sweep) for r in ask(rule)):
             if wanted is None:
                 wanted = [t for t in sweep.running.values() if not sweep.is_unwanted(t)]
             if record["type"] != "note" or record["key"] not in sweep.notes:
@@ -160,7 +162,7 @@ class Engine:
     def _lent_started(self, sweep: Sweep, event: m.LentStarted) -> None:
         """Journal a start by the relay, even if the sweep has been paused or cancelled since."""
         start = event.start
-        trial, attempt = sweep.trials.get(start["trial"]), (start["attempt"], start["loan"])
+        trial, attempt = sweep.find(start["trial"]), (start["attempt"], start["loan"])
         if trial is None or sweep.loan is None or sweep.loan.id != start["loan"]:
             return
         known = [(past.ending["attempt"], past.placement.token) for past in trial.past]
@@ -175,7 +177,7 @@ class Engine:
         if trial.state == "failed":
             self._write(sweep, {"type": "pardon", "trials": [trial.id]})
         self._write(sweep, start, event.at)
-        self._book(sweep, trial, +1)
+        self._book(sweep, sweep.running[trial.id], +1)
 
     def _ended(self, event: m.AttemptEnded) -> None:
         trial = self.current(event.sweep, event.trial, event.attempt)
@@ -185,7 +187,8 @@ class Engine:
         self._book(sweep, trial, -1)
         max_losses = self.pool_of(sweep.name).profile.max_losses
         self._write(sweep, _end_record(sweep, trial, event, max_losses))
-        self._ask_rules(sweep, lambda rule: rule.after_attempt(sweep, trial))
+        rules: list[Rule] = [Failures()] if trial.is_canary else RULES
+        self._ask_rules(sweep, lambda rule: rule.after_attempt(sweep, trial), rules)
 
     def _dispatch(self, pool: Pool) -> None:
         for sweep in pool.sweeps.values():
@@ -207,7 +210,7 @@ class Engine:
             if trial.must_run_alone:
                 start["alone"] = True
             self._write(sweep, start)
-            self._book(sweep, trial, +1)
+            self._book(sweep, sweep.running[trial.id], +1)
             pool.served[sweep.name] = next(self._turns)
             self._actions.append(m.Start(sweep.name, trial.id))
             self._review(sweep)
@@ -267,8 +270,8 @@ class Engine:
 
 
 def _is_current(sweep: Sweep, curve: m.Curve) -> bool:
-    trial = sweep.trials[curve.trial]
-    return trial.attempt == curve.attempt and trial.state in ("running", "done")
+    trial = sweep.trials.get(curve.trial)  # a canary is not among them
+    return bool(trial and trial.attempt == curve.attempt and trial.state in ("running", "done"))
 
 
 def _end_record(sweep: Sweep, trial: Trial, event: m.AttemptEnded, max_losses: int) -> records.End:
@@ -276,7 +279,9 @@ def _end_record(sweep: Sweep, trial: Trial, event: m.AttemptEnded, max_losses: i
     assert trial.placement is not None
     details = event.details.copy()
     state: TrialState
-    if event.outcome == "done":
+    if trial.is_canary:
+        state = "cancelled"
+    elif event.outcome == "done":
         state = "done"
     elif sweep.intent == "cancelled":
         state = "cancelled"

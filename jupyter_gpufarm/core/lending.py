@@ -28,7 +28,8 @@ def lendable(sweep: Sweep, profile: Profile) -> Lendable:
         return Lendable([], sweep.to_start, "only the server starts trials with a `launcher`")
     rules, trials, queued = rules_of(sweep), [], 0
     why = "a search needs the server" if sweep.undrawn else f"at most {MOST_LENT:,} can run alone"
-    for trial in (*sweep.running.values(), *itertools.islice(sweep.in_queue(), MOST_LENT)):
+    running = (trial for trial in sweep.running.values() if not trial.is_canary)
+    for trial in (*running, *itertools.islice(sweep.in_queue(), MOST_LENT)):
         if judge := next((rule for rule in rules if not rule.is_certain(sweep, trial)), None):
             why = f"{judge.title} needs the server"
         else:

@@ -12,7 +12,7 @@ from typing import assert_never
 
 from ..remote.policy.device_records import Verdict
 from ..remote.policy.failure_watch import FailureWatch
-from ..remote.policy.runs import Run
+from ..remote.policy.runs import Run, canary_id, original_of
 from ..spec.api.views import SweepState, TrialState
 from ..spec.code import Note
 from ..spec.grid.configurations import Config, canonical, trial_id
@@ -43,6 +43,7 @@ class Sweep:
         self.trials: dict[str, Trial] = {}
         self.rows: list[list[Trial]] = []  # by configuration, then by seed
         self.running: dict[str, Trial] = {}
+        self.canaries: dict[str, Trial] = {}  # they may be `running`, and count nowhere else
         self.failed: dict[str, Trial] = {}
         self.counts: Counter[TrialState] = Counter()
         self.intent: SweepState = "running"
@@ -105,6 +106,8 @@ class Sweep:
     def startable(self) -> int:
         """The trials that it wants further devices for, drawn or not."""
         most = int(not self.running) if self.probing else self.to_start
+        if self.watch.wants_canary:
+            most = int(not self.watch.has_canary)
         may_start = self.intent == "running" and not self.watch.has_failed_everywhere
         return int(min(most, self.to_start, self.budget.affordable)) * may_start
 
@@ -134,6 +137,18 @@ class Sweep:
     def running_seconds(self, now: float) -> list[float]:
         places = (trial.placement for trial in self.running.values())
         return [max(0.0, now - place.started) for place in places if place]
+
+    def find(self, name: str) -> Trial | None:
+        """Find a trial or a canary. A canary that has yet to start is made up."""
+        if (original := self.trials.get(original_of(name) or "")) is None:
+            return self.trials.get(name)
+        return self.canaries.get(name) or Trial(name, original.config, original.seed, original.turn)
+
+    def next_canary(self) -> Trial | None:
+        """Copy the trial that was done soonest."""
+        done = (trial for trial in self.trials.values() if trial.state == "done")
+        quickest = min(done, key=lambda trial: trial.past[-1].ending["seconds"])
+        return self.find(canary_id(quickest.id, len(self.canaries) + 1))
 
     def next_trial(self) -> Trial | None:
         """Give the queued trial that is to start next, if one may start."""
@@ -191,7 +206,7 @@ class Sweep:
             case "end":
                 self._on_end(record)
             case "checkpoint":
-                trial = self.trials[record["trial"]]
+                trial = self._named(record["trial"])
                 if record["step"] > (trial.checkpoint["step"] if trial.checkpoint else 0):
                     trial.lost_attempts = 0
                 trial.checkpoint, self.saves_checkpoints = record, True
@@ -209,7 +224,7 @@ class Sweep:
             case "recall":
                 self.loan = None
             case "retime":
-                trial = self.trials[record["trial"]]
+                trial = self._named(record["trial"])
                 assert trial.placement is not None
                 trial.placement = replace(trial.placement, started=record["started"])
             case "extend":
@@ -251,8 +266,13 @@ class Sweep:
             case _:
                 assert_never(record)
 
+    def _named(self, name: str) -> Trial:
+        if (trial := self.find(name)) is None:
+            raise KeyError(name)
+        return trial
+
     def _on_start(self, record: records.Start) -> None:
-        trial = self.trials[record["trial"]]
+        trial = self._named(record["trial"])
         trial.attempt, trial.ending = record["attempt"], {}
         others = tuple(record.get("others", {}).items())
         worker, devices = record["worker"], tuple(record["devices"])
@@ -261,16 +281,31 @@ class Sweep:
             record["cluster"], worker, devices, record["t"], token, alone, others
         )
         self.watch.start(Run(trial.id, trial.config, self.configs[trial.config], worker, devices))
-        self._move(trial, "running")
+        if trial.is_canary:
+            trial.state = "running"
+            self.canaries[trial.id] = self.running[trial.id] = trial
+        else:
+            self._move(trial, "running")
 
     def _on_end(self, record: records.End) -> None:
-        trial = self.trials[record["trial"]]
+        trial = self._named(record["trial"])
         assert trial.placement is not None
         trial.ending = record
         trial.past += (Past(trial.placement, record),)
+        self.used_seconds += record["seconds"] * self.parts / WHOLE
+        if trial.is_canary:
+            self.running.pop(trial.id).state = "cancelled"
+        else:
+            self._count_result(trial, record)
+        cause = record.get("cause") or record.get("error") or ""
+        self.verdict = self.watch.end(trial.id, record["outcome"], cause, trial.has_ended)
+        if record["outcome"] == "failed":
+            self.failed_at = record["t"]
+        self.results_version += 1
+
+    def _count_result(self, trial: Trial, record: records.End) -> None:
         trial.failures += record["outcome"] == "failed"
         trial.lost_attempts += record["outcome"] == "lost"
-        self.used_seconds += record["seconds"] * self.parts / WHOLE
         self.done_seconds += record["seconds"] * (record["state"] == "done")
         if record["outcome"] in ("done", "lost"):
             self.longest = max(self.longest, record["seconds"])
@@ -282,11 +317,6 @@ class Sweep:
             self.broken.add(trial.config)
         if trial.state == "done" and self.spec.options.early_stop:
             self.rungs.unread.add(trial.id)
-        cause = record.get("cause") or record.get("error") or ""
-        self.verdict = self.watch.end(trial.id, record["outcome"], cause, trial.has_ended)
-        if record["outcome"] == "failed":
-            self.failed_at = record["t"]
-        self.results_version += 1
 
     def _on_intent(self, record: records.Intent) -> None:
         self.intent, self.reason = record["intent"], record.get("reason")

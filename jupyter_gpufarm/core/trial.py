@@ -6,7 +6,7 @@ from typing import Any
 
 from ..remote import values
 from ..remote.job import Evidence
-from ..remote.policy.runs import LOSSES_BEFORE_ALONE
+from ..remote.policy.runs import LOSSES_BEFORE_ALONE, original_of
 from ..spec.api.views import TrialState
 from . import records
 
@@ -69,6 +69,11 @@ class Trial:
     @property
     def has_ended(self) -> bool:
         return self.state in ("done", "failed")
+
+    @property
+    def is_canary(self) -> bool:
+        """Whether it only repeats a trial, to show that the sweep still works."""
+        return original_of(self.id) is not None
 
     @property
     def must_run_alone(self) -> bool:

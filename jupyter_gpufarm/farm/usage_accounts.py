@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from ..core import messages as m
 from ..core import records
-from ..core.scheduling.metering import LONGEST_START, idle_while_away
+from ..core.scheduling.metering import LONGEST_START, idle_while_away, time_at_work
 from ..core.scheduling.pool import Pool, Worker
 from ..core.sweep import WHOLE
 from ..remote import walltime
@@ -126,12 +126,22 @@ class Accounts:
             if session is not None and session.away_since - since > 2 * _WRITE_PERIOD:
                 since = session.away_since  # the clock has been changed since that reading
             idle = idle_while_away(pool, last.workers, since, now) if last.workers else 0.0
+            idle = idle and self._share_by_work(pool, idle, since, now)
         for worker in pool.workers.values():
             if worker.id not in last.workers and last.asked_at is not None:
                 idle += len(worker.devices) * _start_up(pool, worker, now - last.asked_at)
         workers = {worker.id: len(worker.devices) for worker in pool.workers.values()}
         self._meters[controller.key] = Reading(at=now, workers=workers, asked_at=pool.asked_at)
         return idle
+
+    def _share_by_work(self, pool: Pool, seconds: float, since: float, now: float) -> float:
+        """Split idle time by how long each sweep was at work. Return it all if none was."""
+        spans = {name: time_at_work(sweep, since, now) for name, sweep in pool.sweeps.items()}
+        if not (whole := sum(spans.values())):
+            return seconds
+        for name, span in spans.items():
+            self._sweeps.entries[name].idle_seconds += seconds * span / whole
+        return 0.0
 
     def _share(self, pool: Pool, seconds: float) -> None:
         """Split idle time between the sweeps at work, else the last ones, else charge no sweep."""

@@ -34,7 +34,7 @@ class Bench:
     def dispatch(self):
         """The trials that start."""
         starts = [action for action in self.send(m.Dispatch("p")) if isinstance(action, m.Start)]
-        return [self.engine.sweep(start.sweep).trials[start.trial] for start in starts]
+        return [self.engine.sweep(start.sweep).running[start.trial] for start in starts]
 
     def end(self, sweep, trial, outcome="done", **details):
         self.send(m.AttemptEnded(sweep.name, trial.id, trial.attempt, outcome, self.now, details))

@@ -79,12 +79,14 @@ def test_three_early_failures_pause_only_if_they_are_alike_and_only_once():
         bench.join("w", "g")
         for cause in causes:
             bench.end(sweep, bench.dispatch()[0], "failed", error=cause)
-        bench.dispatch()
+        assert bool(bench.dispatch()) != paused
         assert (sweep.state == "paused") == paused
-        bench.send(m.Control("a", "resume"))
-        while trials := bench.dispatch():
-            bench.end(sweep, trials[0], "failed", error="x")
-        assert (sweep.state, sweep.counts["failed"]) == ("finished", 9)
+    bench.end(sweep, *sweep.running.values(), "failed", error="x")
+    assert (bench.dispatch(), sweep.state) == ([], "paused")
+    bench.send(m.Control("a", "resume"))
+    while trials := bench.dispatch():
+        bench.end(sweep, trials[0], "failed", error="x")
+    assert (sweep.state, sweep.counts["failed"]) == ("finished", 9)
 
 
 def test_trying_one_trial_first_asks_for_one_worker_and_then_pauses():

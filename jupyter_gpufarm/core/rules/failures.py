@@ -34,7 +34,12 @@ class Failures(Rule):
                 f"{pool.labels.get(device, device)} is set aside: trials that failed on it work "
                 "elsewhere. They were run again at no cost to `retries`. Tell your admin."
             )
+            if sweep.devices_per_trial > 1:
+                text += " The fault may be in another device of those trials."
             yield {"type": "note", "key": f"set aside {device}", "level": "warning", "text": text}
+        if sweep.watch.has_canary:
+            text = "After many failures in a row, a trial that had worked was run again as a check."
+            yield {"type": "note", "key": "canary", "level": "info", "text": text}
         if not sweep.watch.is_broken:
             return
         is_coming = len(pool.usable()) < pool.requested
@@ -45,7 +50,9 @@ class Failures(Rule):
 
 def pardon(sweep: Sweep, trials: list[str]) -> Iterator[Record]:
     """Take back these trials' last failure, and the stops that it has caused."""
-    trials = [name for name in trials if sweep.trials[name].state != "done"]
+    trials = [
+        name for name in trials if name in sweep.trials and sweep.trials[name].state != "done"
+    ]
     failed = {sweep.trials[name].config for name in trials if name in sweep.failed}
     if stopped := [c for c in sorted(failed & sweep.stops.keys()) if not sweep.target_met]:
         yield {"type": "revive", "configs": stopped}
@@ -59,8 +66,9 @@ def _pause_once_idle(sweep: Sweep) -> Iterator[Record]:
         return
     streak = sweep.watch.streak
     if sweep.watch.worked:
+        count = sum(run.trial in sweep.trials for run in streak)
         reason = (
-            f"The last {len(streak)} trials failed, though earlier ones worked, so the rest wait. "
+            f"The last {count} trials failed, though earlier ones worked, so the rest wait. "
             "If something has changed, such as a token that expired, mend it. Then resume, which "
             "runs them again and goes on regardless."
         )

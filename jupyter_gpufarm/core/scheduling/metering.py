@@ -1,8 +1,8 @@
 """Works out how long a cluster's GPUs stood idle while no server was connected."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
-from ..sweep import WHOLE
+from ..sweep import WHOLE, Sweep
 from ..trial import Placement
 from .pool import Pool
 
@@ -18,7 +18,7 @@ def idle_while_away(pool: Pool, workers: Mapping[str, int], since: float, now: f
     grace = since + pool.profile.orphan_after
     until = {worker: now if worker in pool.workers else min(now, grace) for worker in workers}
     used = 0.0
-    for placement, share, end in _attempts(pool, now):
+    for placement, share, end in _attempts(pool.sweeps.values(), now):
         for worker, devices in placement.split().items() if end > since else ():
             if worker in until:
                 until[worker] = max(until[worker], end)
@@ -26,9 +26,14 @@ def idle_while_away(pool: Pool, workers: Mapping[str, int], since: float, now: f
     return max(0.0, sum(gpus * (until[worker] - since) for worker, gpus in workers.items()) - used)
 
 
-def _attempts(pool: Pool, now: float) -> Iterator[tuple[Placement, float, float]]:
+def time_at_work(sweep: Sweep, since: float, now: float) -> float:
+    """Count the seconds from `since` until a sweep's last attempt ended."""
+    return max([0.0, *(end - since for _, _, end in _attempts([sweep], now))])
+
+
+def _attempts(sweeps: Iterable[Sweep], now: float) -> Iterator[tuple[Placement, float, float]]:
     """Yield where each attempt ran, its share of each device, and when it ended."""
-    for sweep in pool.sweeps.values():
+    for sweep in sweeps:
         share = sweep.share / WHOLE
         for trial in sweep.trials.values():
             for past in trial.past:

@@ -58,6 +58,9 @@ def _exclusive(pool: Pool) -> set[str]:
 
 def _candidates(sweep: Sweep) -> Iterator[Trial]:
     """Yield the queued trials in order. If the sweep is in doubt, a probe goes first."""
+    if sweep.watch.wants_canary:
+        yield from filter(None, [sweep.next_canary()])
+        return
     if sweep.watch.in_doubt:
         spread = range(len(sweep.rows) - 1, -1, -1 - len(sweep.rows) // _PROBES_WEIGHED)
         configs = (*spread, *itertools.islice(sweep.watch.worked, _PROBES_WEIGHED))

@@ -56,6 +56,7 @@ class Shipping:
     def __init__(self, link: RelayLink) -> None:
         self.at_relay: set[str] = set()  # the sweeps whose files it has, by id
         self.too_large: set[str] = set()  # and those that it has refused
+        self.has_large_checkpoints: set[str] = set()  # the sweeps with one that it has refused
         self._link, self._pace = link, Pace()
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # by pack
         self._senders: dict[str, BlobSender] = {}  # by worker
@@ -88,7 +89,9 @@ class Shipping:
         files = _checkpoint(entry, trial)
         for sha256 in files:
             async with self._turns[sha256]:
-                return await self._share(entry, sha256, files)
+                if not await self._share(entry, sha256, files):
+                    self.has_large_checkpoints.add(entry.id)
+                    return False
         return True
 
     async def _share(self, entry: OpenSweep, name: str, files: dict[str, _File]) -> bool:

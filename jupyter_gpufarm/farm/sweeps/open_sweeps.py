@@ -139,7 +139,9 @@ class OpenSweeps:
                         self._drop_unfinished(entry, record["trial"], record["attempt"])
             elif isinstance(action, m.Start | m.Kill):
                 entry, pool = self.entries[action.sweep], self.engine.homes[action.sweep]
-                key = entry.key(entry.sweep.trials[action.trial])
+                key = entry.key(
+                    entry.sweep.canaries.get(action.trial) or entry.sweep.trials[action.trial]
+                )
                 self._uncommitted.append(Due(pool, key, isinstance(action, m.Kill)))
             else:
                 step = action

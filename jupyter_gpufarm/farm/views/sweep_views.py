@@ -4,6 +4,7 @@ from ...core import findings
 from ...core.statistics.ranking import merit, short_label
 from ...core.sweep import WHOLE, Sweep
 from ...core.trial import Trial
+from ...remote.policy.runs import original_of
 from ...spec.api.views import Budget, Counts, DeviceTrial, SearchView, SweepView, TrialView, Usage
 from ...spec.code import Note
 from .. import clock
@@ -68,7 +69,7 @@ def trial_view(sweep: Sweep, trial: Trial) -> TrialView:
 def on_device(entry: OpenSweep, trial: Trial) -> DeviceTrial:
     return DeviceTrial(
         sweep=entry.sweep.name,
-        trial=trial.id,
+        trial=original_of(trial.id) or trial.id,
         label=short_label(entry.sweep, trial.config),
         seed=trial.seed,
         progress=entry.progress.get(trial.id),

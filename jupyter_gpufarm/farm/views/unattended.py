@@ -28,6 +28,8 @@ def unattended(controller: Controller, entry: OpenSweep) -> Unattended:
             "Its files are too large for the scheduler to keep, so queued trials would run only "
             "on the workers that have them already."
         )
+    if sweep.to_start and entry.id in session.shipping.has_large_checkpoints:
+        return _unsafe("Queued trials whose checkpoints the scheduler cannot keep would wait.")
     what = "The queued trials run" if sweep.to_start else "The running trials finish"
     return Unattended(
         safe=True,

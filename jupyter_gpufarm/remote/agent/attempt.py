@@ -249,7 +249,7 @@ class Attempt:
         try:
             if await asyncio.to_thread(self._checkpoints.pack, archive):
                 step = self._checkpoints.next_step(self._first_step)
-                await self.uploader.send_checkpoint(archive, step)
+                await self.uploader.send_checkpoint(archive, step, is_final=not self.is_computing)
         except OSError as error:  # no reason to end a trial that is doing well
             self.uploader.warnings = [f"A worker could not save a checkpoint: {error.strerror}."]
         finally:

@@ -5,7 +5,7 @@ import os
 import threading
 from pathlib import Path
 
-from ..wire.protocol import RemoteError
+from ..wire.protocol import DAMAGED, RemoteError
 
 
 def sha256_of(path: Path) -> str:
@@ -43,6 +43,6 @@ class Blobs:
             return
         if sha256_of(draft) != sha256:
             draft.unlink()
-            raise RemoteError("its content does not match its hash")
+            raise RemoteError(DAMAGED)
         draft.chmod(0o400)
         draft.rename(self.path(sha256))

@@ -85,7 +85,7 @@ class Uploader:
                     return described
         return None
 
-    async def send_checkpoint(self, archive: Path, step: int) -> None:
+    async def send_checkpoint(self, archive: Path, step: int, is_final: bool) -> None:
         self._checkpoints += 1
         number = self._checkpoints
         saved: protocol.CheckpointSaved = {
@@ -117,6 +117,7 @@ class Uploader:
                 "offset": 0,
                 "sha256": saved["sha256"],
                 "bytes": saved["bytes"],
+                "is_final": is_final,
             }
             await self._send_file(piece, archive)
         await self.send({**saved, "stored": stored})

@@ -4,9 +4,12 @@
 2. When a trial succeeds elsewhere, those that failed on the suspect are pardoned: they run again.
 3. If they fail elsewhere too, it is cleared. If one works, it gets one more trial.
 4. If that fails as well, it is set aside.
+
+A worker with many devices may use up the queue before any of them stands out. So step 2 also
+takes the failures of an idle worker on which nothing has worked since they began.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from ..job import GPU_FAULT
@@ -37,6 +40,7 @@ class DeviceRecords:
         self.aside: set[str] = set()
         self._failures: defaultdict[str, list[Run]] = defaultdict(list)
         self._have_worked: set[str] = set()
+        self._last_success: dict[str, int] = {}  # by worker
 
     def suspects(self, in_a_row: int) -> set[str]:
         """List the devices that are to get no trial until more is known."""
@@ -46,17 +50,20 @@ class DeviceRecords:
         known = device in self._failures
         return known and self._stands_out(device, in_a_row) and self._proved(device)
 
-    def succeeded(self, run: Run, in_a_row: int) -> Verdict:
+    def succeeded(self, run: Run, in_a_row: int, busy: set[str]) -> Verdict:
+        """Take in a success. `busy` has the workers on which trials still run."""
         verdict = Verdict()
+        self._last_success[run.worker] = run.ended
         self._have_worked.update(run.devices)
         own = [failure for d in run.devices for failure in self._failures.pop(d, ())]
         self._excuse(own, verdict)
+        barren = self._barren_workers(in_a_row) - busy if self._failures else set()
         for device, failures in list(self._failures.items()):
             for failure in failures:
                 failure.worked_elsewhere |= failure.trial == run.trial
             if any(f.worked_elsewhere and f.cause == GPU_FAULT for f in failures):
                 self._set_aside(device, verdict)
-            elif self._stands_out(device, in_a_row):
+            elif self._stands_out(device, in_a_row) or failures[-1].worker in barren:
                 verdict.pardon(failures[-_RERUNS:])
         return verdict
 
@@ -75,6 +82,11 @@ class DeviceRecords:
             if run.on_probation:
                 self._set_aside(device, verdict)
         return verdict
+
+    def _barren_workers(self, in_a_row: int) -> set[str]:
+        runs = {run for failures in self._failures.values() for run in failures}
+        counts = Counter(r.worker for r in runs if r.started > self._last_success.get(r.worker, 0))
+        return {worker for worker, count in counts.items() if count >= in_a_row}
 
     def _stands_out(self, device: str, in_a_row: int) -> bool:
         failures = self._failures[device]

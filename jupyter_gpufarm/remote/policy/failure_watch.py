@@ -1,7 +1,8 @@
 """Finds the owner of a sweep's failures: some configurations, a device, or the whole sweep.
 
 Failures in a row put the sweep in doubt. It then runs probes: the queued trials that are most
-likely to work. If those fail too, on more than one worker, the sweep is broken and must pause.
+likely to work. If those fail too and none had a configuration that has worked, a canary repeats a
+trial that did. If that fails, on more than one worker, the sweep is broken and must pause.
 """
 
 import math
@@ -9,7 +10,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Mapping
 
 from .device_records import DeviceRecords, Verdict
-from .runs import Params, Run, Value, values_of
+from .runs import Params, Run, Value, original_of, values_of
 
 AT_THE_START = 3  # equal failures that break a sweep in which nothing has worked
 WAIT_FOR_A_WORKER = 60.0  # seconds, if a broken sweep has failed on only one and others are coming
@@ -41,12 +42,17 @@ class FailureWatch:
         self.devices = DeviceRecords()
         self.streak: deque[Run] = deque(maxlen=100)  # the trials that have failed in a row
         self.in_doubt = self.is_broken = False
+        self.wants_canary = False  # then no other trial may start
         self._failed_on: dict[str, tuple[str, ...]] = {}  # by trial
 
     @property
     def has_failed_everywhere(self) -> bool:
         """Whether it is broken, and another worker would not help."""
         return self.is_broken and len({run.worker for run in self.streak}) > 1
+
+    @property
+    def has_canary(self) -> bool:
+        return any(map(original_of, self._running))
 
     def add_worked(self, config: int, params: Params) -> None:
         if config not in self.worked:
@@ -63,6 +69,8 @@ class FailureWatch:
     def end(self, trial: str, outcome: str, cause: str, is_final: bool) -> Verdict:
         """Take in the end of an attempt. `is_final` means that its trial has no retry left."""
         run = self._running.pop(trial, None)
+        if original_of(trial):  # it has no second attempt
+            outcome, is_final = "failed" if outcome == "lost" else outcome, True
         if run is None or outcome not in ("done", "failed"):
             return Verdict()
         run.ended, run.cause = self._starts, cause
@@ -111,12 +119,15 @@ class FailureWatch:
     def _succeeded(self, run: Run) -> Verdict:
         # One that began before the failures did says nothing of what has broken since.
         if self.streak and (not self.worked or run.started > self.streak[0].ended):
+            if original_of(run.trial):  # so that failures of this kind need no second canary
+                self._excused.update(failure.cause for failure in self.streak)
             self.streak.clear()
         self.is_armed |= not self.streak
         self._successes += 1
         self._failed_on.pop(run.trial, None)
         self.add_worked(run.config, run.params)
-        return self.devices.succeeded(run, self._unlikely(_ON_A_DEVICE))
+        busy = {each.worker for each in self._running.values()}
+        return self.devices.succeeded(run, self._unlikely(_ON_A_DEVICE), busy)
 
     def _failed(self, run: Run, is_final: bool) -> Verdict:
         self._failed_on[run.trial] = run.devices
@@ -127,16 +138,17 @@ class FailureWatch:
         return self.devices.failed(run)
 
     def _judge(self) -> None:
-        self.in_doubt = self.is_broken = False
-        if not self.is_armed or len(self.streak) < _DOUBT:
+        self.in_doubt = self.is_armed and len(self.streak) >= _DOUBT
+        self.is_broken = self.wants_canary = False
+        if not self.in_doubt or not any(run.is_probe for run in self.streak):
             return
-        guilty = self._guilty_values()
-        odd = [run for run in self.streak if guilty.isdisjoint(values_of(run.params))]
-        alike = not self.worked and max(Counter(run.cause for run in odd).values()) >= AT_THE_START
-        # Values may seem guilty only because their turn came after the sweep had broken.
-        self.in_doubt = len(odd) >= _DOUBT or len(self.streak) >= 2 * _DOUBT
-        enough = alike or len(odd) >= self._unlikely(_MIDWAY)
-        self.is_broken = enough and any(run.is_probe for run in odd)
+        is_long = len(self.streak) >= self._unlikely(_MIDWAY)
+        if self.worked:
+            self.is_broken = is_long and any(run.config in self.worked for run in self.streak)
+            self.wants_canary = is_long and not self.is_broken
+        else:
+            alike = max(Counter(run.cause for run in self.streak).values())
+            self.is_broken = is_long or alike >= AT_THE_START
 
     def _guilty_values(self) -> set[Value]:
         """Find the values that have failed more than once and never worked, though others have."""

@@ -7,6 +7,7 @@ Params = Mapping[str, object]
 Value = tuple[str, str]  # a parameter's name, and its value as text
 
 LOSSES_BEFORE_ALONE = 2  # a trial that was lost so often may be what kills its workers
+_CANARY = "-canary-"
 
 
 @dataclass(slots=True, eq=False)
@@ -29,3 +30,14 @@ class Run:
 
 def values_of(params: Params) -> set[Value]:
     return {(name, repr(value)) for name, value in params.items()}
+
+
+def canary_id(trial: str, tag: object) -> str:
+    """Name a canary: a copy of a trial that has worked. Its result is not used."""
+    return f"{trial}{_CANARY}{tag}"
+
+
+def original_of(trial: str) -> str | None:
+    """Give the trial that a canary copies, or None if this is no canary."""
+    original, is_canary, _ = trial.partition(_CANARY)
+    return original if is_canary else None

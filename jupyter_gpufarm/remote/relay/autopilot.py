@@ -82,10 +82,7 @@ class Autopilot:
 
     def _charge_idle_time(self) -> None:
         seconds, self._ticked = time.monotonic() - self._ticked, time.monotonic()
-        backlogs = self._ledger.backlogs
-        payers = [
-            each for name, each in backlogs.items() if each.started or name in self._ledger.at_work
-        ]
+        payers = [each for each in self._ledger.backlogs.values() if each.started or each.queue]
         booked = sum(len(each.started) * each.gpus for each in payers)
         idle = max(0.0, len(self._workers) * self.terms["paid_slots"] - booked)
         for each in payers:
@@ -138,5 +135,6 @@ class Autopilot:
 
 
 def _is_only_here(event: Event) -> bool:
-    is_result = event["type"] == "ended" or event["type"] == "checkpoint"
-    return is_result and not event.get("stored")
+    if event["type"] == "ended":  # a kill is kept, since it may be what used up the budget
+        return event["outcome"] != "lost" and not event.get("stored")
+    return event["type"] == "checkpoint" and not event["stored"]

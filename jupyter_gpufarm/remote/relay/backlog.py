@@ -10,7 +10,7 @@ from typing import Any
 
 from ..policy import budget
 from ..policy.failure_watch import FailureWatch
-from ..policy.runs import Run
+from ..policy.runs import Run, canary_id, original_of
 from ..wire.protocol import Checkpoint, Ended, Ending, LentTrial, Loan, Order, Terms
 
 _PROBES_WEIGHED = 500
@@ -42,6 +42,7 @@ class Backlog:
         self.longest = 0.0
         self.spent = 0.0  # GPU-seconds, apart from those of the running attempts
         self._tries: defaultdict[str, list[_Try]] = defaultdict(list)
+        self._quickest: tuple[float, Order] | None = None  # of the trials that were done here
         self._queue: dict[str, LentTrial] | None = None  # None if it must be worked out again
 
     def lend(self, loan: Loan) -> None:
@@ -94,6 +95,9 @@ class Backlog:
         self.spent += seconds * self.gpus
         self.longest = max(self.longest, seconds)
         self.is_halted |= "pause" in ended
+        is_quickest = self._quickest is None or seconds < self._quickest[0]
+        if outcome == "done" and is_quickest and not original_of(trial):
+            self._quickest = seconds, order
         for each in self._tries[trial]:
             if each.number == order["attempt"] and each.outcome is None:
                 each.outcome = outcome
@@ -107,6 +111,9 @@ class Backlog:
 
     def candidates(self) -> Iterator[LentTrial]:
         """Yield the queued trials in order. If the sweep is in doubt, a probe goes first."""
+        if self.watch.wants_canary:
+            yield from self._canary()
+            return
         if self.watch.in_doubt and self.queue:
             trials = list(self.queue.values())[::-1]
             worked = (trial for trial in trials if trial["config"] in self.watch.worked)
@@ -124,6 +131,8 @@ class Backlog:
         most = min(
             len(self.queue), int(self.loan["max_gpus"] / self.gpus + 1e-9) - len(self.started)
         )
+        if self.watch.wants_canary:
+            most = min(most, int(self._quickest is not None and not self.watch.has_canary))
         if most > 0 and self.loan["budget"] is not None:
             elapsed, slots = self._elapsed(), terms["paid_slots"]
             each, in_use = max([self.longest, *elapsed]), min(workers, len(elapsed))
@@ -140,6 +149,20 @@ class Backlog:
         devices = max(max(1, len(self.started)) * self.gpus, workers * terms["paid_slots"])
         held = self.spent + sum(self._elapsed()) * self.gpus
         return budget.spendable(self.loan["budget"], held, devices)
+
+    def _canary(self) -> Iterator[LentTrial]:
+        if self.loan is not None and self._quickest is not None:
+            _, order = self._quickest
+            self.params[order["config"]] = order["params"]
+            yield {
+                "id": canary_id(order["trial"], f"{self.loan['token']}{len(self._tries)}"),
+                "config": order["config"],
+                "seed": order["seed"],
+                "attempt": 1,
+                "failures": 0,
+                "losses": 0,
+                "checkpoint": None,
+            }
 
     def _elapsed(self) -> list[float]:
         return [time.monotonic() - started for started in self.started.values()]

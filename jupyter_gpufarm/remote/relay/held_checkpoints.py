@@ -6,6 +6,11 @@ from ..wire.outbox import Outbox
 from ..wire.protocol import CHUNK, CheckpointPiece, CheckpointSaved, RemoteError
 from .packs import Packs
 
+_SKIPPED = (
+    "While the server was away, checkpoints were skipped: the scheduler had no room for them. "
+    "Launch with `storage` to keep large ones."
+)
+
 
 class HeldCheckpoints:
     """While the server is away, checkpoints stop here: all of them would crowd out the results."""
@@ -14,13 +19,14 @@ class HeldCheckpoints:
         self._packs, self._outbox = packs, outbox
         self._arriving: dict[str, tuple[str, bool]] = {}  # by attempt: hash, and if it is passed on
         self._unsent: dict[str, CheckpointSaved] = {}  # by attempt
+        self._skipped: set[str] = set()  # the attempts with a checkpoint that was kept nowhere
 
     def take_piece(self, sweep: str, piece: CheckpointPiece, data: bytes, attended: bool) -> None:
         key, sha256 = piece["key"], piece["sha256"]
         if not piece["offset"]:
             self.drop_unfinished(key)
-            self._arriving[key] = sha256, attended
-            self._packs.offer(sha256, sweep, {sha256: piece["bytes"]})
+            fits = self._packs.offer(sha256, sweep, {sha256: piece["bytes"]}) is not None
+            self._arriving[key] = sha256, attended or (piece["is_final"] and not fits)
         with contextlib.suppress(RemoteError):  # it has no room
             self._packs.put(sha256, piece["offset"], data)
         if self._arriving[key][1]:
@@ -36,17 +42,21 @@ class HeldCheckpoints:
         elif saved["stored"] or self._packs.whole(saved["sha256"]):
             self._unsent[key] = saved
         else:
+            self._skipped.add(key)
             return False
         if attended:
             self.send(key)
         return True
 
-    def end(self, key: str, is_done: bool) -> None:
-        """Call this before the attempt's `ended` is passed on."""
+    def end(self, key: str, is_done: bool) -> list[str]:
+        """Call this before the attempt's `ended` is passed on. Return warnings to go with it."""
         self.drop_unfinished(key)
         if is_done:
             self._unsent.pop(key, None)
         self.send(key)
+        was_skipped = key in self._skipped
+        self._skipped.discard(key)
+        return [_SKIPPED] * was_skipped
 
     def drop_unfinished(self, key: str) -> None:
         sha256, _ = self._arriving.pop(key, ("", False))
@@ -70,6 +80,7 @@ class HeldCheckpoints:
                     offset=offset,
                     sha256=sha256,
                     bytes=size,
+                    is_final=False,
                 )
                 self._outbox.put(piece, pack.blobs[sha256].part(offset, CHUNK))
         self._outbox.put(saved)

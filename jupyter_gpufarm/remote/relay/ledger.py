@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..wire.naming import sent_checkpoint
 from ..wire.outbox import Outbox
-from ..wire.protocol import Ended, Ending, Event, Order, RemoteError, Start, Underway
+from ..wire.protocol import DAMAGED, Ended, Ending, Event, Order, RemoteError, Start, Underway
 from ..wire.sending import Source, Undeliverable
 from .backlog import Backlog
 from .held_checkpoints import HeldCheckpoints
@@ -91,7 +91,7 @@ class Ledger:
         if (attempt := self.open.pop(key, None)) is not None:
             first, is_done = attempt.orders[0], ended["outcome"] == "done"
             ended["held"] = time.monotonic() - attempt.since
-            self.checkpoints.end(key, is_done)
+            ended["warnings"] += self.checkpoints.end(key, is_done)
             if is_done:
                 self._drop_checkpoint(first)
             self.backlogs[first["sweep"]].end(first, ended)
@@ -123,8 +123,9 @@ class Ledger:
         except _Evicted:
             self._end(_ended(orders[0]["key"], "cancelled"))
         except Undeliverable as failure:
-            for name in (orders[0]["sweep"], sent_checkpoint(orders[0]) or ""):
-                self.packs.drop(name)  # it may be what is damaged
+            if str(failure) == DAMAGED:  # so that a copy that the user has mended is sent anew
+                self.packs.drop(orders[0]["sweep"])
+                self.packs.drop(sent_checkpoint(orders[0]) or "")
             self._end({**_ended(orders[0]["key"], "failed"), "error": failure.error})
 
     async def _supply(self, proxy: WorkerProxy, order: Order) -> None:

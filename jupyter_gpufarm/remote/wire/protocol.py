@@ -17,6 +17,7 @@ HANDLER = "gpufarm"
 CHUNK = 1 << 20
 SPOOL = 2 << 30  # the most bytes of results that the relay keeps for a server that is away
 FENCED = "The relay has stopped waiting for this connection."  # its answer; attach again
+DAMAGED = "its content does not match its hash"  # why an agent refuses a blob
 POLL = 1.0  # the longest that a `take` waits for its first event
 
 Ending = Literal["done", "failed", "lost", "cancelled"]
@@ -372,6 +373,7 @@ class CheckpointPiece(_OfAttempt):
     offset: int
     sha256: str  # of the whole checkpoint, as is `bytes`
     bytes: int
+    is_final: bool  # whether the attempt ends with this checkpoint
 
 
 class CheckpointSaved(_OfAttempt, Checkpoint):

@@ -11,14 +11,20 @@ from tests.core.bench import Bench
 
 SEEDS = range(8)
 GRID = {"batch": [4096, 512, 64, 8], "lr": range(10)}
+WIDE = [
+    {"x": range(200)},
+    {"a": range(20), "b": range(10)},
+    {"a": range(2), "b": range(10, 20), "c": range(10)},
+    {"a": range(4), "b": range(5), "c": range(10)},
+]
 
 
-def run(fault, seed=0, gpus=4, grid=GRID, seeds=1, **options):
+def run(fault, seed=0, gpus=4, grid=GRID, seeds=1, per_worker=1, **options):
     """Run a sweep until it halts. `fault(config, device, number of the start)` gives a cause."""
     bench, chance, ends, starts = Bench(), random.Random(seed), [], itertools.count(1)
     sweep = bench.open(grid=grid, seeds=seeds, **options)
     for number in range(gpus):
-        bench.join(f"w{number}", f"g{number}")
+        bench.join(f"w{number}", *(f"g{number}" + "'" * n for n in range(per_worker)))
     while True:
         for trial in bench.dispatch():
             number = next(starts)
@@ -68,11 +74,13 @@ def test_failures_by_chance_blame_no_device_and_pause_nothing(seed, gpus):
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("gpus", [1, 4])
-@pytest.mark.parametrize(("grid", "seeds"), [(GRID, 5), ({"x": range(200)}, 1), ({"x": [1]}, 200)])
+@pytest.mark.parametrize(
+    ("grid", "seeds"), [(GRID, 5), ({"x": [1]}, 200), *((grid, 1) for grid in WIDE)]
+)
 def test_a_sweep_that_breaks_midway_pauses_within_about_fifteen_trials(seed, gpus, grid, seeds):
     sweep = run(lambda _, __, n: "expired" * (n > 10), seed, gpus, grid, seeds)
     assert (sweep.state, sweep.counts["done"]) == ("paused", 10)
-    assert tried(sweep) <= 10 + 17
+    assert tried(sweep) <= 10 + 10 + 3 * (gpus - 1)
     assert not sweep.watch.devices.aside
 
 
@@ -82,6 +90,28 @@ def test_code_that_always_raises_pauses_after_three(gpus, options):
     sweep = run(lambda *_: "KeyError", gpus=gpus, grid={"x": range(100)}, seeds=5, **options)
     assert sweep.state == "paused"
     assert tried(sweep) <= 3 + 2 * (gpus - 1)  # and those that ran meanwhile
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("gpus", [1, 4])
+@pytest.mark.parametrize("limit", [5, 20])
+def test_a_canary_shows_that_only_the_larger_values_fail(seed, gpus, limit):
+    sweep = run(lambda config, *_: "big" * (config["x"] >= limit), seed, gpus, {"x": range(60)})
+    assert (sweep.state, sweep.counts["done"], sweep.counts.total()) == ("finished", limit, 60)
+    assert len(sweep.canaries) <= 1
+    assert not sweep.watch.devices.aside
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("trials", [12, 40])
+def test_a_bad_worker_with_many_devices_costs_no_trial(seed, trials):
+    grid = {"x": range(trials)}
+    sweep = run(
+        lambda _, g, __: "odd" * g.startswith("g1"), seed, 2, grid, per_worker=4, max_gpus=8
+    )
+    assert sweep.counts["done"] == trials
+    assert sweep.watch.devices.aside
+    assert all(device.startswith("g1") for device in sweep.watch.devices.aside)
 
 
 def test_a_retry_goes_to_another_device():

@@ -338,7 +338,7 @@ class World:
             self.ran_on[attempt] = HOST.get()
         starts = [(name, r["trial"], r["attempt"]) for r in self.records(name, "start")]
         lent = {trial for record in self.records(name, "lend") for trial in record["trials"]}
-        if attempt not in starts and job.trial not in lent:
+        if attempt not in starts and job.trial.partition("-canary")[0] not in lent:
             self.problems.append(f"{attempt} started before the journal had it")
         held = [job, *(process.job for process in self.processes)]
         if sum(len(each.devices) * each.gpu_share for each in held) > self.profile.max_gpus:

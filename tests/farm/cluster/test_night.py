@@ -5,6 +5,7 @@ from unittest import mock
 
 import pytest
 
+from jupyter_gpufarm.remote.agent.blobs import Blobs
 from jupyter_gpufarm.remote.relay import dask_internals, packs
 
 from . import in_memory
@@ -235,11 +236,66 @@ def test_a_sweep_that_breaks_midway_pauses_and_a_resume_runs_its_failures_again(
         world.wait(NIGHT)
     view = world.view("s")
     assert (view.state, view.counts.done) == ("paused", 10)
-    assert len({trial for _, trial, _ in world.started}) <= 10 + 15
+    assert len({trial for _, trial, _ in world.started if "canary" not in trial}) <= 10 + 15
     world.fault = lambda job: None
     world.control("s", "resume")
     world.wait(NIGHT)
     assert world.view("s").counts.done == 200
+
+
+@pytest.mark.parametrize("is_away", [False, True])
+def test_a_sweep_whose_larger_values_all_fail_runs_to_its_end(start, is_away):
+    world = start()
+    world.fault = lambda job: "Too large" * (job.params["x"] >= FORTY[10])
+    world.launch("s", FORTY)
+    if is_away:
+        away(world, after=3, crash=False)
+        assert len({trial for _, trial, _ in world.started}) == 40 + 1  # and one canary
+        come_back(world)
+    else:
+        world.wait(100)
+    view = world.view("s")
+    assert (view.state, view.counts.done, view.counts.failed) == ("finished", 10, 30)
+    assert world.home.folder("s").load().counts == Counter(done=10, failed=30)
+
+
+def test_a_worker_that_cannot_write_a_file_does_not_stop_the_queue(start):
+    world = start()
+    world.boot_seconds = 15
+    world.launch("s", FORTY, retries=1)
+    write, errors = Blobs.put, [OSError("No space left on device")]
+
+    def put(*args):
+        if errors:
+            raise errors.pop()
+        write(*args)
+
+    with mock.patch.object(Blobs, "put", put):
+        away(world, crash=False)
+    assert not errors
+    assert come_back(world).counts.done == 40
+
+
+def test_sweeps_that_have_finished_bear_none_of_a_budgets_idle_time(start):
+    world, held = start(), 0
+    world.launch("s", [1e6], max_gpu_hours=300 / 3600)
+    for name in "abc":
+        world.launch(name, [8], gpus_per_trial=0.25)
+    away(world, 0, crash=False)
+    for _ in range(300):
+        world.wait(1)
+        held += 2 * len(world.workers)
+    assert held <= 300 + 30  # the others had their share
+    assert come_back(world).usage.held_hours * 3600 > 250
+
+
+def test_a_checkpoint_that_the_relay_cannot_keep_is_warned_of(start):
+    world = start()
+    world.saves = True
+    with mock.patch.object(packs, "LIMIT", 10):
+        world.launch("s", [200])
+        away(world, crash=False)
+    assert any("checkpoints were skipped" in note.text for note in come_back(world).notes)
 
 
 def test_a_frozen_worker_is_treated_as_lost(start):
