@@ -78,7 +78,7 @@ def test_a_trial_collects_garbage_as_it_would_after_its_own_imports(own_bench, t
 @pytest.mark.parametrize(
     ("library", "cause"),
     [
-        ("raise ImportError('broken build')", "ImportError: broken build"),
+        ("raise ImportError('broken build')", "ImportError at xarray.py:1"),
         ("import os; os.abort()", "SIGABRT"),
         ("import threading as t; t.Thread(target=t.Event().wait, daemon=True).start()", None),
     ],
