@@ -125,8 +125,11 @@ class Peer:
     async def _connect_and_ask(self, request: dict[str, Any], timeout: float) -> tuple[Any, Any]:
         from distributed.comm.core import connect
 
-        async with asyncio.timeout(2 * _CONNECT):
-            comm = await connect(self._address, timeout=_CONNECT, **self._connection_args)
+        try:
+            async with asyncio.timeout(2 * _CONNECT):
+                comm = await connect(self._address, timeout=_CONNECT, **self._connection_args)
+        except ValueError as error:  # Tornado's, if the line is cut just before TLS begins
+            raise ConnectionError(str(error)) from error
         try:
             async with asyncio.timeout(timeout):
                 await comm.write({**request, "serializers": ["msgpack"]})
