@@ -43,6 +43,7 @@ class Sweep:
         self.trials: dict[str, Trial] = {}
         self.rows: list[list[Trial]] = []  # by configuration, then by seed
         self.running: dict[str, Trial] = {}
+        self.kept_workers: set[str] = set()  # those that a running trial has to itself
         self.canaries: dict[str, Trial] = {}  # they may be `running`, and count nowhere else
         self.failed: dict[str, Trial] = {}
         self.counts: Counter[TrialState] = Counter()
@@ -140,7 +141,7 @@ class Sweep:
 
     def find(self, name: str) -> Trial | None:
         """Find a trial or a canary. A canary that has yet to start is made up."""
-        if (original := self.trials.get(original_of(name) or "")) is None:
+        if name in self.trials or (original := self.trials.get(original_of(name) or "")) is None:
             return self.trials.get(name)
         return self.canaries.get(name) or Trial(name, original.config, original.seed, original.turn)
 
@@ -281,6 +282,8 @@ class Sweep:
             record["cluster"], worker, devices, record["t"], token, alone, others
         )
         self.watch.start(Run(trial.id, trial.config, self.configs[trial.config], worker, devices))
+        if alone:
+            self.kept_workers.update(trial.placement.split())
         if trial.is_canary:
             trial.state = "running"
             self.canaries[trial.id] = self.running[trial.id] = trial
@@ -293,6 +296,8 @@ class Sweep:
         trial.ending = record
         trial.past += (Past(trial.placement, record),)
         self.used_seconds += record["seconds"] * self.parts / WHOLE
+        if trial.placement.alone:
+            self.kept_workers.difference_update(trial.placement.split())
         if trial.is_canary:
             self.running.pop(trial.id).state = "cancelled"
         else:

@@ -31,7 +31,7 @@ def choose(pool: Pool, bookings: Bookings, now: float) -> Choice | None:
     roomy.sort(key=lambda worker: -worker.load)
     room = pool.room()
     # The workers that a trial has to itself, and those that one earlier in turn waits for.
-    kept = _exclusive(pool)
+    kept = {worker for sweep in pool.sweeps.values() for worker in sweep.kept_workers}
     for sweep in pool.in_turn():
         allowed = sweep.parts <= room
         hosts = [worker for worker in roomy if allowed and worker.lasts_for(sweep, now)]
@@ -49,11 +49,6 @@ def choose(pool: Pool, bookings: Bookings, now: float) -> Choice | None:
             if not is_alone and not sweep.watch.has_failed_before(trial.id):
                 break  # the trials after it would find no place either
     return None
-
-
-def _exclusive(pool: Pool) -> set[str]:
-    places = (trial.placement for sweep in pool.sweeps.values() for trial in sweep.running.values())
-    return {worker for place in places if place and place.alone for worker in place.split()}
 
 
 def _candidates(sweep: Sweep) -> Iterator[Trial]:

@@ -10,6 +10,7 @@ takes the failures of an idle worker on which nothing has worked since they bega
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ..job import GPU_FAULT
@@ -50,14 +51,14 @@ class DeviceRecords:
         known = device in self._failures
         return known and self._stands_out(device, in_a_row) and self._proved(device)
 
-    def succeeded(self, run: Run, in_a_row: int, busy: set[str]) -> Verdict:
+    def succeeded(self, run: Run, in_a_row: int, busy: Iterable[str]) -> Verdict:
         """Take in a success. `busy` has the workers on which trials still run."""
         verdict = Verdict()
         self._last_success[run.worker] = run.ended
         self._have_worked.update(run.devices)
         own = [failure for d in run.devices for failure in self._failures.pop(d, ())]
         self._excuse(own, verdict)
-        barren = self._barren_workers(in_a_row) - busy if self._failures else set()
+        barren = self._barren_workers(in_a_row).difference(busy) if self._failures else set()
         for device, failures in list(self._failures.items()):
             for failure in failures:
                 failure.worked_elsewhere |= failure.trial == run.trial

@@ -27,6 +27,7 @@ class FailureWatch:
     def __init__(self) -> None:
         self.worked: dict[int, Params] = {}  # the configurations that have succeeded
         self.is_armed = True  # off from a pause until the next success, so that a resume goes on
+        self.has_canary = False  # whether one is running
         self.resets = 0
         self._running: dict[str, Run] = {}
         self._starts = self._successes = 0
@@ -50,10 +51,6 @@ class FailureWatch:
         """Whether it is broken, and another worker would not help."""
         return self.is_broken and len({run.worker for run in self.streak}) > 1
 
-    @property
-    def has_canary(self) -> bool:
-        return any(map(original_of, self._running))
-
     def add_worked(self, config: int, params: Params) -> None:
         if config not in self.worked:
             self.worked[config] = params
@@ -65,12 +62,14 @@ class FailureWatch:
         in_a_row = self._unlikely(_ON_A_DEVICE)
         run.on_probation = any(self.devices.is_on_probation(d, in_a_row) for d in run.devices)
         self._running[run.trial] = run
+        self.has_canary |= original_of(run.trial) is not None
 
     def end(self, trial: str, outcome: str, cause: str, is_final: bool) -> Verdict:
         """Take in the end of an attempt. `is_final` means that its trial has no retry left."""
         run = self._running.pop(trial, None)
         if original_of(trial):  # it has no second attempt
             outcome, is_final = "failed" if outcome == "lost" else outcome, True
+            self.has_canary = False
         if run is None or outcome not in ("done", "failed"):
             return Verdict()
         run.ended, run.cause = self._starts, cause
@@ -126,7 +125,7 @@ class FailureWatch:
         self._successes += 1
         self._failed_on.pop(run.trial, None)
         self.add_worked(run.config, run.params)
-        busy = {each.worker for each in self._running.values()}
+        busy = (each.worker for each in self._running.values())
         return self.devices.succeeded(run, self._unlikely(_ON_A_DEVICE), busy)
 
     def _failed(self, run: Run, is_final: bool) -> Verdict:
