@@ -32,6 +32,7 @@ class Copying(NamedTuple):
 
     sent: int
     total: int
+    began: float
     at: float
 
 
@@ -97,7 +98,9 @@ class OpenSweep:
         return str(Key(self.sweep.name, trial.id, trial.attempt, trial.placement.token))
 
     def show_copying(self, sent: int, total: int) -> None:
-        self.copying = Copying(sent, total, time.monotonic())
+        now = time.monotonic()
+        began = self.copying.began if self.copying and sent else now
+        self.copying = Copying(sent, total, began, now) if sent < total else None
 
 
 class Due(NamedTuple):

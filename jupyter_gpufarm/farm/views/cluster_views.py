@@ -17,6 +17,7 @@ from .sweep_views import on_device
 
 _RECENT = 120.0
 _MOST_NAMED = 3
+_LARGE, _COPYING_IS_SLOW = 100_000, 1.0  # bytes and seconds; less is not worth a message
 _COPYING_IS_OVER = 10.0  # seconds with no word of it
 
 
@@ -107,8 +108,8 @@ def _is_at_work(controller: Controller, entry: OpenSweep) -> bool:
 def _copying(entry: OpenSweep) -> str | None:
     if entry.copying is None:
         return None
-    sent, total, at = entry.copying
-    if sent >= total or time.monotonic() - at > _COPYING_IS_OVER:
+    sent, total, began, at = entry.copying
+    if total < _LARGE or at - began < _COPYING_IS_SLOW or time.monotonic() - at > _COPYING_IS_OVER:
         return None
     return f"Sending files to the workers: {sent / 1e6:,.1f} of {total / 1e6:,.1f} MB."
 
