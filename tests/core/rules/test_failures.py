@@ -133,3 +133,16 @@ def test_a_trial_that_was_lost_twice_has_its_worker_to_itself():
     assert (suspect.attempt, bench.dispatch()) == (3, [])
     bench.end(sweep, suspect)
     assert len(bench.dispatch()) == 2
+
+
+def test_a_worker_whose_only_device_is_set_aside_is_replaced():
+    bench = Bench()
+    sweep = bench.open(grid={"x": range(9)}, max_gpus=2)
+    assert bench.scale().count == 2
+    bench.join("good", "g0")
+    bench.join("bad", "g1")
+    sweep.apply({"type": "set_aside", "devices": ["g1"], "t": 0})
+    bench.dispatch()
+    assert bench.scale().release == ("bad",)
+    bench.lose("bad")
+    assert bench.scale().count == 2

@@ -6,6 +6,7 @@ from unittest import mock
 import pytest
 
 from jupyter_gpufarm.remote.agent.blobs import Blobs
+from jupyter_gpufarm.remote.gpu import devices
 from jupyter_gpufarm.remote.relay import dask_internals, packs
 
 from . import in_memory
@@ -366,3 +367,17 @@ def test_a_login_days_later_shows_the_results_and_pauses_only_what_had_stopped(s
         assert come_back(world).counts.done == 40
         assert "over a day ago" in world.view("t").reason
     assert not world.workers
+
+
+def test_a_silent_trial_counts_as_progress_only_while_it_computes(start):
+    world = start(stall_after=30)
+
+    async def is_progressing():
+        return world.farm.is_progressing
+
+    with mock.patch.object(devices, "sample", return_value=devices.Reading(utilization=90)):
+        world.launch("s", [1e6])
+        world.wait(200)
+        assert world.loop.run("server", is_progressing())
+    world.wait(60)
+    assert not world.loop.run("server", is_progressing())
