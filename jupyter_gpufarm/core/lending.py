@@ -9,6 +9,7 @@ from .sweep import Sweep
 from .trial import Trial
 
 MOST_LENT = 10_000
+_TOO_MANY = f"at most {MOST_LENT:,} can run without the server"
 
 
 class Lendable(NamedTuple):
@@ -27,7 +28,7 @@ def lendable(sweep: Sweep, profile: Profile) -> Lendable:
     if sweep.spans_workers:
         return Lendable([], sweep.to_start, "only the server starts trials with a `launcher`")
     rules, trials, queued = rules_of(sweep), [], 0
-    why = "a search needs the server" if sweep.undrawn else f"at most {MOST_LENT:,} can run alone"
+    why = "a search needs the server" if sweep.undrawn else _TOO_MANY
     running = (trial for trial in sweep.running.values() if not trial.is_canary)
     for trial in (*running, *itertools.islice(sweep.in_queue(), MOST_LENT)):
         if judge := next((rule for rule in rules if not rule.is_certain(sweep, trial)), None):

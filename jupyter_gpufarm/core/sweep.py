@@ -113,9 +113,14 @@ class Sweep:
         return int(min(most, self.to_start, self.budget.affordable)) * may_start
 
     @property
+    def is_active(self) -> bool:
+        """Whether it has trials that run or are to start."""
+        return self.state == "running" or bool(self.running)
+
+    @property
     def settled(self) -> bool:
         """Whether nothing more will happen unless the user asks for it."""
-        return self.state != "running" and not self.running and self.loan is None
+        return not self.is_active and self.loan is None
 
     @property
     def devices_per_trial(self) -> int:
@@ -207,7 +212,7 @@ class Sweep:
             case "end":
                 self._on_end(record)
             case "checkpoint":
-                trial = self._named(record["trial"])
+                trial = self.named(record["trial"])
                 if record["step"] > (trial.checkpoint["step"] if trial.checkpoint else 0):
                     trial.lost_attempts = 0
                 trial.checkpoint, self.saves_checkpoints = record, True
@@ -225,7 +230,7 @@ class Sweep:
             case "recall":
                 self.loan = None
             case "retime":
-                trial = self._named(record["trial"])
+                trial = self.named(record["trial"])
                 assert trial.placement is not None
                 trial.placement = replace(trial.placement, started=record["started"])
             case "extend":
@@ -267,13 +272,13 @@ class Sweep:
             case _:
                 assert_never(record)
 
-    def _named(self, name: str) -> Trial:
+    def named(self, name: str) -> Trial:
         if (trial := self.find(name)) is None:
             raise KeyError(name)
         return trial
 
     def _on_start(self, record: records.Start) -> None:
-        trial = self._named(record["trial"])
+        trial = self.named(record["trial"])
         trial.attempt, trial.ending = record["attempt"], {}
         others = tuple(record.get("others", {}).items())
         worker, devices = record["worker"], tuple(record["devices"])
@@ -291,7 +296,7 @@ class Sweep:
             self._move(trial, "running")
 
     def _on_end(self, record: records.End) -> None:
-        trial = self._named(record["trial"])
+        trial = self.named(record["trial"])
         assert trial.placement is not None
         trial.ending = record
         trial.past += (Past(trial.placement, record),)

@@ -111,8 +111,7 @@ class Commands:
         with contextlib.suppress(Conflict):  # one that cannot be read can still be deleted
             await self._entry(name)
         entry = runner.sweeps.entries.get(name)
-        is_running = entry is not None and (entry.sweep.state == "running" or entry.sweep.running)
-        if entry is not None and is_running and entry.sweep.intent != "cancelled":
+        if entry is not None and entry.sweep.is_active and entry.sweep.intent != "cancelled":
             raise Conflict(f"Sweep '{name}' is still running. Cancel it first.")
         runner.sweeps.lease.check()
         farm.home.discard(name)

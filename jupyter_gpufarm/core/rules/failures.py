@@ -69,12 +69,13 @@ def _pause_once_idle(sweep: Sweep) -> Iterator[Record]:
         count = sum(run.trial in sweep.trials for run in streak)
         reason = (
             f"The last {count} trials failed, though earlier ones worked, so the rest wait. "
-            "If something has changed, such as a token that expired, mend it. Then resume, which "
-            "runs them again and goes on regardless."
+            "If something has changed, such as a token that expired, mend it and resume: those "
+            "trials run again, and so do the rest."
         )
     else:
         is_alike = len({run.cause for run in streak}) == 1
-        how = f"{AT_THE_START} trials failed the same way" if is_alike else f"{len(streak)} failed"
+        alike = f"{AT_THE_START} trials failed the same way"
+        how = alike if is_alike else f"{len(streak)} trials failed"
         reason = (
             f"The first {how}, so the rest wait. "
             "Fix the cause and launch again, or resume to go on regardless."

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from ...remote.policy.failure_watch import PROBES_WEIGHED
 from ..sweep import WHOLE, Sweep
 from ..trial import Trial
 from .pool import Pool, Worker
@@ -12,7 +13,6 @@ from .pool import Pool, Worker
 Bookings = Counter[str]  # the booked parts of each device, over all pools
 Split = dict[str, list[str]]  # the devices of a trial, by worker
 Offers = Iterable[tuple[str, list[str]]]  # workers, each with its free devices
-_PROBES_WEIGHED = 500
 
 
 class Choice(NamedTuple):
@@ -57,8 +57,8 @@ def _candidates(sweep: Sweep) -> Iterator[Trial]:
         yield from filter(None, [sweep.next_canary()])
         return
     if sweep.watch.in_doubt:
-        spread = range(len(sweep.rows) - 1, -1, -1 - len(sweep.rows) // _PROBES_WEIGHED)
-        configs = (*spread, *itertools.islice(sweep.watch.worked, _PROBES_WEIGHED))
+        spread = range(len(sweep.rows) - 1, -1, -1 - len(sweep.rows) // PROBES_WEIGHED)
+        configs = (*spread, *itertools.islice(sweep.watch.worked, PROBES_WEIGHED))
         queued = {t.config: t for c in configs for t in sweep.rows[c][::-1] if t.state == "queued"}
         if queued:
             yield queued[sweep.watch.probe({config: sweep.configs[config] for config in queued})]

@@ -72,9 +72,12 @@ class Pool:
     def may_grow(self, sweep: Sweep) -> bool:
         """Tell whether a sweep has a trial to start, and would stay within its own limit."""
         parts = (len(sweep.running) + 1) * sweep.parts
-        # Until what an earlier cluster did with its loan is known, any trial may have run.
-        is_known = sweep.loan is None or sweep.loan.cluster == self.cluster
-        return is_known and sweep.next_trial() is not None and parts <= self.limit(sweep)
+        has_trial = not self.has_old_loan(sweep) and sweep.next_trial() is not None
+        return has_trial and parts <= self.limit(sweep)
+
+    def has_old_loan(self, sweep: Sweep) -> bool:
+        """Tell whether an earlier cluster may have run trials that the journal lacks."""
+        return sweep.loan is not None and sweep.loan.cluster != self.cluster
 
     @property
     def has_lent(self) -> bool:

@@ -64,9 +64,8 @@ class DeviceStatus:
     def describe(self, name: str) -> str:
         """Name a device so that an admin can find it after its worker has gone."""
         device = self._devices[name]
-        return f"{self._label(device)} on {device.host}" + f" ({name})" * (
-            self._profile.kind == "gpu"
-        )
+        place = f"{self._label(device)} on {device.host}"
+        return f"{place} ({name})" if self._profile.kind == "gpu" else place
 
     def leave(self, worker: str) -> None:
         self.pythons.pop(worker, None)

@@ -88,10 +88,7 @@ class Lender:
 
     def _entries(self) -> list[OpenSweep]:
         entries = (self._sweeps.entries[name] for name in self._pool.sweeps)
-        # Until it is known what an earlier cluster did with its loan, there can be no other.
-        return [
-            e for e in entries if not e.sweep.loan or e.sweep.loan.cluster == self._pool.cluster
-        ]
+        return [entry for entry in entries if not self._pool.has_old_loan(entry.sweep)]
 
     def _running(self) -> list[str]:
         return [entry.id for entry in self._entries() if entry.sweep.state == "running"]

@@ -38,7 +38,7 @@ async def end_orphaned_attempts(sweeps: OpenSweeps, pool: Pool) -> None:
     for entry in [sweeps.entries[name] for name in pool.sweeps]:
         sweep, last_seen = entry.sweep, max(entry.sweep.updated, entry.watched)
         orphans = _orphans(sweep, pool)
-        is_lent = sweep.loan is not None and sweep.loan.cluster != pool.cluster
+        is_lent = pool.has_old_loan(sweep)
         if not orphans and (not is_lent or entry.unread_plan == sweep.plan_version):
             continue
         failure = None
@@ -49,12 +49,13 @@ async def end_orphaned_attempts(sweeps: OpenSweeps, pool: Pool) -> None:
                 failure = error
         if sweeps.entries.get(sweep.name) is not entry:
             continue  # it was deleted meanwhile
-        for trial in _orphans(sweep, pool):  # if the store was not read, the next attempt looks
+        for trial in _orphans(sweep, pool):  # its next attempt looks in `storage` first
             sweeps.end(sweep.name, trial, "lost", last_seen)
         if is_lent and failure and sweep.to_start:
             reason = (
                 f"Its cluster is gone, and `storage`, which may hold results, cannot be read "
-                f"({failure}). Mend that and resume. To do without them, cancel and then resume."
+                f"({failure}). Mend that and resume. To run those trials again instead, cancel "
+                "the sweep and then resume it."
             )
             sweeps.handle(m.Control(sweep.name, "pause", reason))
             entry.unread_plan = sweep.plan_version

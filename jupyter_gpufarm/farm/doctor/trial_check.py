@@ -119,7 +119,7 @@ class ProbeTrial:
 
     async def _release(self, entry: OpenSweep) -> None:
         farm, runner = self._farm, self._farm.runner
-        if entry.sweep.state == "running" or entry.sweep.running:
+        if entry.sweep.is_active:
             await self._commands.control(self._name, "cancel", ControlRequest())
         if self._name in runner.sweeps.entries:
             pool = runner.controller_of(self._name).pool

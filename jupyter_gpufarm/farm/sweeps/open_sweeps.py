@@ -59,7 +59,7 @@ class OpenSweep:
     progress: dict[str, str] = field(default_factory=dict)  # the last report of running trials
     stalled: dict[str, float] = field(default_factory=dict)  # for how long, by trial
     arrivals: dict[str, Arrival] = field(default_factory=dict)  # by running trial
-    hung: set[str] = field(default_factory=set)  # those of them that compute nothing either
+    hung: set[str] = field(default_factory=set)  # the stalled ones that compute nothing either
     copying: Copying | None = None
     is_forgotten: bool = False  # it is to pause, unless its cluster turns out to be still at work
     unread_plan: int | None = None  # its `plan_version` when `storage` could not be read
@@ -142,9 +142,7 @@ class OpenSweeps:
                         self._drop_unfinished(entry, record["trial"], record["attempt"])
             elif isinstance(action, m.Start | m.Kill):
                 entry, pool = self.entries[action.sweep], self.engine.homes[action.sweep]
-                key = entry.key(
-                    entry.sweep.canaries.get(action.trial) or entry.sweep.trials[action.trial]
-                )
+                key = entry.key(entry.sweep.named(action.trial))
                 self._uncommitted.append(Due(pool, key, isinstance(action, m.Kill)))
             else:
                 step = action

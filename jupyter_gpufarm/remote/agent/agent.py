@@ -15,7 +15,7 @@ from ..ranks.leader import Leader
 from ..spawn.launcher import Launcher
 from ..wire import protocol, rpc, transport
 from ..wire.outbox import Outbox
-from ..wire.protocol import AgentCalls, Batch, Ended, Ending, Message, Order, Receipt, RemoteError
+from ..wire.protocol import AgentCalls, Batch, Ending, Message, Order, Receipt, RemoteError
 from ..wire.sending import Undeliverable
 from . import allocation, memory_guard, telemetry
 from .attempt import GRACE, Attempt
@@ -160,7 +160,7 @@ class Agent(AgentCalls):
         """End an attempt whose order has not come, and ignore that order if it comes later."""
         if key not in self._seen:
             self._seen.add(key)
-            ended: Ended = {"type": "ended", "key": key, "outcome": outcome, "warnings": []}
+            ended = protocol.bare_end(key, outcome)
             self._outbox.put({**ended, "error": error} if error else ended)
 
     async def _abandon(self, keys: list[str]) -> None:

@@ -15,7 +15,7 @@ from ..job import Job, Outcome, Runtime
 from ..spawn.process_tree import Process
 from ..storage import StorageError
 from ..trial import thinning
-from ..wire.protocol import Checkpoint, Ended, Ending, Order
+from ..wire.protocol import Checkpoint, Ended, Ending, Order, bare_end
 from . import allocation
 from .activity import Activity
 from .checkpoints import Checkpoints
@@ -287,7 +287,7 @@ class Attempt:
         return self._workspace.outputs()
 
     def _ended(self, outcome: Ending) -> Ended:
-        return {"type": "ended", "key": self.order["key"], "outcome": outcome, "warnings": []}
+        return bare_end(self.order["key"], outcome)
 
     def _describe(self, outcome: Outcome) -> Ended:
         ended = self._ended("done")

@@ -14,6 +14,7 @@ from .runs import Params, Run, Value, original_of, values_of
 
 AT_THE_START = 3  # equal failures that break a sweep in which nothing has worked
 WAIT_FOR_A_WORKER = 60.0  # seconds, if a broken sweep has failed on only one and others are coming
+PROBES_WEIGHED = 500  # about how many configurations a probe is chosen from
 _MIDWAY = 8
 _ON_A_DEVICE = 3
 _DOUBT = 2

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 
 from ..wire.outbox import Outbox
-from ..wire.protocol import SPOOL, Event, RemoteError, Terms
+from ..wire.protocol import Event, RemoteError, Terms
 from .dask_internals import DaskInternals
 from .ledger import Ledger
 from .placing import Placer
@@ -14,6 +14,7 @@ from .presence import Presence
 from .worker_proxy import WorkerProxy
 
 MEMORY = 32 << 20
+SPOOL = 2 << 30  # the most bytes of results that are kept for a server that is away
 _ROOM_TO_START = 0.75  # of the spool; the rest is for the results of the trials that run
 _NO_TERMS = Terms(cpu_slots=None, paid_slots=0, max_gpus=None, linger=0, start_timeout=0)
 
@@ -110,7 +111,8 @@ class Autopilot:
         is_late = now - self._worked > self.terms["start_timeout"]
         waiting = self.startable() if self._presence.is_alone and not is_late else 0
         if waiting and requested is not None:
-            # No trial would go on them. One that never had any would be replaced by its like.
+            # Trials wait, so these idle workers can't take them. Replace only those that have
+            # run a trial: the replacement of any other would be just as unusable.
             idle = [p for p in idle if p.joined and now - p.idle_since > self.terms["linger"]]
             self._ceiling -= sum(not proxy.has_worked for proxy in idle)
             waiting = min(waiting, max(0, self._ceiling - busy))

@@ -9,11 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..policy import budget
-from ..policy.failure_watch import FailureWatch
+from ..policy.failure_watch import PROBES_WEIGHED, FailureWatch
 from ..policy.runs import Run, canary_id, original_of
 from ..wire.protocol import Checkpoint, Ended, Ending, LentTrial, Loan, Order, Terms
-
-_PROBES_WEIGHED = 500
 
 
 @dataclass(slots=True)
@@ -117,10 +115,8 @@ class Backlog:
         if self.watch.in_doubt and self.queue:
             trials = list(self.queue.values())[::-1]
             worked = (trial for trial in trials if trial["config"] in self.watch.worked)
-            spread = trials[:: 1 + len(trials) // _PROBES_WEIGHED]
-            weighed = {
-                t["config"]: t for t in (*spread, *itertools.islice(worked, _PROBES_WEIGHED))
-            }
+            spread = trials[:: 1 + len(trials) // PROBES_WEIGHED]
+            weighed = {t["config"]: t for t in (*spread, *itertools.islice(worked, PROBES_WEIGHED))}
             yield weighed[self.watch.probe({config: self.params[config] for config in weighed})]
         yield from self.queue.values()
 

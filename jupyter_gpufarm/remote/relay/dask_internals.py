@@ -82,7 +82,7 @@ class DaskInternals:
         """Get rid of a worker that answers nothing. Its backend then starts another."""
         worker = self._scheduler.workers.get(address)
         if worker is not None and worker.nanny:
-            # On Kubernetes only this frees its GPU: the gateway would leave its pod running.
+            # Its nanny can kill it at once. Dropping it from the scheduler may leave it running.
             with contextlib.suppress(Exception):
                 await self._scheduler.restart_workers(
                     [address], timeout=_RESTART, wait_for_workers=False, stimulus_id="gpufarm"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..wire.naming import sent_checkpoint
 from ..wire.outbox import Outbox
-from ..wire.protocol import DAMAGED, Ended, Ending, Event, Order, RemoteError, Start, Underway
+from ..wire.protocol import DAMAGED, Ended, Event, Order, RemoteError, Start, Underway, bare_end
 from ..wire.sending import Source, Undeliverable
 from .backlog import Backlog
 from .held_checkpoints import HeldCheckpoints
@@ -81,7 +81,7 @@ class Ledger:
         """End the attempts of a worker that has left. A trial's first worker reports the others."""
         for key, (orders, _) in list(self.open.items()):
             if orders[0]["worker"] == worker:
-                self._end(_ended(key, "lost"))
+                self._end(bare_end(key, "lost"))
 
     def _end(self, ended: Ended) -> None:
         key = ended["key"]
@@ -121,12 +121,12 @@ class Ledger:
                     except RemoteError:
                         await asyncio.sleep(0.5)
         except _Evicted:
-            self._end(_ended(orders[0]["key"], "cancelled"))
+            self._end(bare_end(orders[0]["key"], "cancelled"))
         except Undeliverable as failure:
             if str(failure) == DAMAGED:  # so that a copy that the user has mended is sent anew
                 self.packs.drop(orders[0]["sweep"])
                 self.packs.drop(sent_checkpoint(orders[0]) or "")
-            self._end({**_ended(orders[0]["key"], "failed"), "error": failure.error})
+            self._end({**bare_end(orders[0]["key"], "failed"), "error": failure.error})
 
     async def _supply(self, proxy: WorkerProxy, order: Order) -> None:
         sweep, began = order["sweep"], time.monotonic()
@@ -153,7 +153,3 @@ class Ledger:
 
 async def _start(proxy: WorkerProxy, order: Order) -> None:
     await proxy.agent.starts(starts=[order])
-
-
-def _ended(key: str, outcome: Ending) -> Ended:
-    return {"type": "ended", "key": key, "outcome": outcome, "warnings": []}

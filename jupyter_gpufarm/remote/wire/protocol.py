@@ -15,7 +15,6 @@ from ..job import Evidence
 VERSION = 5  # raise it when a relay or an agent that is still running could not follow
 HANDLER = "gpufarm"
 CHUNK = 1 << 20
-SPOOL = 2 << 30  # the most bytes of results that the relay keeps for a server that is away
 FENCED = "The relay has stopped waiting for this connection."  # its answer; attach again
 DAMAGED = "its content does not match its hash"  # why an agent refuses a blob
 POLL = 1.0  # the longest that a `take` waits for its first event
@@ -444,6 +443,11 @@ class RankFailed(_Stamped):
 ClusterEvent = Joined | Notice | Roster | Resized | Started | Dropped | Copying | Sample | Taken
 AttemptEvent = StreamPiece | OutputPiece | CheckpointPiece | CheckpointSaved | Environment | Ended
 Event = ClusterEvent | AttemptEvent | Ready | RankFailed
+
+
+def bare_end(key: str, outcome: Ending) -> Ended:
+    """Make an `ended` event that has only its outcome."""
+    return {"type": "ended", "key": key, "outcome": outcome, "warnings": []}
 
 
 def is_about_attempt(event: Event) -> TypeGuard[AttemptEvent]:
