@@ -7,7 +7,14 @@ import click
 
 from ..errors import Conflict, GpuFarmError, InvalidSweep, NotFound
 from ..version import __version__
-from .commands import control_commands, launch_commands, read_commands
+from .commands import (
+    control_commands,
+    debug_commands,
+    launch_commands,
+    ranking_commands,
+    read_commands,
+    space_commands,
+)
 from .safe_text import BAD_INPUT, FAILED, INTERRUPTED, say
 
 
@@ -37,7 +44,10 @@ class _Program(click.Group):
         launch_commands.run,
         launch_commands.plan,
         *read_commands.COMMANDS,
+        *ranking_commands.COMMANDS,
+        *debug_commands.COMMANDS,
         *control_commands.COMMANDS,
+        *space_commands.COMMANDS,
         launch_commands.export,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

@@ -39,8 +39,11 @@ def launch(
     max_gpus: int | None = None,
     profile: str | None = None,
     name: str | None = None,
+    description: str | None = None,
     maximize: str | None = None,
     minimize: str | None = None,
+    rank_by: Literal["last", "best"] | None = None,
+    average_over: str | Sequence[str] | None = None,
     metrics: str | Sequence[str | Mapping[str, Any]] | Mapping[str, Any] | None = None,
     config: str | Path | None = None,
     where: str | Callable[..., object] | None = None,
@@ -52,6 +55,7 @@ def launch(
     env: Mapping[str, object] | None = None,
     secrets: str | Path | Sequence[str | Path] | None = None,
     storage: str | Path | None = None,
+    notify: bool | None = None,
     launcher: Literal["torch", "tensorflow", "mpi"] | None = None,
     race: bool | None = None,
     early_stop: bool | int | Sequence[int] | Mapping[str, Any] | None = None,
@@ -78,8 +82,12 @@ def launch(
         max_gpus: The most that the sweep holds at once.  [default: the profile's]
         profile: The kind of worker.  [default: the first]
         name: The same launch under the same name gives the existing sweep.  [default: generated]
+        description: Any text, to be shown with the sweep.
         maximize: Rank by this metric, highest first.
         minimize: Rank by this metric, lowest first.
+        rank_by: Which point of a reported curve counts. A returned value goes first.  [default:
+            last]
+        average_over: Axes that are repeats and not choices, such as the fold of a cross-validation.
         metrics: More metrics to collect: names of variables, or NAME=PATTERN to match on the
             output.
         config: A YAML, JSON or TOML file whose keys the grid sets, by dotted name.
@@ -93,6 +101,7 @@ def launch(
         secrets: Names of variables to forward. Their values are never stored.
         storage: An fsspec URL or a folder, for checkpoints and outputs.  [default: the profile's,
             else the sweep's folder]
+        notify: Send a message at the end, at a pause and at the first failure, to $GPUFARM_NOTIFY.
         launcher: One process for each GPU, on as many workers as it takes.
         race: After the first three, seeds go only to configurations still in contention.
         early_stop: Stop configurations whose curves are behind. A number is the reports to wait for

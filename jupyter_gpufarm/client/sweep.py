@@ -8,6 +8,7 @@ import re
 import sys
 import time
 import warnings
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,18 +18,18 @@ from ..errors import GpuFarmError, GpuFarmWarning, InvalidSweep, NotFound, WaitT
 from ..remote import values
 from ..spec.api.views import SweepDetail, SweepView
 from ..spec.code import Note
-from ..spec.grid.configurations import canonical, read_grid
-from ..spec.options.launch_options import read_options, read_seeds
+from ..spec.grid.configurations import canonical
+from ..spec.options.launch_options import read_options
 from ..version import __version__
-from . import progress, stored_arrays
+from . import progress, pruning, revising, stored_arrays
 from .connection import Connection
 from .grid_objects import describe
-from .secret_values import secrets_of
 from .trial import Trial
 
 if TYPE_CHECKING:
     import pandas as pd
     import xarray as xr
+    from matplotlib.figure import Figure
 
 _CANCEL_TIMEOUT = 20.0  # seconds that `cancel` waits for the running trials to end
 
@@ -103,7 +104,9 @@ class Sweep:
         `stopped=True` also runs the trials that a rule stopped. `max_gpu_hours` is a new total.
         """
         hours = read_options({"max_gpu_hours": max_gpu_hours}).max_gpu_hours
-        return self._post("resume", secrets=self._secrets(), stopped=stopped, max_gpu_hours=hours)
+        return self._post(
+            "resume", secrets=revising.secrets(self), stopped=stopped, max_gpu_hours=hours
+        )
 
     def cancel(self) -> Sweep:
         """Kill the running trials and drop the queued ones. Results so far stay."""
@@ -113,19 +116,57 @@ class Sweep:
             time.sleep(0.05)
         return self
 
-    def retry(self) -> Sweep:
-        """Run the failed trials again, with the code of the launch."""
-        return self._post("retry", secrets=self._secrets())
+    def retry(
+        self,
+        code: Any = None,
+        *,
+        include: str | Path | Sequence[str | Path] | None = None,
+        pip: str | Sequence[str] | None = None,
+        env: Mapping[str, object] | None = None,
+        timeout: float | str | None = None,
+    ) -> Sweep:
+        """Run the failed trials again. Finished trials stay as they are.
 
-    def extend(self, grid: Any = None, seeds: Any = None, samples: int | None = None) -> Sweep:
-        """Add values, seeds or a search's samples, and run only those. A count is the new total."""
-        if seeds is not None:
-            listed = read_seeds(seeds)
-            seeds = listed if hasattr(seeds, "__len__") else len(listed)
-        added = read_grid(grid, self._known_label)
-        samples = read_options({"samples": samples}).samples
-        body = {"grid": added, "seeds": seeds, "samples": samples}
-        return self._post("extend", **body, secrets=self._secrets())
+        With any argument, the failed and queued trials and later `extend`s get a new revision.
+
+        Args:
+            code: The mended code, as for `launch`. Without it, the frozen code runs again.
+            include: More files to ship.
+            pip: More packages to install.
+            env: More variables to set.
+            timeout: A new limit for each attempt.
+        """
+        revising.retry(self, code, {"include": include, "pip": pip, "env": env, "timeout": timeout})
+        return self
+
+    def extend(
+        self,
+        grid: Any = None,
+        seeds: Any = None,
+        samples: int | None = None,
+        *,
+        earlier: Mapping[str, Any] | None = None,
+    ) -> Sweep:
+        """Add values, axes, seeds or a search's samples, and run only those.
+
+        A count is the new total. For a new axis, `earlier` gives the value that the trials so far
+        had, as in `extend({"dropout": [0.2]}, earlier={"dropout": 0})`; by default the code's own.
+        """
+        revising.extend(self, grid, seeds, samples, earlier)
+        return self
+
+    def prune(self, keep: int = 0) -> int:
+        """Delete the outputs of all but the best `keep` configurations, and return the bytes freed.
+
+        Outputs in `storage` go too. Metrics, curves and logs stay.
+        """
+        return pruning.prune(self, keep)
+
+    def plot(self, kind: str = "leaderboard", metric: str | None = None, **settings: Any) -> Figure:
+        """Draw the "leaderboard", the "curves" or a "heatmap" as a matplotlib Figure."""
+        from .plots.plotting import plot
+
+        return plot(self, kind, metric, **settings)
 
     def delete(self) -> None:
         """Remove its folder, with every result. Files in `storage` stay."""
@@ -262,9 +303,6 @@ class Sweep:
 
     def _series(self, name: str) -> list[Any]:
         return self._connection.read_lines(f"{self._route}/{name}", list)
-
-    def _secrets(self) -> dict[str, str]:
-        return secrets_of(self._get("spec"))
 
     def _provenance(self) -> dict[str, str]:
         """Say where the results came from, as text that any file format can hold."""

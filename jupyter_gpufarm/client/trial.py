@@ -40,6 +40,12 @@ class Trial:
         locate = Path if "file" in system.protocol else system.unstrip_protocol
         return {path.removeprefix(f"{root}/"): locate(path) for path in sorted(system.find(root))}
 
+    def debug(self) -> None:
+        """Run its frozen code here, with its values and seed, into the debugger at an error."""
+        from .debugging import debug
+
+        debug(self._connection, self._route.removesuffix(f"/trials/{self.id}"), self.id)
+
     def __repr__(self) -> str:
         params = "".join(f" {name}={value!r}" for name, value in self.params.items())
         return f"<Trial {self.id}{params} seed={self.seed}: {self.state}>"

@@ -261,7 +261,7 @@ class Engine:
             draw = records.Draw(type="draw", configs=sweep.unknown(event.configs)[: sweep.undrawn])
             self._write(sweep, draw | {"last": True} if event.is_last else draw)
             if event.is_last:
-                text = f"The search found only {len(sweep.configs):,} different configurations."
+                text = f"The search found only {sweep.samples:,} different configurations."
                 self._write(sweep, {"type": "note", "key": "draw", "level": "info", "text": text})
 
     def _run(self, sweep: Sweep) -> None:

@@ -33,15 +33,25 @@ class Start(_Timed):
     loan: NotRequired[str]  # under which the relay placed it, while the server was away
 
 
+class Peak(TypedDict):
+    """The best point of a trial's curve, and what each reported metric was there."""
+
+    step: int | None  # None if the trial has no such curve, or returned the metric
+    metrics: dict[str, Any]
+
+
 class Details(_Timed, total=False):
     """What the farm tells the engine about an attempt's end."""
 
     metrics: dict[str, Any]
+    returned: list[str]  # those of `metrics` that have a curve, and were also returned
+    peaks: dict[str, Peak]  # by `Goal.peak`
     arrays: dict[str, str]
     duration: float
     error: str
     cause: str
     traceback: str
+    frames: list[dict[str, Any]]  # each as `Frame` in `spec/api/views.py`
     stored: bool
     outputs_of: int
     gpu_model: str
@@ -57,6 +67,33 @@ class End(Details):
     outcome: protocol.Ending
     state: TrialState
     seconds: float
+
+
+class Measure(_Timed):
+    """More was read from the stored files of a done trial. It is added to its `End`."""
+
+    type: Literal["measure"]
+    trial: str
+    metrics: dict[str, Any]
+    peaks: dict[str, Peak]
+
+
+class Rank(_Timed):
+    """The user chose what the leaderboard ranks by. The rules keep the goal of the launch."""
+
+    type: Literal["rank"]
+    metric: str | None
+    maximize: bool
+    rank_by: Literal["last", "best"]
+    average_over: list[str]
+    metrics: dict[str, str | None]  # all that are read from stored files, with any pattern
+
+
+class Prune(_Timed):
+    """The outputs of these trials' newest attempts, and of those before, are deleted."""
+
+    type: Literal["prune"]
+    trials: list[str]
 
 
 class Checkpoint(_Timed, protocol.Checkpoint):
@@ -223,6 +260,6 @@ class Idle(_Timed):
 
 
 # The farm writes these, with `Remember`.
-Observed = Checkpoint | Note | Environment | Idle | Lend | Recall | Retime
+Observed = Checkpoint | Note | Environment | Idle | Lend | Recall | Retime | Measure | Rank | Prune
 OfRules = Stop | Revive | Checks | Curve | Judged | Target | Budget | Pardon | SetAside
 Record = Start | End | Intent | Requeue | Extend | Draw | Observed | OfRules

@@ -19,11 +19,15 @@ from ..spec.grid.configurations import Config, canonical, trial_id
 from ..spec.grid.filtering import configurations
 from ..spec.grid.ranges import MAX_TRIALS
 from ..spec.options.rule_options import FIRST_SEEDS
+from ..spec.planning.repeats import split_search
+from ..spec.revision import Revision
 from ..spec.sweep_spec import SweepSpec
 from . import records
+from .goal import Goal
+from .groups import Groups
 from .rules.rule_state import Budget, Lent, Rungs
 from .statistics import inference
-from .trial import Past, Placement, Trial, finite
+from .trial import Past, Placement, Trial
 from .versions import compare
 
 WHOLE = 10_000  # the parts that one device is booked in
@@ -37,6 +41,7 @@ class Sweep:
 
     def __init__(self, spec: SweepSpec) -> None:
         self.spec, options = spec, spec.options
+        self.revisions = [Revision(code=spec.code, options=options)]  # numbered from 1
         self.grid = spec.grid
         self.configs: list[Config] = []
         self.seeds: list[int] = []
@@ -64,13 +69,18 @@ class Sweep:
         self.saves_checkpoints = False
         self.updated = spec.created
         self.results_version = 0  # rises whenever a ranking could change
-        self.sign = -1 if options.maximize else 1  # the metric times this is a loss
-        self.broken: set[int] = set()  # the configurations with a seed that ended with no loss
-        self.stops: dict[int, records.Stop] = {}  # by configuration
+        self.launch_goal = Goal.of(options)  # what the rules and a search judge by
+        self.goal = self.launch_goal  # what the leaderboard ranks by
+        self.later_metrics: dict[str, str | None] = {}  # those that are read from stored files
+        self.groups = Groups(options.average_over)  # what the rules judge, and stop, as one
+        self.broken: set[int] = set()  # the leads of the groups that lack a result for good
+        self.stops: dict[int, records.Stop] = {}  # by configuration, for each member of a group
         self.spared: set[int] = set()  # those that the user wants run whatever the rules say
         self.stopped_seconds = 0.0  # the time that the stopped trials took together
         self.target_met = False
         self.samples = spec.samples
+        # What a search runs for each configuration that it draws.
+        self.repeats = split_search(spec.grid, options.average_over)[1] if spec.samples else [{}]
         self.rungs = Rungs(options.early_stop)
         self.budget = Budget(options.max_gpu_hours)
         # Rules that wait for a configuration's mean need its seeds to run together.
@@ -79,7 +89,7 @@ class Sweep:
         # Scatter the order: if each were better than the last, early stopping would stop none.
         self._stride = _GOLDEN if options.early_stop and not options.search else 0
         self._texts: list[str] = []  # the canonical form of each configuration
-        self._queue: list[tuple[int, float, int, int]] = []
+        self._queue: list[tuple[int, float, int, int, int, int]] = []
         self._add([] if self.samples else configurations(spec.grid, options.where), spec.seeds)
         if options.race:
             inference.special()  # import SciPy in the loading thread, not on the farm's loop
@@ -97,11 +107,15 @@ class Sweep:
     @property
     def undrawn(self) -> int:
         """The configurations that its search has yet to draw."""
-        return max(0, self.samples - len(self.configs))
+        return max(0, self.samples - len(self.groups.members))
+
+    @property
+    def undrawn_trials(self) -> int:
+        return self.undrawn * len(self.repeats) * len(self.seeds)
 
     @property
     def to_start(self) -> int:
-        return self.counts["queued"] + self.undrawn * len(self.seeds)
+        return self.counts["queued"] + self.undrawn_trials
 
     @property
     def startable(self) -> int:
@@ -139,6 +153,12 @@ class Sweep:
     @property
     def parts(self) -> int:
         return self.devices_per_trial * self.share
+
+    def revision_of(self, trial: Trial) -> int:
+        """Give the number of the revision that a trial ran or runs, or else would run."""
+        return (
+            trial.revision if trial.has_ended or trial.state == "running" else len(self.revisions)
+        )
 
     def running_seconds(self, now: float) -> list[float]:
         places = (trial.placement for trial in self.running.values())
@@ -184,10 +204,13 @@ class Sweep:
         """Copy `rows`, for other threads."""
         return [list(row) for row in list(self.rows)]
 
+    def trials_of_group(self, member: int) -> list[Trial]:
+        return [trial for index in self.groups.of(member) for trial in self.rows[index]]
+
     def can_stop(self, config: int, states: tuple[TrialState, ...]) -> bool:
         """Say whether a rule may stop a configuration that has a trial in one of these states."""
         free = config not in self.stops and config not in self.spared
-        return free and any(trial.state in states for trial in self.rows[config])
+        return free and any(trial.state in states for trial in self.trials_of_group(config))
 
     def stop_of(self, trials: list[Trial]) -> records.Stop | None:
         """Give the record that stopped any of these trials of one configuration."""
@@ -238,20 +261,37 @@ class Sweep:
                 self._add(record["configs"], record["seeds"])
                 self.samples = record.get("samples", self.samples)
             case "draw":
-                self._add(record["configs"], [])
-                self.samples = len(self.configs) if record.get("last") else self.samples
+                drawn = [config | repeat for config in record["configs"] for repeat in self.repeats]
+                self._add(self.unknown(drawn) if self.groups.average_over else drawn, [])
+                self.samples -= self.undrawn * record.get("last", False)
             case "stop":
-                self.stops[record["config"]] = record
-                self._move_all("queued", "stopped", self.rows[record["config"]])
+                self.stops |= dict.fromkeys(self.groups.of(record["config"]), record)
+                self._move_all("queued", "stopped", self.trials_of_group(record["config"]))
                 self.results_version += 1
             case "revive":
-                for config in record["configs"]:
+                members = {each for config in record["configs"] for each in self.groups.of(config)}
+                for config in members:
                     del self.stops[config]
                     self._move_all("stopped", "queued", self.rows[config])
-                self.spared.update(record["configs"] if record.get("spared") else ())
+                self.spared.update(members if record.get("spared") else ())
                 self.results_version += 1
             case "target":
-                self.target_met, self.samples = True, min(self.samples, len(self.configs))
+                self.target_met, self.samples = True, self.samples - self.undrawn
+            case "rank":
+                over = tuple(record["average_over"])
+                self.goal = Goal(record["metric"], record["maximize"], record["rank_by"], over)
+                self.later_metrics = record["metrics"]
+                self.results_version += 1
+            case "measure":
+                trial = self.trials[record["trial"]]
+                trial.ending = trial.ending | {
+                    "metrics": trial.metrics | record["metrics"],
+                    "peaks": trial.ending.get("peaks", {}) | record["peaks"],
+                }
+                self.results_version += 1
+            case "prune":
+                for trial in (self.trials[name] for name in record["trials"]):
+                    trial.pruned = trial.attempt
             case "checks":
                 self.rungs.after = record["after"]
             case "curve":
@@ -321,10 +361,10 @@ class Sweep:
             self.longest = max(self.longest, record["seconds"])
         self.budget.longest = max(self.budget.longest, record["seconds"])
         self._move(trial, record["state"])
-        if (value := finite(trial.metrics.get(self.spec.options.metric or ""))) is not None:
-            trial.loss = value * self.sign
+        if (value := trial.score(self.launch_goal, self.launch_goal.metric)) is not None:
+            trial.loss = value * self.launch_goal.sign
         elif trial.has_ended:
-            self.broken.add(trial.config)
+            self.broken.add(self.groups.lead[trial.config])
         if trial.state == "done" and self.spec.options.early_stop:
             self.rungs.unread.add(trial.id)
 
@@ -356,7 +396,9 @@ class Sweep:
         self._recount_broken()
 
     def _recount_broken(self) -> None:
-        self.broken = {t.config for t in self.trials.values() if t.has_ended and t.loss is None}
+        lost = (t.config for t in self.trials.values() if t.has_ended and t.loss is None)
+        self.broken = {self.groups.lead[config] for config in lost}
+        self.broken.update(filter(self.groups.lacks_a_repeat, self.groups.members))
         self.results_version += 1
 
     def _add(self, configs: list[Config], seeds: list[int]) -> None:
@@ -364,6 +406,11 @@ class Sweep:
         self.configs += configs
         self._texts += map(canonical, configs)
         self.seeds += seeds
+        self.groups.add(configs)
+        for index, lead in enumerate(self.groups.lead[old_configs:], old_configs):
+            if lead in self.stops:  # a new repeat shares the fate of its group
+                self.stops[index] = self.stops[lead]
+            self.spared.update([index] * (lead in self.spared))
         rows = self.by_config() if seeds else list(self.rows)
         rows += ([] for _ in configs)
         added = []
@@ -377,6 +424,8 @@ class Sweep:
         self.counts["queued"] += len(added)
         for trial in added:
             self._move(trial, "queued")
+        if self.groups.average_over:
+            self._recount_broken()
         self.results_version += 1
 
     def _move_all(
@@ -401,5 +450,6 @@ class Sweep:
                 index[trial.id] = trial
         if state == "queued":
             wave = 0 if trial.turn < self._together else trial.turn
-            place = trial.config * self._stride % 1
-            heapq.heappush(self._queue, (wave, place, trial.config, trial.turn))
+            lead = self.groups.lead[trial.config]
+            order = wave, lead * self._stride % 1, lead, trial.turn
+            heapq.heappush(self._queue, (*order, trial.config, trial.turn))

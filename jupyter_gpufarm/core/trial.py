@@ -9,6 +9,7 @@ from ..remote.job import Evidence
 from ..remote.policy.runs import LOSSES_BEFORE_ALONE, original_of
 from ..spec.api.views import TrialState
 from . import records
+from .goal import Goal
 
 
 def finite(encoded: Any) -> float | None:
@@ -64,7 +65,9 @@ class Trial:
     ending: records.Details = field(default_factory=records.Details)  # of the newest attempt
     checkpoint: records.Checkpoint | None = None
     past: tuple[Past, ...] = ()
-    loss: float | None = None  # its finite result in the ranking metric, signed so that less wins
+    loss: float | None = None  # its finite result by the goal of the launch, which rules judge
+    revision: int = 1  # of the code that its newest attempt ran
+    pruned: int = 0  # the outputs of the attempts up to this one are deleted
 
     @property
     def has_ended(self) -> bool:
@@ -84,6 +87,15 @@ class Trial:
     def metrics(self) -> dict[str, Any]:
         """The encoded results. Only a trial that is done has any."""
         return self.ending.get("metrics", {}) if self.state == "done" else {}
+
+    def peak(self, goal: Goal) -> records.Peak | None:
+        return self.ending.get("peaks", {}).get(goal.peak or "") if self.state == "done" else None
+
+    def score(self, goal: Goal, metric: str | None) -> float | None:
+        """Give the finite value of any metric, at the point of the curve that `goal` counts."""
+        if goal.rank_by == "best" and (peak := self.peak(goal)) and metric in peak["metrics"]:
+            return finite(peak["metrics"][metric])
+        return finite(self.metrics.get(metric or ""))
 
     @property
     def evidence(self) -> Evidence:

@@ -37,6 +37,7 @@ class ResultRoutes:
         handlers: dict[str, Handler] = {
             "status": self.sweep_status,
             "spec": self._whole(lambda opened: opened.sweep.spec),
+            "revisions": self._whole(lambda o: [each.model_dump() for each in o.sweep.revisions]),
             "draft": self._whole(lambda opened: plan.draft_of(opened.sweep)),
             "environment": self._whole(trial_files.environment),
             "summary": self._polled(_summary),

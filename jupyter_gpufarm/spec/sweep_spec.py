@@ -11,7 +11,7 @@ from .grid.configurations import Grid, canonical
 from .options.launch_options import Options
 from .profile import Profile
 
-FORMAT = 2
+FORMAT = 3
 UploadId = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
 
 

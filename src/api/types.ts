@@ -70,6 +70,12 @@ export interface SweepView {
   budget: Budget | null;
   search: SearchView | null;
   unattended: Unattended | null;
+  description: string | null;
+  rank_by: 'last' | 'best';
+  average_over: string[];
+  revisions: number;
+  size: number | null;
+  stored_size: number | null;
 }
 /**
  * How many trials are in each state.
@@ -201,6 +207,10 @@ export interface Leaderboard {
   verdict: string | null;
   spread: Share[];
   spread_note: string | null;
+  goal: ('maximize' | 'minimize') | null;
+  best: number | null;
+  average_over: string[];
+  remarks: string[];
 }
 /**
  * One configuration on the leaderboard, over its `n` finite results out of `seeds`.
@@ -221,6 +231,10 @@ export interface Rank {
   tied: boolean | null;
   p_value: number | null;
   stopped: string | null;
+  configs: number[];
+  repeats: number | null;
+  revisions: number[];
+  sweep: string | null;
 }
 /**
  * A part of the variance between trials. Together they make 1.
@@ -252,6 +266,24 @@ export interface TrialView {
   duration: number | null;
   devices: string[];
   reason: string | null;
+  revision: number;
+  frames: Frame[];
+  pruned: boolean;
+  best_step: number | null;
+  at_best: {
+    [k: string]: unknown;
+  };
+}
+/**
+ * One call in the user's code at the moment of a failure.
+ */
+export interface Frame {
+  file: string;
+  line: number;
+  function: string;
+  variables: {
+    [k: string]: string;
+  };
 }
 /**
  * What a launch would run.

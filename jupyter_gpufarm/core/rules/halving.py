@@ -61,7 +61,7 @@ class EarlyStop(Rule):
 def _new_marks(sweep: Sweep, curve: Curve) -> Iterator[Record]:
     def loss(reports: int) -> float | None:
         value = curve.values[reports - 1] if reports else None
-        return None if value is None else value * sweep.sign
+        return None if value is None else value * sweep.launch_goal.sign
 
     known, length = sweep.rungs.marks.get(curve.trial, {}), len(curve.values)
     marks = [(check, loss(check)) for check in sweep.rungs.checks(length) if check not in known]

@@ -22,7 +22,10 @@ class Target(Rule):
         options, row = sweep.spec.options, sweep.rows[trial.config]
         assert options.target is not None
         losses = [each.loss for each in row if each.loss is not None]
-        if len(losses) == len(row) and inference.mean(losses) <= options.target * sweep.sign:
+        if (
+            len(losses) == len(row)
+            and inference.mean(losses) <= options.target * sweep.launch_goal.sign
+        ):
             label = short_label(sweep, trial.config)
             reason = f"{label} reached the target of {options.target:g} for {options.metric}."
             yield {"type": "target", "config": trial.config}

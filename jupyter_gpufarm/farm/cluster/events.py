@@ -15,7 +15,7 @@ from ...store.durable_writes import sync_all
 from ...store.output_names import stored_name
 from ...store.trial_folder import TrialFolder, size_of, staged
 from .. import clock
-from ..sweeps import file_evidence
+from ..sweeps import file_evidence, measuring
 from ..sweeps.open_sweeps import OpenSweep, OpenSweeps
 from .pieces import CHECKPOINT, is_newer, is_piece, store_piece
 
@@ -160,10 +160,15 @@ class EventStore:
             if not event["stored"] and arrived != event["files"]:
                 outcome = "failed"
                 details["error"] = f"Only {arrived} of its {event['files']} output files arrived."
+        if outcome == "done":
+            if returned := [metric for metric in event["metrics"] if metric in reported]:
+                details["returned"] = returned
+            await measuring.add_to_end(entry, trial, details)
+            self._check(entry, event["key"])
         for text in event["warnings"]:
             self._sweeps.note(name, text, text)
         if "evidence" in event:
-            self._take_evidence(entry, event["evidence"], outcome, details)
+            self._take_evidence(entry, trial, event["evidence"], outcome, details)
         if "untouched_gpu" in event:
             self._sweeps.note(name, "untouched_gpu", _untouched(event["untouched_gpu"]))
         if "pause" in event:
@@ -176,17 +181,22 @@ class EventStore:
             folder.drop_checkpoints()
 
     def _take_evidence(
-        self, entry: OpenSweep, found: Evidence, outcome: str, details: records.Details
+        self,
+        entry: OpenSweep,
+        trial: Trial,
+        found: Evidence,
+        outcome: str,
+        details: records.Details,
     ) -> None:
         """Add a trial's evidence to the `details` of its end, and put its notes on the sweep."""
-        sweep = entry.sweep
+        sweep, code = entry.sweep, entry.sweep.revisions[trial.revision - 1].code
         if stored := findings.to_store(found):
             details["evidence"] = stored
         if outcome == "failed":
-            details["error"] = file_evidence.explained(details["error"], sweep.spec.code, found)
+            details["error"] = file_evidence.explained(details["error"], code, found)
         elif outcome == "done":
             notes = findings.notes_of(sweep, found)
-            for key, note in (notes | file_evidence.notes_of(sweep.spec.code, found)).items():
+            for key, note in (notes | file_evidence.notes_of(code, found)).items():
                 self._sweeps.note(sweep.name, key, note.text, note.level)
 
 

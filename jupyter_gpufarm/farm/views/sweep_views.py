@@ -5,7 +5,16 @@ from ...core.statistics.ranking import merit, short_label
 from ...core.sweep import WHOLE, Sweep
 from ...core.trial import Trial
 from ...remote.policy.runs import original_of
-from ...spec.api.views import Budget, Counts, DeviceTrial, SearchView, SweepView, TrialView, Usage
+from ...spec.api.views import (
+    Budget,
+    Counts,
+    DeviceTrial,
+    Frame,
+    SearchView,
+    SweepView,
+    TrialView,
+    Usage,
+)
 from ...spec.code import Note
 from .. import clock
 from ..sweeps.open_sweeps import OpenSweep
@@ -21,14 +30,20 @@ def sweep_view(entry: OpenSweep, waiting: str | None = None) -> SweepView:
     return SweepView(
         name=sweep.name,
         state=sweep.state,
-        code=sweep.spec.code.signature.name,
+        code=sweep.revisions[-1].code.signature.name,
         profile=sweep.spec.profile.name,
         kind=sweep.spec.profile.kind,
         path=str(entry.folder.path),
         created=sweep.spec.created,
         counts=_counts(sweep),
-        metric=options.metric,
-        goal="maximize" if options.maximize else "minimize" if options.minimize else None,
+        description=options.description,
+        metric=sweep.goal.metric,
+        goal=sweep.goal.direction,
+        rank_by=sweep.goal.rank_by,
+        average_over=list(sweep.goal.average_over),
+        revisions=len(sweep.revisions),
+        size=entry.size,
+        stored_size=entry.stored_size,
         usage=_usage(entry),
         seconds_left=_seconds_left(sweep),
         trial_seconds=_trial_seconds(sweep),
@@ -38,7 +53,9 @@ def sweep_view(entry: OpenSweep, waiting: str | None = None) -> SweepView:
         saved_hours=_saved_hours(sweep),
         budget=_budget(sweep),
         search=options.search
-        and SearchView(method=options.search, samples=sweep.samples, drawn=len(sweep.configs)),
+        and SearchView(
+            method=options.search, samples=sweep.samples, drawn=len(sweep.groups.members)
+        ),
     )
 
 
@@ -50,7 +67,13 @@ def trial_views(sweep: Sweep, best_first: bool) -> list[TrialView]:
 
 
 def trial_view(sweep: Sweep, trial: Trial) -> TrialView:
+    peak = trial.peak(sweep.goal)
     return TrialView(
+        revision=sweep.revision_of(trial),
+        frames=[Frame(**frame) for frame in trial.ending.get("frames", ()) if trial.error],
+        pruned=0 < trial.attempt == trial.pruned,
+        best_step=peak["step"] if peak else None,
+        at_best=peak["metrics"] if peak else {},
         id=trial.id,
         params=sweep.configs[trial.config],
         seed=trial.seed,
@@ -79,7 +102,7 @@ def on_device(entry: OpenSweep, trial: Trial) -> DeviceTrial:
 def _counts(sweep: Sweep) -> Counts:
     """Count the trials in each state, including those that a search has yet to draw."""
     counts = dict.fromkeys(Counts.model_fields, 0) | {str(k): n for k, n in sweep.counts.items()}
-    undrawn = sweep.undrawn * len(sweep.seeds)
+    undrawn = sweep.undrawn_trials
     counts["cancelled" if sweep.intent == "cancelled" else "queued"] += undrawn
     return Counts(**{**counts, "total": len(sweep.trials) + undrawn})
 

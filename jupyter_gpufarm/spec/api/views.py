@@ -122,6 +122,21 @@ class SweepView(BaseModel):
     budget: Budget | None = None
     search: SearchView | None = None
     unattended: Unattended | None = None  # only while it is running
+    description: str | None = None
+    rank_by: Literal["last", "best"] = "last"
+    average_over: list[str] = []
+    revisions: int = 1  # the versions of its code
+    size: int | None = None  # the bytes of its folder; None until they have been counted
+    stored_size: int | None = None  # those of its outputs in `storage`, likewise
+
+
+class Frame(BaseModel):
+    """One call in the user's code at the moment of a failure."""
+
+    file: str
+    line: int
+    function: str
+    variables: dict[str, str]  # the local ones, each as a short text
 
 
 class TrialView(BaseModel):
@@ -139,6 +154,11 @@ class TrialView(BaseModel):
     duration: float | None
     devices: list[str]
     reason: str | None = None  # why it is stopped
+    revision: int = 1  # of the code that it ran, or is to run
+    frames: list[Frame] = []  # of its failure, the innermost last
+    pruned: bool = False  # whether its outputs were deleted
+    best_step: int | None = None  # with rank_by="best", the step that counts
+    at_best: dict[str, Any] = {}  # and the reported metrics there
 
 
 class Rank(BaseModel):
@@ -158,6 +178,10 @@ class Rank(BaseModel):
     tied: bool | None = None
     p_value: float | None = None  # of that comparison, corrected for their number
     stopped: str | None = None  # why its other seeds were stopped; it then ranks below the rest
+    configs: list[int] = []  # with `average_over`, the index of each of its repeats
+    repeats: int | None = None  # with `average_over`, how many there are; `n` then counts those
+    revisions: list[int] = []  # those that gave its results, if the sweep has several
+    sweep: str | None = None  # in a comparison of sweeps
 
 
 class Share(BaseModel):
@@ -177,6 +201,10 @@ class Leaderboard(BaseModel):
     verdict: str | None = None  # who can be told from the best, or why there are no intervals
     spread: list[Share] = []  # parameters by weight, then their interactions, then the seed
     spread_note: str | None = None  # what `spread` leaves out, or why it is empty
+    goal: Literal["maximize", "minimize"] | None = None  # of `metric`, if that is what ranks
+    best: int | None = None  # the place in `ranks` of the winner; None with no goal or no result
+    average_over: list[str] = []
+    remarks: list[str] = []  # what a reader of the ranking should know, beside the verdict
 
 
 class DeviceTrial(BaseModel):

@@ -125,11 +125,28 @@ class Options(BaseModel, extra="forbid"):
         guide="sweeps.md#launching",
         unset="generated",
     )
+    description: str | None = option(
+        None, "Any text, to be shown with the sweep.", metavar="TEXT", hint="a note to yourself"
+    )
     maximize: Metric | None = option(
         None, "Rank by this metric, highest first.", metavar="METRIC", guide="metrics.md"
     )
     minimize: Metric | None = option(
         None, "Rank by this metric, lowest first.", metavar="METRIC", guide="metrics.md"
+    )
+    rank_by: Literal["last", "best"] = option(
+        "last",
+        "Which point of a reported curve counts. A returned value goes first.",
+        guide="ranking.md#the-best-epoch",
+    )
+    average_over: Texts = option(
+        [],
+        "Axes that are repeats and not choices, such as the fold of a cross-validation.",
+        metavar="AXIS",
+        guide="ranking.md#folds-and-other-repeats",
+        hint="axes that are repeats",
+        example="fold",
+        in_python="str | Sequence[str]",
     )
     metrics: list[Metric] | dict[Metric, str | None] = option(  # None marks a variable
         [],
@@ -223,6 +240,12 @@ class Options(BaseModel, extra="forbid"):
         unset="the profile's, else the sweep's folder",
         example="s3://bucket/runs",
         in_python="str | Path",
+    )
+    notify: bool = option(
+        False,
+        "Send a message at the end, at a pause and at the first failure, to $GPUFARM_NOTIFY.",
+        guide="notifications.md",
+        hint="Sends a message at the end, at a pause and at the first failure.",
     )
     launcher: Literal["torch", "tensorflow", "mpi"] | None = option(
         None, "One process for each GPU, on as many workers as it takes.", guide="distributed.md"

@@ -107,6 +107,10 @@ def test_every_option_and_axis_survives_as_text():
         "search": "tpe",
         "samples": 9,
         "search_seed": 4,
+        "description": "wider, with 'quotes'",
+        "notify": True,
+        "rank_by": "best",
+        "average_over": ["fold", "basin"],
         "target": 0.95,
         "max_gpu_hours": 1.5,
     }

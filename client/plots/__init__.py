@@ -1,0 +1,1 @@
+"""Figures fit to print, for `Sweep.plot`. Only this folder imports matplotlib."""

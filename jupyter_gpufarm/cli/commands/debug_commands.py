@@ -1,0 +1,5 @@
+"""The command that debugs a trial."""
+
+import click
+
+COMMANDS: list[click.Command] = []

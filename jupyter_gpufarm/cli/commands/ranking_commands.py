@@ -1,0 +1,5 @@
+"""The commands that rank and compare sweeps."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""The command that frees disk space."""
+
+import click
+
+COMMANDS: list[click.Command] = []
