@@ -13,17 +13,19 @@ from .version import __version__ as __version__
 
 if TYPE_CHECKING:
     from .client.launching import launch
+    from .client.ranking import compare
     from .client.sweep import Sweep, get, sweeps
     from .errors import GpuFarmError
     from .remote.current import report, trial
     from .spec.grid.distributions import lognormal, loguniform, normal, uniform
 
-__all__ = ["GpuFarmError", "Sweep", "get", "launch", "report", "sweeps", "trial"]
+__all__ = ["GpuFarmError", "Sweep", "compare", "get", "launch", "report", "sweeps", "trial"]
 __all__ += ["lognormal", "loguniform", "normal", "uniform"]
 
 _MODULES = {
     "GpuFarmError": ".errors",
     "Sweep": ".client.sweep",
+    "compare": ".client.ranking",
     "get": ".client.sweep",
     "launch": ".client.launching",
     "report": ".remote.current",

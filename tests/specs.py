@@ -3,7 +3,7 @@
 from jupyter_gpufarm.core.sweep import Sweep
 from jupyter_gpufarm.spec.code import Code, Signature
 from jupyter_gpufarm.spec.grid.configurations import read_grid
-from jupyter_gpufarm.spec.options.launch_options import read_options
+from jupyter_gpufarm.spec.options.launch_options import read_options, read_seeds
 from jupyter_gpufarm.spec.profile import Profile
 from jupyter_gpufarm.spec.sweep_spec import SweepSpec
 
@@ -27,7 +27,7 @@ def spec(name="a", grid=None, seeds=1, **options):
         created=0,
         code=CODE,
         grid=read_grid(grid),
-        seeds=list(range(seeds)),
+        seeds=read_seeds(seeds),
         options=read_options(options),
         profile=profile(),
         storage=None,

@@ -62,3 +62,8 @@ class Progress:
     def close(self) -> None:
         if self._redraws and self._shown:
             print(file=sys.stderr)
+
+
+def tell(text: str) -> None:
+    """Print a remark. A notebook draws standard error in pink, which reads as a failure."""
+    print(text, file=sys.stdout if in_notebook() else sys.stderr)

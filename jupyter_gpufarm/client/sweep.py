@@ -11,17 +11,18 @@ import warnings
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, get_args
 from urllib.parse import quote, urlencode
 
 from ..errors import GpuFarmError, GpuFarmWarning, InvalidSweep, NotFound, WaitTimeout, suggest
 from ..remote import values
-from ..spec.api.views import SweepDetail, SweepView
+from ..spec import sheets
+from ..spec.api.views import SweepDetail, SweepView, TrialState
 from ..spec.code import Note
 from ..spec.grid.configurations import canonical
 from ..spec.options.launch_options import read_options
 from ..version import __version__
-from . import progress, pruning, revising, stored_arrays
+from . import progress, pruning, ranking, revising, stored_arrays
 from .connection import Connection
 from .grid_objects import describe
 from .trial import Trial
@@ -155,6 +156,30 @@ class Sweep:
         revising.extend(self, grid, seeds, samples, earlier)
         return self
 
+    def rank(
+        self,
+        *,
+        maximize: str | None = None,
+        minimize: str | None = None,
+        rank_by: Literal["last", "best"] | None = None,
+        average_over: str | Sequence[str] | None = None,
+        metrics: str | Sequence[str | Mapping[str, Any]] | Mapping[str, Any] | None = None,
+    ) -> Sweep:
+        """Change what the sweep is ranked by, on every screen. This is stored, and runs nothing.
+
+        Args:
+            maximize: Rank by this metric, highest first.
+            minimize: Rank by this metric, lowest first.
+            rank_by: Which point of a reported curve counts. A returned value goes first.
+            average_over: The axes that are repeats, such as "fold". `[]` means none.
+            metrics: More metrics to read from the stored logs and JSON outputs: names, or
+                {name: pattern}.
+        """
+        given = {"maximize": maximize, "minimize": minimize, "rank_by": rank_by}
+        self._rank({**given, "average_over": average_over, "metrics": metrics})
+        self._announce_ranking(self._connection.get(self._route)["leaders"])
+        return self
+
     def prune(self, keep: int = 0) -> int:
         """Delete the outputs of all but the best `keep` configurations, and return the bytes freed.
 
@@ -190,16 +215,18 @@ class Sweep:
 
         return tables.telemetry(self._series("telemetry"))
 
-    def summary(self, metric: str | None = None) -> pd.DataFrame:
+    def summary(self, metric: str | ranking.Metrics | None = None) -> pd.DataFrame:
         """A row for each configuration, with the 95% interval of its mean.
 
-        The best by the sweep's own goal comes first, whichever `metric` is shown.
+        The best by the sweep's own goal comes first, whichever `metric` is shown. Several metrics
+        stand side by side, and `pareto` marks the rows that no other beats on all. A dict says
+        what is better, as in {"nse": "maximize", "rmse": "minimize", "bias": "zero"}.
         """
         from . import tables
 
-        ranks = self._leaderboard(metric)["ranks"]
-        self._announce(self._view(), only_warnings=True)
-        return tables.summary(ranks)
+        columns, board = self._summary(metric)
+        self._announce_ranking(board)
+        return ranking.with_verdict(tables.summary(*columns), board)
 
     def spread(self, metric: str | None = None) -> pd.Series[float]:
         """The share of the variance between trials that each parameter and the seed account for."""
@@ -240,32 +267,40 @@ class Sweep:
         return view.usage.model_dump() | saved
 
     def best(self) -> dict[str, Any]:
-        """The parameters of the best configuration, by its mean over the seeds."""
+        """The parameters of the best configuration, by its mean over seeds and any repeats."""
         view = self._view()
         if view.goal is None:
             raise InvalidSweep(
-                f"Sweep '{self.name}' was launched without `maximize` or `minimize`, so there is "
-                'no best. summary("metric").sort_values("mean") ranks it either way.'
+                f"Sweep '{self.name}' has no `maximize` or `minimize`, so there is no best. "
+                'Give it one, as in rank(maximize="accuracy").'
             )
-        top = next(iter(self._leaderboard()["ranks"]), None)
-        if not top or not top["n"]:
+        board = self._leaderboard()
+        if board["best"] is None:
             raise GpuFarmError(
                 f"No trial of '{self.name}' has a finite {view.metric} ({progress.headline(view)})."
             )
-        self._announce(view, only_warnings=True)
+        self._announce_ranking(board)
+        top = board["ranks"][board["best"]]
         ended = view.counts.done + view.counts.failed + view.counts.stopped
-        if top["n"] < top["seeds"] or ended < view.counts.total:
-            text = f"The best so far has {top['n']} of {top['seeds']} seeds"
+        needed, what = (top["repeats"], "repeats") if top["repeats"] else (top["seeds"], "seeds")
+        if top["n"] < needed or not top["whole"] or ended < view.counts.total:
+            text = f"The best so far has {top['n']} of {needed} {what}"
             warnings.warn(f"{text} ({progress.headline(view)}).", GpuFarmWarning, stacklevel=2)
         return {
             name: values.decode(value, self._object_of) for name, value in top["params"].items()
         }
 
     def trials(self, /, **params: Any) -> list[Trial]:
-        """The trials with these parameter values, best first. `seed` may be among them."""
+        """The trials with these parameter values, best first. `seed` and `state` may be among them.
+
+        A parameter that is called `state` goes before the state of the trial.
+        """
         views = self._get("trials?order=best")
         known = {"seed", *(name for view in views for name in view["params"])}
         for name, value in params.items():
+            if name == "state" and name not in known:
+                views = _in_state(views, value)
+                continue
             if name not in known:
                 raise InvalidSweep(f"The sweep has no parameter '{name}'.{suggest(name, known)}")
             wanted = canonical(values.encode(value, self._label_of))
@@ -301,13 +336,28 @@ class Sweep:
     def _leaderboard(self, metric: str | None = None) -> Any:
         return self._get(f"summary?{urlencode({'metric': metric or ''})}")
 
+    def _rank(self, given: Mapping[str, Any]) -> None:
+        self._post("rank", **ranking.rank_request(given), secrets=revising.secrets(self))
+
+    def _summary(
+        self, metric: str | ranking.Metrics | None
+    ) -> tuple[tuple[sheets.Columns, sheets.Columns], Any]:
+        """Fetch the columns of a summary, and the leaderboard of its first metric."""
+        if metric is None or isinstance(metric, str):
+            board = self._leaderboard(metric)
+            return sheets.summary_columns(board["ranks"]), board
+        found = ranking.side_by_side(self, metric)
+        if found["guess"]:
+            progress.tell(f"{found['guess']} To say otherwise, give {found['directions']}, edited.")
+        return sheets.side_by_side_columns(found), found["leaderboards"][0]
+
     def _series(self, name: str) -> list[Any]:
         return self._connection.read_lines(f"{self._route}/{name}", list)
 
     def _provenance(self) -> dict[str, str]:
         """Say where the results came from, as text that any file format can hold."""
         spec, workers = self._get("spec"), self._get("environment")
-        code, options = spec["code"], spec["options"]
+        code, view = spec["code"], self._view()
         facts = {
             "sweep": spec["name"],
             "sweep_id": spec["id"],
@@ -320,8 +370,9 @@ class Sweep:
             "launch_versions": code["versions"] and json.dumps(code["versions"], sort_keys=True),
             "gpu_model": ", ".join(workers["gpu_models"]),
             "profile": spec["profile"]["name"],
-            "maximize": options["maximize"],
-            "minimize": options["minimize"],
+            str(view.goal): view.metric,
+            "rank_by": view.rank_by if view.rank_by == "best" else None,
+            "average_over": ", ".join(view.average_over),
             "gpufarm_version": __version__,
         }
         return {name: fact for name, fact in facts.items() if fact}
@@ -332,9 +383,14 @@ class Sweep:
             if note.level == "warning":
                 warnings.warn(note.text, GpuFarmWarning, stacklevel=stacklevel)
             else:
-                # A notebook draws standard error in pink, which reads as a failure.
-                print(note.text, file=sys.stdout if progress.in_notebook() else sys.stderr)
+                progress.tell(note.text)
             self._announced.add(_without_minutes(note.text))
+
+    def _announce_ranking(self, board: Any) -> None:
+        """Raise the sweep's warnings, and print the remarks on its ranking, each only once."""
+        view = self._view()
+        view.notes = [n for n in view.notes if n.level == "warning" or n.text in board["remarks"]]
+        self._announce(view, stacklevel=4)
 
     def _unannounced(self, view: SweepView, only_warnings: bool) -> list[Note]:
         wanted = [note for note in view.notes if note.level == "warning" or not only_warnings]
@@ -377,6 +433,14 @@ def views() -> list[SweepView]:
 
 def _route_of(name: str) -> str:
     return f"sweeps/{quote(name, safe='')}"
+
+
+def _in_state(views: list[dict[str, Any]], state: Any) -> list[dict[str, Any]]:
+    if state not in (states := get_args(TrialState)):
+        raise InvalidSweep(
+            f"A trial's state is one of {', '.join(states)}, not {state!r}.", "state"
+        )
+    return [view for view in views if view["state"] == state]
 
 
 def _without_minutes(note: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..spec.sheets import STATISTICS, columns_of, decoded, renamed, summary_columns, trial_columns
+from ..spec.sheets import STATISTICS, Columns, columns_of, decoded, renamed, trial_columns
 
 Row = dict[str, Any]
 _READINGS = ["time", "device", "utilization", "memory_used", "power", "temperature"]
@@ -28,9 +28,9 @@ def trials(views: list[Row]) -> pd.DataFrame:
     return pd.DataFrame({**_as_given(params), **_as_measured(rest)}).astype({"duration": float})
 
 
-def summary(ranks: list[Row]) -> pd.DataFrame:
-    params, figures = summary_columns(ranks)
-    return pd.DataFrame({**_as_given(params), **figures}).astype(dict.fromkeys(STATISTICS, float))
+def summary(params: Columns, figures: Columns) -> pd.DataFrame:
+    floats = [name for name in figures if name.endswith(tuple(STATISTICS))]
+    return pd.DataFrame({**_as_given(params), **figures}).astype(dict.fromkeys(floats, float))
 
 
 def history(series: Iterable[Row]) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from ..spec.code import Note
 from ..spec.grid.configurations import show
 from .statistics import effects
 from .statistics.ranking import check_metric
+from .statistics.remarks import remarks
 from .sweep import Sweep
 from .trial import Trial
 
@@ -44,8 +45,8 @@ def failures(sweep: Sweep) -> list[Failure]:
 def warnings(sweep: Sweep) -> list[Note]:
     texts = []
     try:
-        if sweep.spec.options.metric:
-            check_metric(sweep, sweep.spec.options.metric)
+        if sweep.goal.metric:
+            check_metric(sweep, sweep.goal.metric)
     except InvalidSweep as error:
         texts.append(f"Nothing can be ranked. {error}")
     unused = effects.without_effect(sweep)
@@ -58,13 +59,13 @@ def warnings(sweep: Sweep) -> list[Note]:
     overridden = overridden_seeds(sweep) if len(sweep.seeds) > 1 else None
     if len(sweep.seeds) > 1 and effects.seeds_agree(sweep):
         advice = " If the code is random, let it take a `seed` parameter and use that."
+        harm = "seeds add nothing" if sweep.goal.average_over else "the intervals say nothing"
         texts.append(
-            "Every seed gave exactly the same result, so the intervals say nothing."
-            + advice * (overridden is None)
+            f"Every seed gave exactly the same result, so {harm}." + advice * (overridden is None)
         )
     notes = [Note(level="warning", text=text) for text in texts]
     notes += replaced_values(sweep, known=unused)
-    return [*notes, *filter(None, [overridden, mixed_sources(sweep)])]
+    return [*notes, *filter(None, [overridden, mixed_sources(sweep)]), *remarks(sweep)]
 
 
 def to_store(evidence: Evidence) -> Evidence:

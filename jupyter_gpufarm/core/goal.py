@@ -1,6 +1,6 @@
 """What makes one result better than another."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Self
 
 from ..spec.options.launch_options import Options
@@ -14,6 +14,8 @@ class Goal:
     maximize: bool = False
     rank_by: Literal["last", "best"] = "last"
     average_over: tuple[str, ...] = ()
+    # To rank by another metric for a moment, the goal that has picked each trial's best epoch.
+    picks_by: "Goal | None" = field(default=None, compare=False)
 
     @classmethod
     def of(cls, options: Options) -> Self:
@@ -32,6 +34,8 @@ class Goal:
     @property
     def peak(self) -> str | None:
         """Name the point of a curve that counts, such as "min loss". None if it is the last."""
+        if self.picks_by is not None:
+            return self.picks_by.peak
         if self.rank_by == "last" or self.metric is None:
             return None
         return f"{'max' if self.maximize else 'min'} {self.metric}"

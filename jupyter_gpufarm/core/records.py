@@ -44,7 +44,7 @@ class Details(_Timed, total=False):
     """What the farm tells the engine about an attempt's end."""
 
     metrics: dict[str, Any]
-    returned: list[str]  # those of `metrics` that have a curve, and were also returned
+    returned: list[str]  # those of `metrics` that are not simply the ends of their curves
     peaks: dict[str, Peak]  # by `Goal.peak`
     arrays: dict[str, str]
     duration: float

@@ -18,8 +18,8 @@ from ..spec.code import Note
 from ..spec.grid.configurations import Config, canonical, trial_id
 from ..spec.grid.filtering import configurations
 from ..spec.grid.ranges import MAX_TRIALS
+from ..spec.grid.repeats import split_search
 from ..spec.options.rule_options import FIRST_SEEDS
-from ..spec.planning.repeats import split_search
 from ..spec.revision import Revision
 from ..spec.sweep_spec import SweepSpec
 from . import records

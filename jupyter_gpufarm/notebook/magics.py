@@ -13,20 +13,20 @@ from ..capture.functions.function_settings import offered_signature
 from ..capture.programs.kinds import Cell
 from ..client.display import stills
 from ..client.launching import announced, submit
-from ..client.sweep import Sweep, get, views
+from ..client.sweep import Sweep, views
 from ..errors import GpuFarmError, GpuFarmWarning, InvalidSweep, suggest
 from ..owner import home_path
 from ..spec.grid.configurations import axis_key
-from ..spec.options.form import unquoted
+from ..spec.options.form import Form, unquoted
 from ..spec.options.option_flags import FLAGS
 from ..spec.options.typed_words import read_form, words_of
+from . import sweep_commands
 from .bridge import functions
+from .sweep_commands import Notebook
 
 _USAGE = "`%gpufarm help` lists the commands."
 _SUFFIXES = (".py", ".ipynb", ".yaml", ".yml", ".json")
-_LOGS = 5
-CONTROLS = ("pause", "resume", "cancel", "retry")
-COMMANDS = ("run", "list", "gpus", "show", "logs", *CONTROLS, "help")
+COMMANDS = ("run", "list", "gpus", *sweep_commands.COMMANDS, "help")
 _OPTIONS = [each.flag for each in FLAGS.values()]
 
 
@@ -46,9 +46,7 @@ class GpuFarmMagics(Magics):
         %gpufarm gpus                              every GPU, live
         %gpufarm show [NAME]                       a sweep, live; by default the newest
         %gpufarm logs [NAME [TRIAL | lr=1e-3]]     what trials printed
-        %gpufarm pause | resume | cancel | retry NAME
-        %gpufarm resume NAME --stopped             also the trials that a rule stopped
-        %gpufarm resume NAME --max-gpu-hours 12    with a new budget
+        %gpufarm debug [NAME [TRIAL | lr=1e-3]]    a failed trial, here, in the debugger
 
         `run` and the cell take the options of `gf.launch`, such as --max-gpus 8, and return the
         sweep. `lr=$rates` takes values from a variable. A script's own arguments follow `--`.
@@ -64,23 +62,16 @@ class GpuFarmMagics(Magics):
             return gpu_monitor() if command == "gpus" else LauncherWidget("form")
         if command in ("help", "--help", "-h"):
             flags = (f"{f'{flag} {value}':<22} {text}" for flag, value, _, text in FLAGS.values())
-            return print(inspect.getdoc(GpuFarmMagics.gpufarm), "", *flags, sep="\n")
+            about = inspect.getdoc(GpuFarmMagics.gpufarm)
+            return print(about, "", *sweep_commands.usage(), "", *flags, sep="\n")
         if command == "list":
             return display(stills.of_list(views()), raw=True)
-        if command == "run" and words:
-            name = unquoted(words[0])
-            return self._run(name if name.endswith(_SUFFIXES) else self._look_up(name), words[1:])
-        if command == "show":
-            return _sweep(words)
-        if command == "logs":
-            return _print_logs(_sweep(words[:1]), words[1:])
-        if command == "resume" and words:
-            return _resume(words)
-        if command in CONTROLS and words:
-            return getattr(_sweep(words), command)()
-        if command in COMMANDS:
-            needs = "a function or a file" if command == "run" else "the name of a sweep"
-            raise InvalidSweep(f"`%gpufarm {command}` needs {needs}. {_USAGE}")
+        if command == "run" and not words:
+            raise InvalidSweep(f"`%gpufarm run` needs a function or a file. {_USAGE}")
+        if command == "run":
+            return self._run(self._code(unquoted(words[0])), words[1:])
+        if command in sweep_commands.COMMANDS:
+            return sweep_commands.run(command, words, Notebook(self._read, self._code))
         hint = suggest(command, COMMANDS)
         raise InvalidSweep(f"There is no command '{command}'.{hint} {_USAGE}")
 
@@ -92,12 +83,17 @@ class GpuFarmMagics(Magics):
 
     def _run(self, code: Any, words: list[str]) -> Sweep:
         end = words.index("--") if "--" in words else len(words)
-        form = read_form(words[:end])
+        grid, options = self._read(read_form(words[:end]))
+        return announced(*submit(code, grid, options, list(map(unquoted, words[end + 1 :]))))
+
+    def _code(self, name: str) -> Any:
+        return name if name.endswith(_SUFFIXES) else self._look_up(name)
+
+    def _read(self, form: Form) -> tuple[dict[Any, Any], dict[str, Any]]:
         self._check_missing_dollar(form.grid)
         grid, options = form.model_copy(update={"options": _literal(form.options)}).read()
         grid |= {axis_key(name): value for name, value in self._variables_in(form.grid).items()}
-        options |= self._variables_in(form.options)
-        return announced(*submit(code, grid, options, list(map(unquoted, words[end + 1 :]))))
+        return grid, options | self._variables_in(form.options)
 
     def _check_missing_dollar(self, typed: dict[str, str]) -> None:
         for name, text in typed.items():
@@ -126,38 +122,6 @@ class GpuFarmMagics(Magics):
 
 def _literal(typed: dict[str, str]) -> dict[str, str]:
     return {name: text for name, text in typed.items() if text[0] != "$"}
-
-
-def _sweep(words: list[str]) -> Sweep:
-    names = [unquoted(" ".join(words))] if words else [view.name for view in views()]
-    if not names:
-        raise InvalidSweep("There are no sweeps yet. `%gpufarm run` launches one.")
-    return get(names[0])
-
-
-def _resume(words: list[str]) -> Sweep:
-    rest = [word for word in words if word != "--stopped"]
-    end = next((at for at, word in enumerate(rest) if word.startswith("--")), len(rest))
-    form = read_form(rest[end:])
-    if not end or form.grid or form.options.keys() - {"max_gpu_hours"}:
-        raise InvalidSweep("Write `%gpufarm resume NAME`, and --stopped or --max-gpu-hours HOURS.")
-    hours = form.options.get("max_gpu_hours")
-    return _sweep(rest[:end]).resume(stopped=rest != words, max_gpu_hours=hours)
-
-
-def _print_logs(sweep: Sweep, words: list[str]) -> None:
-    ids = [word for word in words if "=" not in word]
-    wanted, _ = read_form([word for word in words if "=" in word]).read()
-    if several := [name for name, values in wanted.items() if len(values) > 1]:
-        raise InvalidSweep(f"Give {several[0]} one value.")
-    trials = sweep.trials(**{name: values[0] for name, values in wanted.items()})
-    trials = [t for t in trials if t.attempts and (not ids or t.id.startswith(tuple(ids)))]
-    for trial in sorted(trials, key=lambda trial: trial.state != "failed")[:_LOGS]:
-        print(trial, trial.logs(), sep="\n")
-    if len(trials) > _LOGS:
-        print(f"{len(trials) - _LOGS} more trials match. Name one, or give parameter values.")
-    elif not trials:
-        print("No such trial has started.")
 
 
 def register(shell: Any) -> None:

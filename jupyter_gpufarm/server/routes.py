@@ -21,6 +21,7 @@ from ..spec.api.cluster_requests import ClusterRequest, Reservation
 from ..spec.api.launcher_models import PlanRequest
 from ..spec.sweep_spec import ControlRequest, LaunchRequest
 from .exchange import answer, body_of
+from .ranking_routes import RankingRoutes
 from .result_routes import ResultRoutes
 
 
@@ -46,6 +47,7 @@ class Routes:
             web.post(f"{sweep}/{{verb:pause|resume|cancel|retry}}", self.control),
             web.post(f"{sweep}/extend", self.extend),
             *ResultRoutes(self._farm).table(sweep),
+            *RankingRoutes(self._farm).table(),
             web.get(f"{API}/options", self.options),
             web.post(f"{API}/clusters", self.start_cluster),
             web.post(f"{API}/clusters/{{cluster}}/resize", self.resize_cluster),

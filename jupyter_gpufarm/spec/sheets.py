@@ -23,6 +23,12 @@ def trial_columns(views: list[Record]) -> tuple[Columns, Columns]:
     after = {"trial": [view["id"] for view in views]}
     for name in ("state", "attempts", "error", "duration"):
         after[name] = [view[name] for view in views]
+    if any(view.get("revision", 1) > 1 for view in views):
+        after["revision"] = [view["revision"] for view in views]
+    if any(view.get("best_step") is not None for view in views):
+        at_best = columns_of(view["at_best"] for view in views)
+        after["best_step"] = [view["best_step"] for view in views]
+        after |= {f"{name}_at_best": cells for name, cells in at_best.items()}
     if any(view.get("reason") for view in views):
         after["reason"] = [view["reason"] for view in views]
     params, metrics = renamed(
@@ -34,13 +40,37 @@ def trial_columns(views: list[Record]) -> tuple[Columns, Columns]:
 
 
 def summary_columns(ranks: list[Record]) -> tuple[Columns, Columns]:
-    """The parameters, and the statistics."""
+    """The parameters, after any `sweep`, and the statistics."""
     figures = {name: [rank[name] for rank in ranks] for name in (*STATISTICS, "n")}
-    for name in ("tied", "p_value", "stopped"):  # only where there is something to say
-        if any(rank.get(name) is not None for rank in ranks):
-            figures[name] = [rank[name] for rank in ranks]
-    params, _ = renamed(columns_of(rank["params"] for rank in ranks), {}, list(figures))
-    return params, figures
+    return _with_params(ranks, figures | _standing(ranks, ("tied", "p_value", "stopped")))
+
+
+def side_by_side_columns(found: Record) -> tuple[Columns, Columns]:
+    """The parameters, and the statistics of each metric of a `SideBySide`."""
+    ranks, front = found["leaderboards"][0]["ranks"], set(found["pareto"])
+    figures: Columns = {}
+    for board in found["leaderboards"]:
+        own = {rank["config"]: rank for rank in board["ranks"]}
+        for name in (*STATISTICS, "n"):
+            cells = [own.get(rank["config"], {}).get(name) for rank in ranks]
+            figures[f"{board['metric']}_{name}"] = cells
+    figures["pareto"] = [rank["config"] in front for rank in ranks]
+    return _with_params(ranks, figures | _standing(ranks, ("stopped",)))
+
+
+def _standing(ranks: list[Record], names: Sequence[str]) -> Columns:
+    """Give those of the columns in which there is something to say."""
+    found = {name: [rank.get(name) for rank in ranks] for name in names}
+    if any(rank.get("repeats") for rank in ranks):
+        found["complete"] = [rank["whole"] and rank["n"] == rank["repeats"] for rank in ranks]
+    found["revision"] = ["+".join(map(str, rank.get("revisions", ()))) or None for rank in ranks]
+    return {name: cells for name, cells in found.items() if any(c is not None for c in cells)}
+
+
+def _with_params(ranks: list[Record], figures: Columns) -> tuple[Columns, Columns]:
+    first = {"sweep": [rank["sweep"] for rank in ranks]} if ranks and ranks[0].get("sweep") else {}
+    params, _ = renamed(columns_of(rank["params"] for rank in ranks), {}, [*first, *figures])
+    return first | params, figures
 
 
 def columns_of(records: Iterable[Record]) -> Columns:

@@ -38,5 +38,5 @@ def test_the_columns_are_those_of_pandas():
     views, ranks = [trial({"state": 1, "x": 2}, metrics={"x": 3})], [rank({"n": 1}, 0.5, 1)]
     assert list(or_(*sheets.trial_columns(views))) == list(tables.trials(views))
     summary = or_(*sheets.summary_columns(ranks))
-    assert list(summary) == list(tables.summary(ranks))
+    assert list(summary) == list(tables.summary(*sheets.summary_columns(ranks)))
     assert list(summary.values()) == [[1], [0.5], [None], [None], [None], [1]]

@@ -5,6 +5,7 @@ import tracemalloc
 import pandas as pd
 
 from jupyter_gpufarm.client import tables
+from jupyter_gpufarm.spec import sheets
 from tests.client.answers import rank, reports, trial
 
 FIXED = ["trial", "state", "attempts", "error", "duration"]
@@ -42,7 +43,7 @@ def test_metrics_are_numbers_even_where_missing_or_not_finite():
 
 
 def test_a_summary_without_results_has_nan():
-    table = tables.summary([rank({"n": 5, "mean": "a"})])
+    table = tables.summary(*sheets.summary_columns([rank({"n": 5, "mean": "a"})]))
     assert list(table) == ["param_n", "param_mean", "mean", "std", "ci_low", "ci_high", "n"]
     assert math.isnan(table["mean"][0])
     assert table["n"][0] == 0
@@ -92,5 +93,5 @@ def test_history_leaves_the_collector_on_while_it_reads():
 def test_empty_tables_have_their_columns():
     assert list(tables.trials([])) == ["seed", *FIXED]
     assert list(tables.history([])) == ["trial", "seed", "step"]
-    assert list(tables.summary([]))[-1] == "n"
+    assert list(tables.summary(*sheets.summary_columns([])))[-1] == "n"
     assert tables.telemetry([]).shape == (0, 9)

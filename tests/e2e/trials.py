@@ -1,6 +1,7 @@
 """What the end-to-end tests train. Every trial imports this, so it stays light."""
 
 import functools
+import json
 import os
 import random
 import signal
@@ -169,3 +170,14 @@ def flood(hold):
         print("x" * (1 << 20))
     print("the end")
     hold()
+
+
+def overfits(width, fold, hold=None):
+    """The wide model is best at its second epoch, and worst at its last."""
+    for epoch, loss in enumerate([5, 1, 9] if width == 64 else [5, 4, 3]):
+        gf.report(val_loss=loss + fold / width, test_loss=10 * loss, step=epoch)
+        print(f"epoch {epoch} f1: {1 / loss:.3f} took {width}ms")
+    with open("scores.json", "w") as file:
+        json.dump({"test": {"bias": fold - width}}, file)
+    if hold and fold == 2:
+        hold()

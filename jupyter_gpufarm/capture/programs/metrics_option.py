@@ -1,11 +1,11 @@
 """Reads the `metrics` option: variables to read at the end, and patterns to find in the output."""
 
-import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
 from ...errors import InvalidSweep, suggest
 from ...spec.code import Code
+from ...spec.options.metric_options import check_pattern, example_pattern
 from ..staging import digest_of
 
 Metrics = list[str] | dict[str, str | None] | None
@@ -58,33 +58,12 @@ def _patterns(metrics: Metrics) -> dict[str, Any]:
     pairs = metrics.items() if isinstance(metrics, Mapping) else ()
     patterns = {name: pattern for name, pattern in pairs if pattern is not None}
     for name, pattern in patterns.items():
-        _check_pattern(name, pattern)
+        check_pattern(name, pattern)
     return {"patterns": patterns} if patterns else {}
-
-
-def _check_pattern(name: str, pattern: str) -> None:
-    try:
-        compiled = re.compile(pattern)
-    except re.error as error:
-        raise InvalidSweep(
-            f"The pattern for '{name}' is not a regular expression: {error}.", "metrics"
-        ) from None
-    groups = compiled.groups - ("step" in compiled.groupindex)
-    if groups != 1 and "value" not in compiled.groupindex:
-        raise InvalidSweep(
-            f"The pattern for '{name}' needs one group around the value, and has {groups}. Write "
-            f"it as in {_example(name)}, or name the group: (?P<value>...).",
-            "metrics",
-        )
 
 
 def _if_printed(name: str) -> str:
     return (
         f"If it prints or logs '{name}', name that in `maximize` or `minimize` and leave it out of "
-        f"`metrics`, or give a pattern for its output: {_example(name)}."
+        f"`metrics`, or give a pattern for its output: {example_pattern(name)}."
     )
-
-
-def _example(name: str) -> str:
-    pattern = rf"\b{re.escape(name)}: (\S+)"  # \b, or `accuracy` would also match `val_accuracy`
-    return f"""metrics={{"{name}": r"{pattern}"}} or --metrics '{name}={pattern}'"""

@@ -1,7 +1,8 @@
 """Asynchronous successive halving, of whole configurations.
 
 At each check a configuration is ranked once, by the mean of its seeds, among those that came to
-that check before. It goes on or is stopped with all its seeds.
+that check before. It goes on or is stopped with all its seeds. With `average_over`, the value
+of a seed is its mean over all the repeats.
 """
 
 import math
@@ -11,6 +12,7 @@ from ...spec.options.rule_options import FIRST_SEEDS
 from .. import records
 from ..messages import Curve
 from ..records import Record
+from ..statistics import inference
 from ..sweep import Sweep
 from ..trial import Trial
 from .rule import Reading, Rule
@@ -32,7 +34,7 @@ class EarlyStop(Rule):
 
     def after_attempt(self, sweep: Sweep, trial: Trial) -> Iterator[Record]:
         if trial.state == "failed":  # its other seeds need no longer wait for its curve
-            yield from _judge(sweep, [trial.config])
+            yield from _judge(sweep, [sweep.groups.lead[trial.config]])
 
     def curves_wanted(self, sweep: Sweep) -> list[Reading]:
         # The first whole curve sets the checks. Until then no other is of use, and then all are.
@@ -55,13 +57,16 @@ class EarlyStop(Rule):
             yield _warning(sweep, "reported no")
         elif rungs.after is None and whole:
             yield _warning(sweep, f"reported fewer than {_SHORTEST} values of")
-        yield from _judge(sweep, sorted({sweep.trials[curve.trial].config for curve in curves}))
+        leads = {sweep.groups.lead[sweep.trials[curve.trial].config] for curve in curves}
+        yield from _judge(sweep, sorted(leads))
 
 
 def _new_marks(sweep: Sweep, curve: Curve) -> Iterator[Record]:
+    goal = sweep.launch_goal
+
     def loss(reports: int) -> float | None:
-        value = curve.values[reports - 1] if reports else None
-        return None if value is None else value * sweep.launch_goal.sign
+        counted = curve.values[0 if goal.rank_by == "best" else max(0, reports - 1) : reports]
+        return min((value * goal.sign for value in counted if value is not None), default=None)
 
     known, length = sweep.rungs.marks.get(curve.trial, {}), len(curve.values)
     marks = [(check, loss(check)) for check in sweep.rungs.checks(length) if check not in known]
@@ -86,13 +91,15 @@ def _judge(sweep: Sweep, configs: Sequence[int]) -> Iterator[Record]:
     rungs = sweep.rungs
     seeds = {index: _started(sweep, index) for index in configs}
     reached = {
-        index: {check for trial in trials for check in rungs.marks.get(trial.id, ())}
+        index: {
+            check for seed in trials for trial in seed for check in rungs.marks.get(trial.id, ())
+        }
         for index, trials in seeds.items()
     }
     for check in sorted(set().union(*reached.values())):
         ready = []
         for index in configs:
-            found = [rungs.value(trial, check) for trial in seeds[index]]
+            found = [_value(sweep, seed, check) for seed in seeds[index]]
             due = check in reached[index] and index not in rungs.judged[check]
             if due and None not in found and index not in sweep.stops:
                 losses = [None if loss == math.inf else loss for loss in found]
@@ -105,9 +112,20 @@ def _judge(sweep: Sweep, configs: Sequence[int]) -> Iterator[Record]:
                 )
 
 
-def _started(sweep: Sweep, config: int) -> list[Trial]:
-    row = sweep.rows[config][: FIRST_SEEDS if sweep.spec.options.race else None]
-    return row[: max([FIRST_SEEDS, *(trial.turn + 1 for trial in row if trial.attempt)])]
+def _started(sweep: Sweep, lead: int) -> list[tuple[Trial, ...]]:
+    """List the seeds that a configuration is judged on, each with its trial of every repeat."""
+    seeds = list(zip(*(sweep.rows[index] for index in sweep.groups.members[lead]), strict=True))
+    seeds = seeds[: FIRST_SEEDS if sweep.spec.options.race else None]
+    begun = (turn + 1 for turn, seed in enumerate(seeds) if any(trial.attempt for trial in seed))
+    return seeds[: max([math.ceil(FIRST_SEEDS / len(seeds[0])), *begun])]
+
+
+def _value(sweep: Sweep, seed: tuple[Trial, ...], check: int) -> float | None:
+    """Give a seed's mean loss at a check, or None until all its repeats have reached that."""
+    found = [loss for trial in seed if (loss := sweep.rungs.value(trial, check)) is not None]
+    if len(found) < len(seed):
+        return None
+    return inference.mean(found) if len(seed) == len(sweep.groups.repeats) else math.inf
 
 
 def _is_worth_stopping(sweep: Sweep, config: int, check: int) -> bool:
@@ -115,7 +133,9 @@ def _is_worth_stopping(sweep: Sweep, config: int, check: int) -> bool:
     if isinstance(rungs.after, int) and rungs.after < check and 0 < rungs.longest < 2 * check:
         return False  # more than half of it has run
     # Leave it to the race, in which others may have lost to it by now.
-    raced = sweep.spec.options.race and all(t.has_ended for t in _started(sweep, config))
+    raced = sweep.spec.options.race and all(
+        t.has_ended for seed in _started(sweep, config) for t in seed
+    )
     return not raced and sweep.can_stop(config, ("queued", "running"))
 
 

@@ -2,6 +2,7 @@
 
 As in F-race, seeds are blocks and each configuration is tested against the leader. A look takes
 the first n seeds of those that have ended them all, never the seeds that happened to end first.
+With `average_over` the blocks are the repeats, each with the mean of those n seeds.
 """
 
 import math
@@ -10,12 +11,12 @@ from collections.abc import Iterator
 from ...spec.options.rule_options import FIRST_SEEDS
 from ..records import Record, Stop
 from ..statistics import inference
-from ..statistics.ranking import short_label
+from ..statistics.lines import short_label
 from ..sweep import Sweep
 from ..trial import Trial
 from .rule import Rule
 
-Field = dict[int, list[float]]  # the losses of configurations, on the same seeds
+Field = dict[int, list[float]]  # the losses of configurations, on the same blocks
 
 
 class Race(Rule):
@@ -32,9 +33,10 @@ class Race(Rule):
     def after_attempt(self, sweep: Sweep, trial: Trial) -> Iterator[Record]:
         if not trial.has_ended:
             return
-        looks = set(range(trial.turn + 1, _ended_seeds(sweep, trial.config) + 1))
+        lead = sweep.groups.lead[trial.config]
+        looks = set(range(trial.turn + 1, _ended_seeds(sweep, lead) + 1))
         if trial.loss is None and (
-            beaten := [i for i, stop in sweep.stops.items() if stop.get("by") == trial.config]
+            beaten := [i for i, stop in sweep.stops.items() if stop.get("by") == lead]
         ):
             # With a failed seed it cannot win, so those that lost to it get another chance.
             yield {"type": "revive", "configs": beaten}
@@ -46,14 +48,22 @@ class Race(Rule):
 
 
 def _ended_seeds(sweep: Sweep, config: int) -> int:
-    row = sweep.rows[config]
-    return next((trial.turn for trial in row if not trial.has_ended), len(row))
+    open_ = (trial.turn for trial in sweep.trials_of_group(config) if not trial.has_ended)
+    return min(open_, default=len(sweep.seeds))
+
+
+def _blocks(sweep: Sweep, lead: int, seeds: int) -> list[float] | None:
+    """Give the losses to test a configuration on, once it has all of its first `seeds`."""
+    members = sorted(sweep.groups.members[lead], key=sweep.groups.repeat.__getitem__)
+    rows = [[t.loss for t in sweep.rows[i][:seeds] if t.loss is not None] for i in members]
+    if any(len(row) < seeds for row in rows):
+        return None
+    return list(map(inference.mean, rows)) if sweep.groups.average_over else rows[0]
 
 
 def _look(sweep: Sweep, seeds: int) -> Iterator[Record]:
-    alive = [i for i in range(len(sweep.rows)) if i not in sweep.stops and i not in sweep.broken]
-    found = ((i, [t.loss for t in sweep.rows[i][:seeds] if t.loss is not None]) for i in alive)
-    field = {index: losses for index, losses in found if len(losses) == seeds}
+    alive = [i for i in sweep.groups.members if i not in sweep.stops and i not in sweep.broken]
+    field = {i: losses for i in alive if (losses := _blocks(sweep, i, seeds)) and losses[1:]}
     if not field:
         return
     leader, p_values = against_the_leader(field)
@@ -62,9 +72,10 @@ def _look(sweep: Sweep, seeds: int) -> Iterator[Record]:
     for index, p_value in inference.holm(p_values, family).items():
         if p_value <= level and sweep.can_stop(index, ("queued",)):
             gap = inference.mean(field[index]) - inference.mean(field[leader])
+            ahead = short_label(sweep, leader, sweep.launch_goal.average_over)
             reason = (
                 f"It lost the race: over {seeds} seeds its {sweep.spec.options.metric} was "
-                f"{gap:.3g} behind {short_label(sweep, leader)}, the leader at the time."
+                f"{gap:.3g} behind {ahead}, the leader at the time."
             )
             yield Stop(type="stop", rule="race", by=leader, config=index, reason=reason)
     for index in sorted(sweep.broken):

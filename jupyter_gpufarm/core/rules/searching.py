@@ -14,25 +14,26 @@ def wanted(pool: Pool, sweep: Sweep) -> int:
     """Count the configurations to draw now. Draw only as GPUs need them: later draws know more."""
     if not sweep.undrawn or sweep.intent == "cancelled":
         return 0
-    if (blind := unguided(sweep.spec.options, sweep.samples) - len(sweep.configs)) > 0:
+    if (blind := unguided(sweep.spec.options, sweep.samples) - len(sweep.groups.members)) > 0:
         return blind
-    rows = [_counted(sweep, row) for row in sweep.rows]
+    rows = [_counted(sweep, lead) for lead in sweep.groups.members]
     open_ = sum(trial.state in ("queued", "running") for row in rows for trial in row)
     short = pool.limit(sweep) // sweep.parts + 1 - open_
     return min(max(0, math.ceil(short / len(rows[0]))), sweep.undrawn)
 
 
 def told(sweep: Sweep) -> list[Told]:
-    return [_told(sweep, index) for index in range(len(sweep.rows))]
+    return [_told(sweep, lead) for lead in sweep.groups.members]
 
 
-def _counted(sweep: Sweep, row: list[Trial]) -> list[Trial]:
+def _counted(sweep: Sweep, lead: int) -> list[Trial]:
     """Give the trials that the sampler hears of. In a race, only the seeds that all get."""
-    return row[:FIRST_SEEDS] if sweep.spec.options.race else row
+    is_race = sweep.spec.options.race
+    return [t for t in sweep.trials_of_group(lead) if not is_race or t.turn < FIRST_SEEDS]
 
 
 def _told(sweep: Sweep, index: int) -> Told:
-    config, row = sweep.configs[index], _counted(sweep, sweep.rows[index])
+    config, row = sweep.groups.choices(sweep.configs[index]), _counted(sweep, index)
     losses = [trial.loss for trial in row if trial.loss is not None]
     if index in sweep.broken:
         return Told(config, ended=True)

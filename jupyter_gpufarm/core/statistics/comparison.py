@@ -1,137 +1,96 @@
 """Tests which configurations differ from the best, and words the verdict of a leaderboard."""
 
-from dataclasses import dataclass
-
-from ...spec.api.views import Share
-from ...spec.options.rule_options import FIRST_SEEDS
-from ..records import Stop
-from ..sweep import Sweep
-from ..trial import Trial, finite
-from . import effects, inference, spread
+from ..goal import Goal
+from . import effects, inference
+from .lines import Line
 
 
-@dataclass
-class Line:
-    """The results of one configuration, from which a row of the leaderboard is made."""
-
-    config: int
-    results: dict[int, float]  # the finite ones, by the position of the seed
-    whole: bool  # whether every seed that has ended gave a finite result
-    stop: Stop | None
-    tied: bool | None = None
-    p_value: float | None = None
-
-    @property
-    def is_constant(self) -> bool:
-        """Whether its seeds show no variation, from which a test could judge a difference."""
-        return len(set(self.results.values())) <= 1
-
-
-def line_of(sweep: Sweep, index: int, row: list[Trial], metric: str | None) -> Line:
-    found = {t.turn: finite(t.metrics.get(metric or "")) for t in row if t.has_ended}
-    results = {turn: value for turn, value in found.items() if value is not None}
-    stop = sweep.stop_of(row)
-    # The seeds that ended before the rest were killed are the fast ones, and no fair sample.
-    fair = {} if stop and "check" in stop else results
-    return Line(index, fair, len(results) == len(found), stop)
-
-
-def twins_of(sweep: Sweep, lines: list[Line], unused: list[str]) -> dict[int, Line]:
+def twins_of(lines: list[Line], unused: list[str]) -> dict[int, Line]:
     """Map each configuration to an earlier line that differs only in `unused` parameters."""
     first: dict[str, Line] = {}
     twins = {}
     for line in lines if unused else ():
-        key = effects.apart_from(sweep.configs[line.config], unused)
+        key = effects.apart_from(line.params, unused)
         if first.setdefault(key, line) is not line:
             twins[line.config] = first[key]
     return twins
 
 
-def compare(lines: list[Line], is_own_goal: bool = True) -> None:
+def compare(lines: list[Line], goal: Goal, trusts_race: bool) -> None:
     """Set which lines are tied with the first, by paired t-tests with Holm's correction.
 
-    The race has judged those that it dropped, but only by the sweep's own goal.
+    A race has judged those that it dropped, but only by the goal and the code that it had.
     """
     best, *others = lines
-    if len(best.results) < 2 or not best.whole or best.stop:
+    if len(best.results) < 2 or not best.is_complete or best.stop:
         return
     if all(line.is_constant for line in lines):
         return
     p_values = {}
-    for line in others:
-        pairs = [best.results[turn] - v for turn, v in line.results.items() if turn in best.results]
+    for place, line in enumerate(others):
+        gaps = [
+            (v - best.results[b]) * goal.sign for b, v in line.results.items() if b in best.results
+        ]
         varies = not (best.is_constant and line.is_constant)
-        if is_own_goal and line.whole and line.stop and line.stop["rule"] == "race":
+        if trusts_race and line.is_complete and line.stop and line.stop["rule"] == "race":
             line.tied = False
-        elif line.whole and not line.stop and len(pairs) > 1 and varies:
-            p_values[line.config] = inference.paired_p(pairs)
-    corrected = inference.holm(p_values, len(others))
+        elif line.is_complete and not line.stop and len(gaps) > 1 and varies:
+            # On the seeds that both have so far, the other may well be ahead.
+            p_values[place] = inference.paired_p(gaps) if inference.mean(gaps) > 0 else 1.0
     best.tied = True
-    for line in others:
-        if (p_value := corrected.get(line.config)) is not None:
-            line.tied, line.p_value = p_value >= inference.LEVEL, p_value
+    for place, p_value in inference.holm(p_values, len(others)).items():
+        others[place].tied, others[place].p_value = p_value >= inference.LEVEL, p_value
 
 
-def verdict(sweep: Sweep, lines: list[Line], unused: list[str]) -> str | None:
-    """Word the verdict. Configurations that differ only in `unused` parameters share a line."""
+def blocks_word(goal: Goal) -> str:
+    """Name what results are paired on, in the plural."""
+    return f"values of {' and '.join(goal.average_over)}" if goal.average_over else "seeds"
+
+
+def verdict(lines: list[Line], goal: Goal, blocks: int, unused: list[str]) -> str | None:
+    """Word the verdict. Configurations that differ only in `unused` parameters share a line.
+
+    `blocks` counts the seeds, or the repeats, that a configuration is to have.
+    """
     if not unused:
-        return _verdict(sweep, lines, "all others")
+        return _verdict(lines, goal, blocks, "all others")
     names = " and ".join(f"'{name}'" for name in unused)
     refusal = f"There is no verdict on {names}, whose values gave exactly the same results."
-    rest = _verdict(sweep, lines, "the rest") if len(lines) > 1 else None
+    rest = _verdict(lines, goal, blocks, "the rest") if len(lines) > 1 else None
     return f"{refusal} Leaving that aside, {rest[0].lower()}{rest[1:]}" if rest else refusal
 
 
-def _verdict(sweep: Sweep, lines: list[Line], everyone: str) -> str | None:
+def _verdict(lines: list[Line], goal: Goal, blocks: int, everyone: str) -> str | None:
+    many = blocks_word(goal)
+    one = many.replace("s", "", 1) if goal.average_over else "seed"
     if not any(line.results for line in lines):
         return None
-    if len(sweep.seeds) == 1:
+    if blocks == 1:
         return (
-            "One seed cannot show how much a result varies, so there are no intervals, and the "
-            "order may be luck. Add seeds to find out."
+            f"One {one} cannot show how much a result varies, so there are no intervals, and the "
+            f"order may be luck. Add {many} to find out."
         )
     if all(len(line.results) < 2 for line in lines):
-        return "There are no intervals until a configuration has results from two seeds."
+        return f"There are no intervals until a configuration has results from two {many}."
     if all(line.is_constant for line in lines):
         return (
-            "There is no verdict: every seed gave the same result, so nothing shows how much of a "
-            "difference is chance."
+            f"There is no verdict: every {one} gave the same result, so nothing shows how much of "
+            "a difference is chance."
         )
     others = [line.tied for line in lines[1:]]
     if not lines[0].tied or not others:
         return None
     tied, worse, left_out = map(others.count, (True, False, None))
     if not tied and not worse:
-        return "No other configuration can be compared with the best."
-    found = (
-        f"{tied:,} other configuration{'s' * (tied > 1)} cannot be told from the best"
-        if tied
-        else f"The best is ahead of {everyone if not left_out else f'{worse:,} others'}"
-    )
-    rest = f" {left_out:,} could not be compared, for lack of results that vary by seed." * bool(
-        left_out
-    )
-    return f"{found}, at the 5% level over paired seeds.{rest}"
+        return "No other configuration has results that can be compared with the best."
+    if tied:
+        found = f"{_others(tied)} may be just as good. More {many} would tell."
+    else:
+        beaten = _others(worse) if left_out else everyone
+        found = f"The best is ahead of {beaten}, by more than chance explains over these {many}."
+    rest = f" {left_out:,} could not be compared, and might be better." * bool(left_out)
+    return found + rest
 
 
-def spread_of(sweep: Sweep, lines: list[Line]) -> tuple[list[Share], str | None]:
-    stops = [line.stop for line in lines if line.stop]
-    if any("check" in stop for stop in stops):
-        return [], "Only the survivors of early stopping have results, so the spread is not known."
-    raced = any(stop["rule"] == "race" for stop in stops)
-    seeds = FIRST_SEEDS if raced else len(sweep.seeds)
-    found = {
-        line.config: results
-        for line in lines
-        if line.whole and (results := [v for turn, v in line.results.items() if turn < seeds])
-    }
-    if len(found) < 2:
-        return [], None
-    notes = [f"It is of the first {seeds} seeds, which every configuration got."] * raced
-    notes += ["With one seed, its share is hidden in the others."] * (seeds == 1)
-    if broken := sum(not line.whole for line in lines):
-        notes.append(f"It leaves out {broken:,} with a seed that failed or gave no finite value.")
-    shares = spread.shares([sweep.configs[index] for index in found], list(found.values()))
-    if shares is None:
-        return [], "The configurations are too few to tell the effects of their parameters apart."
-    return shares, " ".join(notes) or None
+def _others(count: int) -> str:
+    return f"{count:,} other configuration{'s' * (count > 1)}"

@@ -20,15 +20,15 @@ _GROWTH = 1.05  # a large sweep is looked at again once it has so many more resu
 # Metrics that differ from run to run, whatever the code is given.
 _OF_THE_MACHINE = re.compile(r"(?i)time|second|duration|elapsed|speed|throughput|mem|[fs]ps$|^pid$")
 
-_cache: WeakKeyDictionary[Sweep, tuple[int, bool, list[str]]] = WeakKeyDictionary()
+_cache: WeakKeyDictionary[Sweep, tuple[int, object, list[str]]] = WeakKeyDictionary()
 
 
 def without_effect(sweep: Sweep) -> list[str]:
     """Give the parameters whose values have so far given the same results for the same seeds."""
     count, is_over = sweep.counts["done"], sweep.state == "finished"
-    known = _cache.get(sweep)
-    if not known or known[1] != is_over or count > known[0] * (1 if is_over else _GROWTH):
-        known = _cache[sweep] = count, is_over, _find_unused(sweep, is_over)
+    known, about = _cache.get(sweep), (is_over, sweep.goal.metric, str(sweep.later_metrics))
+    if not known or known[1] != about or count > known[0] * (1 if is_over else _GROWTH):
+        known = _cache[sweep] = count, about, _find_unused(sweep, is_over)
     return known[2]
 
 
@@ -39,7 +39,7 @@ def apart_from(config: Config, names: frozenset[str] | list[str]) -> str:
 
 def seeds_agree(sweep: Sweep) -> bool:
     """Say whether every seed of each configuration has given the same result."""
-    metric = sweep.spec.options.metric
+    metric = sweep.goal.metric
     first: dict[int, Any] = {}
     pairs = 0
     for trial in sweep.trials.values():
@@ -64,8 +64,8 @@ def _find_unused(sweep: Sweep, is_over: bool) -> list[str]:
 
 
 def _result(sweep: Sweep, trial: Trial) -> Hashable | None:
-    if sweep.spec.options.metric:
-        return trial.loss if trial.state == "done" else None
+    if sweep.goal.metric:  # the last value: runs of several lengths may well share their best one
+        return finite(trial.metrics.get(sweep.goal.metric))
     return tuple(sorted(_measured(sweep, trial).items())) or None
 
 
@@ -105,7 +105,7 @@ def _change_nothing(
         if result != expected:
             return False
         pairs += 1
-        if trial.loss is not None and _has_many_digits(trial.loss):
+        if isinstance(result, float) and _has_many_digits(result):
             is_beyond_chance = True
             continue
         # A round result can repeat by chance, so compare the other metrics too.
@@ -114,7 +114,7 @@ def _change_nothing(
         if any(others.get(n) != value and value not in given for n, value in own.items()):
             return False
         is_beyond_chance = is_beyond_chance or any(map(_has_many_digits, own.values()))
-    names_a_winner = is_over and sweep.spec.options.metric  # a tie must not pass for a win
+    names_a_winner = is_over and sweep.goal.metric  # a tie must not pass for a win
     return pairs >= (1 if is_beyond_chance or names_a_winner else _EQUAL_PAIRS)
 
 

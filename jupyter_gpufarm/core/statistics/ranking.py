@@ -1,17 +1,20 @@
-"""Ranks the configurations of a sweep, with the uncertainty that their seeds show."""
+"""The one ranking: every screen, table and export shows a leaderboard from here."""
 
 import importlib
 import math
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from ...errors import InvalidSweep, suggest
 from ...remote import values
-from ...spec.api.views import Leaderboard, Rank
-from ...spec.grid.configurations import Config, show
+from ...spec.api.views import Leaderboard, Rank, Share
+from ...spec.options.rule_options import FIRST_SEEDS
+from ..goal import Goal
 from ..sweep import Sweep
-from ..trial import Trial
-from . import effects, inference
-from .comparison import Line, compare, line_of, spread_of, twins_of, verdict
+from . import effects, inference, spread
+from .comparison import compare, twins_of, verdict
+from .lines import Line, in_order, lines_of, short_label
+from .remarks import mixed_revisions, remarks
 
 _NO_NUMBER = (
     "They gave no number that has a name. Return it, print it as `name: 0.9`, or call gf.report."
@@ -23,19 +26,6 @@ def preload() -> None:
     """Import what a leaderboard needs of SciPy, which takes longer than to rank 10,000 trials."""
     inference.special()
     importlib.import_module("scipy.sparse.linalg")
-
-
-def label(config: Config) -> str:
-    return " ".join(f"{name}={show(value)}" for name, value in config.items())
-
-
-def short_label(sweep: Sweep, index: int) -> str:
-    """Label a configuration without the parameters that are the same in all."""
-    config = sweep.configs[index]
-    constants = {name for axis in sweep.grid if len(axis) == 1 for name in axis[0]}
-    first = {name: value for axis in sweep.grid for name, value in axis[0].items()}
-    varying = {k: v for k, v in config.items() if k not in constants or v != first[k]}
-    return label(varying or config) or "defaults"
 
 
 def metric_names(sweep: Sweep) -> list[str]:
@@ -51,8 +41,8 @@ def metric_names(sweep: Sweep) -> list[str]:
 
 
 def default_metric(sweep: Sweep) -> str | None:
-    if sweep.spec.options.metric:
-        return sweep.spec.options.metric
+    if sweep.goal.metric:
+        return sweep.goal.metric
     names = metric_names(sweep)
     return "value" if "value" in names else names[0] if len(names) == 1 else None
 
@@ -61,7 +51,7 @@ def check_metric(sweep: Sweep, metric: str | None) -> None:
     """Refuse a metric that no finished trial has."""
     if not sweep.counts["done"] or metric in (names := metric_names(sweep)):
         return
-    if metric == sweep.spec.options.metric:  # also offer the names that trials saw and did not keep
+    if metric == sweep.launch_goal.metric:  # also offer the names that trials saw and did not keep
         seen = (trial.evidence.get("names") for trial in list(sweep.trials.values()))
         names = list(dict.fromkeys([*names, *next(filter(None, seen), ())]))
     have = f"They gave: {', '.join(names)}." if names else _NO_NUMBER
@@ -72,20 +62,6 @@ def check_metric(sweep: Sweep, metric: str | None) -> None:
     )
 
 
-def merit(sweep: Sweep, trials: list[Trial]) -> tuple[int, float]:
-    """Give a key that sorts the best first: whole, stopped, with a bad seed, and with no result."""
-    if sweep.spec.options.metric is None:
-        return 0, 0.0
-    stop = sweep.stop_of(trials)
-    if stop and (check := stop.get("check")):
-        return 3, -check  # it has no mean
-    losses = [trial.loss for trial in trials if trial.loss is not None]
-    if not losses:
-        return 3, 0.0
-    is_broken = len(losses) < sum(trial.has_ended for trial in trials)
-    return 2 if is_broken else int(bool(stop)), inference.mean(losses)
-
-
 def leaderboard(
     sweep: Sweep, metric: str | None, most: int | None = None, maximize: bool | None = None
 ) -> Leaderboard:
@@ -93,54 +69,55 @@ def leaderboard(
 
     With `maximize`, rank by `metric` instead: highest first if true, lowest first if false.
     """
-    if (metric, maximize) == (sweep.spec.options.metric, bool(sweep.spec.options.maximize)):
-        maximize = None
     if (kept := _cache.get(sweep)) is None or kept[0] != sweep.results_version:
         kept = _cache[sweep] = sweep.results_version, {}
-    if (asked := (metric, most, maximize)) not in kept[1]:
-        kept[1][asked] = _leaderboard(sweep, *asked)
+    if (asked := (metric, most, maximize, sweep.state)) not in kept[1]:
+        kept[1][asked] = _leaderboard(sweep, metric, most, maximize)
     return kept[1][asked]
-
-
-def _merit_of(line: Line, maximize: bool) -> tuple[int, float]:
-    if not line.results:
-        return 3, 0.0
-    mean = inference.mean(list(line.results.values()))
-    return int(bool(line.stop)) if line.whole else 2, -mean if maximize else mean
 
 
 def _leaderboard(
     sweep: Sweep, metric: str | None, most: int | None, maximize: bool | None
 ) -> Leaderboard:
-    rows = sweep.by_config()
-    lines = [line_of(sweep, index, row, metric) for index, row in enumerate(rows)]
-    if maximize is None:
-        lines.sort(key=lambda line: merit(sweep, rows[line.config]))
-    else:
-        lines.sort(key=lambda line: _merit_of(line, maximize))
-    is_own = sweep.spec.options.metric in (metric, None)
-    unused = effects.without_effect(sweep) if is_own else []
-    twins = twins_of(sweep, lines, unused)
+    own = goal = sweep.goal
+    if maximize is not None:
+        goal = replace(own, metric=metric, maximize=maximize, picks_by=own)
+    lines = ranked = in_order(sweep, goal)
+    if metric != goal.metric:
+        shown = {line.config: line for line in lines_of(sweep, goal, metric)}
+        lines = [shown[line.config] for line in ranked]
+    unused = effects.without_effect(sweep) if own.metric in (metric, None) else []
+    twins = twins_of(lines, unused)
     distinct = [line for line in lines if line.config not in twins]
-    has_goal = maximize is not None or metric == sweep.spec.options.metric
-    if metric is not None and distinct and has_goal and not (twins and len(distinct) == 1):
-        compare(distinct, is_own_goal=maximize is None)
+    is_ranked = metric is not None and metric == goal.metric
+    if is_ranked and distinct and not (twins and len(distinct) == 1):
+        compare(distinct, goal, trusts_race=goal == sweep.launch_goal)
     for line in lines:
         line.tied = twins.get(line.config, line).tied
-    shares, note = spread_of(sweep, lines)
+    blocks = count_blocks(lines, goal) or len(sweep.seeds)
+    words = verdict(distinct, goal, blocks, unused), mixed_revisions(sweep)
+    shares, note = _spread(sweep, goal, metric, lines)
     return Leaderboard(
         metric=metric,
-        ranks=[_rank(sweep, line) for line in lines[:most]],
+        goal=goal.direction if is_ranked else None,
+        best=0 if goal.metric and ranked and ranked[0].results else None,
+        average_over=list(goal.average_over),
+        ranks=[rank_of(line, goal) for line in lines[:most]],
         tied=sum(bool(line.tied) for line in lines),
-        verdict=verdict(sweep, distinct, unused),
+        verdict=" ".join(filter(None, words)) or None,
+        remarks=[n.text for n in remarks(sweep) if n.text not in words] if goal == own else [],
         spread=shares,
         spread_note=note,
     )
 
 
-def _rank(sweep: Sweep, line: Line) -> Rank:
-    found = list(line.results.values())
-    mean = inference.mean(found) if found else None
+def count_blocks(lines: list[Line], goal: Goal) -> int | None:
+    """Count the repeats that each configuration is to have, if the goal averages over any."""
+    return len(lines[0].results) + lines[0].lacking if goal.average_over and lines else None
+
+
+def rank_of(line: Line, goal: Goal) -> Rank:
+    found, mean, sweep = list(line.results.values()), line.mean, line.sweep
     std = low = high = None
     if mean is not None and len(found) > 1:
         std = inference.deviation(found)
@@ -148,16 +125,46 @@ def _rank(sweep: Sweep, line: Line) -> Rank:
         low, high = mean - half, mean + half
     return Rank(
         config=line.config,
-        params=sweep.configs[line.config],
-        label=short_label(sweep, line.config),
+        configs=line.configs if goal.average_over else [],
+        params=line.params,
+        label=short_label(sweep, line.config, goal.average_over),
         mean=mean,
         std=std,
         ci_low=low,
         ci_high=high,
         n=len(found),
         seeds=len(sweep.seeds),
+        repeats=count_blocks([line], goal),
         whole=line.whole,
         tied=line.tied,
         p_value=line.p_value,
         stopped=line.stop["reason"] if line.stop else None,
+        revisions=line.revisions if len(sweep.revisions) > 1 else [],
     )
+
+
+def _spread(
+    sweep: Sweep, goal: Goal, metric: str | None, lines: list[Line]
+) -> tuple[list[Share], str | None]:
+    if goal.average_over:  # a repeat has its share, like any parameter
+        lines = lines_of(sweep, replace(goal, average_over=()), metric)
+    stops = [line.stop for line in lines if line.stop]
+    if any("check" in stop for stop in stops):
+        return [], "Only the survivors of early stopping have results, so the spread is not known."
+    raced = any(stop["rule"] == "race" for stop in stops)
+    seeds = sweep.seeds[: FIRST_SEEDS if raced else None]
+    found = {
+        line.config: results
+        for line in lines
+        if line.whole and (results := [line.results[s] for s in seeds if s in line.results])
+    }
+    if len(found) < 2:
+        return [], None
+    notes = [f"It is of the first {len(seeds)} seeds, which every configuration got."] * raced
+    notes += ["With one seed, its share is hidden in the others."] * (len(seeds) == 1)
+    if broken := sum(not line.whole for line in lines):
+        notes.append(f"It leaves out {broken:,} with a seed that failed or gave no finite value.")
+    shares = spread.shares([sweep.configs[index] for index in found], list(found.values()))
+    if shares is None:
+        return [], "The configurations are too few to tell the effects of their parameters apart."
+    return shares, " ".join(notes) or None

@@ -160,15 +160,15 @@ class EventStore:
             if not event["stored"] and arrived != event["files"]:
                 outcome = "failed"
                 details["error"] = f"Only {arrived} of its {event['files']} output files arrived."
-        if outcome == "done":
-            if returned := [metric for metric in event["metrics"] if metric in reported]:
-                details["returned"] = returned
-            await measuring.add_to_end(entry, trial, details)
-            self._check(entry, event["key"])
-        for text in event["warnings"]:
-            self._sweeps.note(name, text, text)
         if "evidence" in event:
             self._take_evidence(entry, trial, event["evidence"], outcome, details)
+        problems = []
+        if outcome == "done":
+            details["returned"] = list(event["metrics"])
+            problems = await measuring.add_to_end(entry, trial, details)
+            self._check(entry, event["key"])
+        for text in (*event["warnings"], *problems):
+            self._sweeps.note(name, text, text)
         if "untouched_gpu" in event:
             self._sweeps.note(name, "untouched_gpu", _untouched(event["untouched_gpu"]))
         if "pause" in event:

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +11,8 @@ from weakref import WeakKeyDictionary
 from ...core.records import End
 from ...core.statistics import curves as drawing
 from ...core.statistics.coordinates import coordinates
-from ...core.statistics.ranking import check_metric, leaderboard, merit, metric_names, short_label
+from ...core.statistics.lines import groups_of, in_order, short_label
+from ...core.statistics.ranking import check_metric, leaderboard, metric_names
 from ...core.sweep import Sweep
 from ...core.trial import Placement, Trial, finite
 from ...errors import InvalidSweep
@@ -96,14 +98,19 @@ def curves(entry: OpenSweep, metric: str, configs: list[int], with_seeds: bool) 
         raise InvalidSweep(
             f"Name at most {_MOST_CURVES} configurations, from 0 to {len(rows) - 1}.", "configs"
         )
+    groups = groups_of(sweep, sweep.goal, len(rows))
+
+    def begun(index: int) -> list[Trial]:
+        return [trial for member in groups.of(index) for trial in rows[member] if trial.attempt]
+
     if not configs:
-        begun = [index for index, row in enumerate(rows) if any(trial.attempt for trial in row)]
-        configs = sorted(begun, key=lambda index: merit(sweep, rows[index]))[:_CURVES]
+        ranked = (line.config for line in in_order(sweep, sweep.goal) if line.config < len(rows))
+        configs = list(itertools.islice(filter(begun, ranked), _CURVES))
     found = []
     for index in configs:
-        files = tuple(_reports(entry, trial) for trial in rows[index] if trial.attempt)
-        band, seeds = _curve(files, metric, with_seeds)
-        found.append(Curve(config=index, label=short_label(sweep, index), band=band, seeds=seeds))
+        band, seeds = _curve(tuple(_reports(entry, t) for t in begun(index)), metric, with_seeds)
+        label = short_label(sweep, index, sweep.goal.average_over)
+        found.append(Curve(config=index, label=label, band=band, seeds=seeds))
     return Curves(metric=metric, curves=found)
 
 
@@ -205,9 +212,12 @@ def _reported(file: _Reports) -> list[str]:
 def _curve(
     files: tuple[_Reports, ...], metric: str, with_seeds: bool
 ) -> tuple[Band, dict[int, Thinned]]:
-    seeds = {file.seed: _points(file, metric) for file in files}
-    thinned = {seed: drawing.thin(p) for seed, p in seeds.items() if p and with_seeds}
-    return drawing.band(seeds.values()), thinned
+    seeds: dict[int, list[Thinned]] = {}  # a seed has a curve for each repeat
+    for file in files:
+        seeds.setdefault(file.seed, []).append(_points(file, metric))
+    means = {seed: drawing.band(each) for seed, each in seeds.items() if with_seeds and any(each)}
+    thinned = {seed: list(zip(mean.step, mean.mean, strict=True)) for seed, mean in means.items()}
+    return drawing.band(itertools.chain(*seeds.values())), thinned
 
 
 def _points(file: _Reports, metric: str) -> Thinned:

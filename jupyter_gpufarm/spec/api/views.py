@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from ..code import Note
+from ..directions import Direction
 
 DeviceKind = Literal["gpu", "cpu"]
 SweepState = Literal["running", "paused", "finished", "cancelled"]
@@ -205,6 +206,15 @@ class Leaderboard(BaseModel):
     best: int | None = None  # the place in `ranks` of the winner; None with no goal or no result
     average_over: list[str] = []
     remarks: list[str] = []  # what a reader of the ranking should know, beside the verdict
+
+
+class SideBySide(BaseModel):
+    """`GET sweeps/<name>/summaries`: several metrics, each in the order of the sweep's goal."""
+
+    leaderboards: list[Leaderboard]
+    directions: dict[str, Direction]
+    pareto: list[int]  # the configurations that no other beats on all metrics
+    guess: str | None  # which directions were guessed
 
 
 class DeviceTrial(BaseModel):

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from ...errors import InvalidSweep
+
 _FLAGS = {"a": re.ASCII, "i": re.IGNORECASE, "m": re.MULTILINE, "s": re.DOTALL, "x": re.VERBOSE}
 
 
@@ -42,3 +44,24 @@ def _pattern(name: str, given: Any) -> str:
     except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"'{name}' needs a regular expression ({error})") from None
     return given
+
+
+def check_pattern(name: str, pattern: str) -> None:
+    try:
+        compiled = re.compile(pattern)
+    except re.error as error:
+        raise InvalidSweep(
+            f"The pattern for '{name}' is not a regular expression: {error}.", "metrics"
+        ) from None
+    groups = compiled.groups - ("step" in compiled.groupindex)
+    if groups != 1 and "value" not in compiled.groupindex:
+        raise InvalidSweep(
+            f"The pattern for '{name}' needs one group around the value, and has {groups}. Write "
+            f"it as in {example_pattern(name)}, or name the group: (?P<value>...).",
+            "metrics",
+        )
+
+
+def example_pattern(name: str) -> str:
+    pattern = rf"\b{re.escape(name)}: (\S+)"  # \b, or `accuracy` would also match `val_accuracy`
+    return f"""metrics={{"{name}": r"{pattern}"}} or --metrics '{name}={pattern}'"""

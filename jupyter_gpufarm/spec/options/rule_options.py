@@ -5,9 +5,11 @@ from ..code import Note
 from ..grid import space
 from ..grid.configurations import Grid, count, names_of
 from ..grid.filtering import check_names, kept_note
+from ..grid.repeats import split_search
 from .launch_options import Options
 
 FIRST_SEEDS = 3  # no rule judges a configuration on fewer, if the sweep has as many
+NO_GOAL_FOR_BEST = 'rank_by="best" needs to know what is best. Give `maximize` or `minimize`.'
 _MOST_SAMPLES = {"random": 5000, "sobol": 5000, "tpe": 1000}
 
 
@@ -33,6 +35,8 @@ def check_rules(options: Options, seeds: int) -> None:
         raise InvalidSweep(
             f"`{asked[0]}` needs a metric to rank by. Give `maximize` or `minimize`.", asked[0]
         )
+    if options.rank_by == "best" and options.metric is None:
+        raise InvalidSweep(NO_GOAL_FOR_BEST, "rank_by")
     if options.race and seeds <= FIRST_SEEDS:
         raise InvalidSweep(
             f"A race first gives every configuration {FIRST_SEEDS} seeds, so with {seeds} it has "
@@ -46,7 +50,7 @@ def check_rules(options: Options, seeds: int) -> None:
 
 def samples_of(grid: Grid, options: Options, asked: int | None) -> tuple[int, list[Note]]:
     """How many configurations a search will draw."""
-    most = _MOST_SAMPLES[str(options.search)]
+    most, (grid, _) = _MOST_SAMPLES[str(options.search)], split_search(grid, options.average_over)
     if asked is None or not 1 <= asked <= most:
         raise InvalidSweep(
             f"A {options.search} search needs `samples`, the number of configurations to draw, "

@@ -1,6 +1,8 @@
 """Reads the words of a magic or a terminal, such as `lr=1e-3,1e-2 --seeds 5`, into a `Form`."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from ...errors import InvalidSweep
 from ..grid.grammar import split_outside
@@ -58,3 +60,10 @@ def read_form(words: list[str]) -> Form:
         else:
             form.grid[name] = text
     return form
+
+
+def read_flags(flags: Mapping[str, str | tuple[str, ...] | None]) -> dict[str, Any]:
+    """Read the options that a command has been given, each as one text or several."""
+    typed = {name: (text,) if isinstance(text, str) else text or () for name, text in flags.items()}
+    form = Form(options={name: "\n".join(texts) for name, texts in typed.items() if any(texts)})
+    return form.read()[1]

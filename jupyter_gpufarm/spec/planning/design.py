@@ -20,6 +20,7 @@ from ..grid.configurations import (
     show,
 )
 from ..grid.filtering import configurations, kept_note
+from ..grid.repeats import check_repeats, split_search
 from ..grid.space import ranges_in
 from ..options.launch_options import OPTIONS, Options, read_seeds
 from ..options.rule_options import check_ranges, check_rules, samples_of
@@ -38,13 +39,14 @@ class Design:
     configs: list[Config]  # those of the grid that `where` keeps; a search has none yet
     notes: list[Note]
     samples: int = 0  # the configurations that a search will draw
+    repeats: int = 1  # that it runs for each of them
 
     def plan(self) -> Plan:
         return Plan(
             axes=[_describe(name, axis) for axis in self.grid for name in names_of(axis)],
-            configurations=self.samples or len(self.configs),
+            configurations=self.samples * self.repeats or len(self.configs),
             seeds=len(self.seeds),
-            trials=(self.samples or len(self.configs)) * len(self.seeds),
+            trials=(self.samples * self.repeats or len(self.configs)) * len(self.seeds),
             notes=self.notes,
         )
 
@@ -53,6 +55,8 @@ class Design:
         configs = self.configs
         if self.samples:
             configs = draw(self.grid, options, self.samples, [], unguided(options, self.samples))
+            _, repeats = split_search(self.grid, options.average_over)
+            configs = [config | repeat for config in configs for repeat in repeats]
         return [PlannedTrial(params=c, seed=seed) for c in configs for seed in self.seeds]
 
 
@@ -68,9 +72,11 @@ def design(signature: Signature, grid: Grid, options: Options, kind: str = "func
     if options.config:  # a form has not read the file. Freezing the code refuses an unknown key.
         signature = signature.model_copy(update={"takes_any": True})
     check_parameters(signature, unique, kind)
+    check_repeats(options.average_over, (name for axis in unique for name in names_of(axis)))
     samples, notes = samples_of(unique, options, options.samples) if options.search else (0, [])
+    repeats = len(split_search(unique, options.average_over)[1]) if samples else 1
     configs = [] if samples else configurations(unique, options.where)
-    check_size(samples or len(configs), len(seeds))
+    check_size(samples * repeats or len(configs), len(seeds))
     notes += [
         Note(
             level="info",
@@ -87,7 +93,7 @@ def design(signature: Signature, grid: Grid, options: Options, kind: str = "func
         notes.append(Note(level="info", text=text))
     if options.where is not None and not samples:
         notes.append(kept_note(len(configs), count(unique)))
-    return Design(unique, seeds, configs, notes, samples)
+    return Design(unique, seeds, configs, notes, samples, repeats)
 
 
 def take_seeds(grid: Grid, seeds: list[int] | None) -> tuple[Grid, list[int] | None]:

@@ -17,6 +17,7 @@ from ...errors import InvalidSweep
 from ..grid import space
 from ..grid.configurations import Config, Grid, canonical, expand
 from ..grid.filtering import configurations
+from ..grid.repeats import split_search
 from ..options.launch_options import Options
 
 if TYPE_CHECKING:
@@ -44,8 +45,11 @@ def unguided(options: Options, samples: int) -> int:
 def draw(
     grid: Grid, options: Options, samples: int, told: Sequence[Told], count: int
 ) -> list[Config]:
-    """The next `count` new configurations of a search of `samples`; fewer if there are no more."""
-    optuna = _optuna()
+    """The next `count` new configurations of a search of `samples`; fewer if there are no more.
+
+    They lack the axes of `average_over`, which are not drawn.
+    """
+    optuna, (grid, _) = _optuna(), split_search(grid, options.average_over)
     seen = {canonical(each.config) for each in told}
     verbosity = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.WARNING)

@@ -27,7 +27,7 @@ def test_intervals_and_tests_agree_with_scipy():
     assert sorted(rank.p_value for rank in found.ranks[1:]) == pytest.approx(holm)
     # The intervals all overlap, since the seeds differ so much. Pairing sees through that.
     assert [rank.tied for rank in found.ranks] == [True, True, False, False]
-    assert found.verdict.startswith("1 other configuration cannot be told from the best")
+    assert found.verdict.startswith("1 other configuration may be just as good")
 
 
 def test_the_95_percent_intervals_cover_95_percent():

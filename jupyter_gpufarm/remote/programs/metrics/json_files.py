@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-_LARGEST = 5 << 20
+LARGEST = 5 << 20
 _MOST_FILES = 50
 _DEEPEST = 5
 _OF_TRACKERS = ("/wandb/", "/mlruns/")  # these repeat what was logged
@@ -14,7 +14,7 @@ _OF_TRACKERS = ("/wandb/", "/mlruns/")  # these repeat what was logged
 def numbers_in(paths: list[str]) -> dict[str, dict[str, float]]:
     """Read each file's numbers by dotted key, the newest file first. A list gives its last item."""
     wanted = [path for path in paths if not any(part in path for part in _OF_TRACKERS)]
-    wanted = [path for path in wanted if os.path.isfile(path) and os.path.getsize(path) <= _LARGEST]
+    wanted = [path for path in wanted if os.path.isfile(path) and os.path.getsize(path) <= LARGEST]
     newest = sorted(wanted, key=os.path.getmtime, reverse=True)[:_MOST_FILES]
     return {path: numbers for path in newest if (numbers := dict(_flat(_load(path))))}
 

@@ -24,6 +24,10 @@ class Patterns:
         reports.claim(claims.PATTERN, set(patterns))
 
     def read(self, final: bool) -> None:
+        claims.offer(claims.PATTERN, list(self.new_points(final).items()))
+
+    def new_points(self, final: bool) -> dict[int, dict[str, float]]:
+        """Give the values in the lines that have not been read yet, by step."""
         points: dict[int, dict[str, float]] = {}
         for offset, line in self._lines.read(final):
             for name, pattern in self._patterns.items():
@@ -32,7 +36,7 @@ class Patterns:
                         points.setdefault(point[0], {})[name] = point[1]
                         self.ranked += [(offset, point[1])] * (name == self._metric)
                         self._note_label(name, match)
-        claims.offer(claims.PATTERN, list(points.items()))
+        return points
 
     def warnings(self) -> Iterator[str]:
         for name, count in self._counts.items():

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from ...errors import InvalidSweep, suggest
-from ..grid.configurations import Config, Grid, expand, names_of
-from ..grid.space import ranges_in
+from .configurations import Config, Grid, expand, names_of
+from .space import ranges_in
 
 
 def check_repeats(average_over: Sequence[str], parameters: Iterable[str]) -> None:

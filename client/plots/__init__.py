@@ -1,1 +1,0 @@
-"""Figures fit to print, for `Sweep.plot`. Only this folder imports matplotlib."""

@@ -1,0 +1,73 @@
+"""Asks the server's one ranking for `Sweep.rank`, `Sweep.summary` and `compare`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlencode
+
+from ..errors import InvalidSweep
+from ..spec import sheets
+from ..spec.options.launch_options import read_options
+from . import progress
+from .connection import Connection
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from .sweep import Sweep
+
+Metrics = Sequence[str] | Mapping[str, str | None]
+_NOTHING = ("", False, "none", ["none"])  # like [], these average over nothing
+_GOALS = {"max": "maximize", "min": "minimize", None: ""}
+
+
+def compare(
+    *sweeps: Sweep | str, maximize: str | None = None, minimize: str | None = None
+) -> pd.DataFrame:
+    """Rank the configurations of several sweeps in one summary, with a `sweep` column.
+
+    Means and tests are over the seeds that the sweeps share, or with `average_over` the repeats.
+
+    Args:
+        sweeps: Two or more sweeps, or their names.
+        maximize: Rank by this metric, highest first. By default, the sweeps' own goal applies.
+        minimize: Rank by this metric, lowest first.
+    """
+    from . import tables
+
+    board = comparison(sweeps, maximize, minimize)
+    for text in filter(None, [board["verdict"], *board["remarks"]]):
+        progress.tell(text)
+    return with_verdict(tables.summary(*sheets.summary_columns(board["ranks"])), board)
+
+
+def comparison(sweeps: Sequence[Any], maximize: str | None, minimize: str | None) -> Any:
+    if len(sweeps) == 1 and isinstance(sweeps[0], list | tuple):
+        sweeps = sweeps[0]
+    options = read_options({"maximize": maximize, "minimize": minimize})
+    goal = "maximize" if options.maximize else "minimize" if options.minimize else ""
+    names = [getattr(sweep, "name", sweep) for sweep in sweeps]
+    query = urlencode({"sweep": names, "metric": options.metric or "", "goal": goal}, doseq=True)
+    return Connection().get(f"comparison?{query}")
+
+
+def with_verdict(table: pd.DataFrame, board: Any) -> pd.DataFrame:
+    table.attrs |= {name: board[name] for name in ("metric", "goal", "verdict", "remarks")}
+    return table
+
+
+def side_by_side(sweep: Sweep, metrics: Metrics) -> Any:
+    """Fetch a `SideBySide`."""
+    asked = dict(metrics) if isinstance(metrics, Mapping) else dict.fromkeys(metrics)
+    goals = [_GOALS.get(goal, goal) for goal in asked.values()]
+    return sweep._get(f"summaries?{urlencode({'metric': list(asked), 'goal': goals}, doseq=True)}")
+
+
+def rank_request(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Check the arguments of `Sweep.rank`, and keep those that were given."""
+    named = {name for name, value in given.items() if value is not None}
+    if not named:
+        raise InvalidSweep("Give rank() maximize, minimize, rank_by, average_over or metrics.")
+    over = {} if given.get("average_over") not in _NOTHING else {"average_over": None}
+    return read_options({**given, **over}).model_dump(include=named)

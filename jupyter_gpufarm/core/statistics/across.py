@@ -1,0 +1,102 @@
+"""Ranks the configurations of several sweeps on one leaderboard."""
+
+from dataclasses import replace
+
+from ...errors import InvalidSweep, suggest
+from ...spec.api.views import Leaderboard
+from ..goal import Goal
+from ..sweep import Sweep
+from . import remarks
+from .comparison import blocks_word, compare, verdict
+from .lines import Block, Line, groups_of, lines_of, merit
+from .ranking import metric_names, rank_of
+
+
+def leaderboard(sweeps: list[Sweep], metric: str | None, maximize: bool | None) -> Leaderboard:
+    """Rank by `metric`, or by a goal of the sweeps. Use only the seeds or repeats that all have."""
+    metric, goal = _goal(sweeps, metric, maximize)
+    blocks = [_blocks(sweep, goal) for sweep in sweeps]
+    shared, many = set.intersection(*blocks), blocks_word(goal)
+    is_paired = len(shared) > 1 or all(each == shared for each in blocks)
+    lines: list[Line] = []
+    for sweep in sweeps:
+        own = replace(goal, rank_by=sweep.goal.rank_by, picks_by=sweep.goal)
+        lines += lines_of(sweep, own, metric, shared if is_paired else None)
+    if goal.metric:
+        lines.sort(key=lambda line: merit(line, goal))
+    if goal.metric and is_paired:
+        compare(lines, goal, trusts_race=False)
+    words = [
+        verdict(lines, goal, len(shared), [])
+        if is_paired
+        else f"The sweeps have fewer than two {many} in common, so nothing was tested, and the "
+        f"order may be luck. Extend them to the same {many}."
+    ]
+    if is_paired and any(each != shared for each in blocks):
+        words.append(f"All figures are over the {len(shared)} {many} that the sweeps share.")
+    words += [f"{s.name}: {text}" for s in sweeps if (text := remarks.mixed_revisions(s))]
+    seeds = {"seeds": len(shared)} if is_paired and not goal.average_over else {}
+    return Leaderboard(
+        metric=metric,
+        goal=goal.direction,
+        best=0 if goal.metric and lines[0].results else None,
+        average_over=list(goal.average_over),
+        ranks=[
+            rank_of(line, goal).model_copy(update={"sweep": line.sweep.name, **seeds})
+            for line in lines
+        ],
+        tied=sum(bool(line.tied) for line in lines),
+        verdict=" ".join(filter(None, words)) or None,
+        remarks=[f"{s.name}: {n.text}" for s in sweeps if (n := remarks.best_epoch(s, s.goal))],
+    )
+
+
+def _goal(sweeps: list[Sweep], metric: str | None, maximize: bool | None) -> tuple[str, Goal]:
+    """Choose the metric to show, and the goal, which has no metric if nothing says what is best."""
+    names = {sweep.name: metric_names(sweep) for sweep in sweeps}
+    common = [n for n in names[sweeps[0].name] if all(n in own for own in names.values())]
+    have = " ".join(f"'{name}' has: {', '.join(own) or 'none yet'}." for name, own in names.items())
+    if not common:
+        raise InvalidSweep(
+            f"These sweeps have no metric in common. {have} `rank(metrics=...)` reads another "
+            "from a sweep's logs.",
+            "metric",
+        )
+    if metric is not None and metric not in common:
+        raise InvalidSweep(
+            f"Not every sweep has '{metric}'.{suggest(metric, common)} {have}", "metric"
+        )
+    goals = {
+        (s.goal.metric, s.goal.maximize)
+        for s in sweeps
+        if s.goal.metric in common and metric in (None, s.goal.metric)
+    }
+    if maximize is None and len(goals) > 1:
+        listed = ", ".join(
+            f"'{s.name}' to {s.goal.direction} {s.goal.metric}" for s in sweeps if s.goal.metric
+        )
+        raise InvalidSweep(
+            f"The sweeps' goals differ: {listed}. Give `maximize` or `minimize`.", "metric"
+        )
+    if maximize is None and goals:
+        metric, maximize = goals.pop()
+    if metric is None and len(common) > 1 and "value" not in common:
+        raise InvalidSweep(
+            f"Say what to compare by, with `maximize` or `minimize`: {', '.join(common)}.", "metric"
+        )
+    metric = metric or ("value" if "value" in common else common[0])
+    over = tuple(dict.fromkeys(name for sweep in sweeps for name in sweep.goal.average_over))
+    for sweep in sweeps:
+        if missing := [name for name in over if not any(name in c for c in sweep.configs)]:
+            raise InvalidSweep(
+                f"'{sweep.name}' has no axis '{missing[0]}', which another sweep averages over, so "
+                f"their results can't be paired. Run it with the same values of {missing[0]}.",
+                "average_over",
+            )
+    return metric, Goal(None if maximize is None else metric, bool(maximize), average_over=over)
+
+
+def _blocks(sweep: Sweep, goal: Goal) -> set[Block]:
+    return {
+        *(groups_of(sweep, goal, len(sweep.rows)).repeats if goal.average_over else sweep.seeds)
+    }
