@@ -20,8 +20,8 @@ export default defineConfig({
   },
   projects: [
     // The longest, so it goes first: else it would run alone at the end.
-    { name: 'hub', testMatch: 'hub.spec.ts' },
-    { name: 'tests', testMatch: '*.spec.ts', testIgnore: 'hub.spec.ts' },
+    { name: 'hub', testMatch: 'hub*.spec.ts' },
+    { name: 'tests', testMatch: '*.spec.ts', testIgnore: 'hub*.spec.ts' },
     { name: 'bench', testMatch: 'bench.ts', use: AS_USERS_HAVE_IT },
     {
       name: 'screenshots',

@@ -47,6 +47,12 @@ export const sweep = sample<SweepView>({
   budget: null,
   search: null,
   unattended: null,
+  description: null,
+  rank_by: 'last',
+  average_over: [],
+  revisions: 1,
+  size: null,
+  stored_size: null,
 });
 
 export const SAFE: Unattended = {
@@ -76,6 +82,10 @@ export const rank = sample<Rank>({
   tied: null,
   p_value: null,
   stopped: null,
+  configs: [],
+  repeats: null,
+  revisions: [],
+  sweep: null,
 });
 
 export const leaderboard = sample<Leaderboard>({
@@ -85,6 +95,10 @@ export const leaderboard = sample<Leaderboard>({
   verdict: null,
   spread: [],
   spread_note: null,
+  goal: 'maximize',
+  best: 0,
+  average_over: [],
+  remarks: [],
 });
 
 export const device = sample<DeviceView>({

@@ -24,6 +24,10 @@ const NO_LEADERS: Leaderboard = {
   tied: 0,
   verdict: null,
   spread: [],
+  goal: null,
+  best: null,
+  average_over: [],
+  remarks: [],
   spread_note: null,
 };
 
