@@ -1,39 +1,70 @@
 """`gpufarm results`."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from ..client.sweep import Sweep
 from ..errors import GpuFarmError, InvalidSweep
 from ..spec import sheets
+from ..spec.api.views import Leaderboard
 from ..spec.grid.grammar import spell
-from . import panels
+from . import panels, paper_tables
 from .output import Table, print_blocks, write_out
 from .safe_text import counted, number, say
 
 _ENDINGS = {".csv": "csv", ".json": "json", ".parquet": "parquet", ".pq": "parquet"}
+_ENDINGS |= {".tex": "latex", ".md": "markdown"}
 
 
 def write_results(
-    sweep: Sweep, form: str | None, output: Path | None, summary: bool, metric: str | None
+    sweep: Sweep, form: str | None, output: Path | None, summary: bool, metrics: Sequence[str]
 ) -> None:
     on_terminal = output is None and sys.stdout.isatty()
     if form is None and output is not None and not (form := _ENDINGS.get(output.suffix.lower())):
-        raise InvalidSweep(f"{output} does not end in .csv, .json or .parquet. Give --format.")
+        raise InvalidSweep(
+            f"{output} does not end in .csv, .json, .parquet, .tex or .md. Give --format."
+        )
+    if metrics and not summary and form not in paper_tables.WRITERS:
+        raise InvalidSweep("--metric goes with --summary.")
     if form == "parquet" and on_terminal:
         raise InvalidSweep("Parquet is not text. Name a file with --output.")
-    found = sweep._leaderboard(metric)["ranks"] if summary else sweep._get("trials")
-    params, rest = (sheets.summary_columns if summary else sheets.trial_columns)(found)
-    columns = params | rest
+    names = _metric_names(sweep, metrics)
     for warning in panels.notes(note for note in sweep._view().notes if note.level == "warning"):
         say(warning.text)
-    if form is None and on_terminal:
-        print_blocks([_table(columns)])
-        return
-    write_out(_encoded(form or "csv", columns), output)
+    if form in paper_tables.WRITERS:
+        boards = [Leaderboard.model_validate(sweep._leaderboard(name)) for name in names or [""]]
+        data, rows = paper_tables.WRITERS[form](boards).encode(), len(boards[0].ranks)
+    else:
+        params, rest = (
+            _summary_columns(sweep, names)
+            if summary
+            else sheets.trial_columns(sweep._get("trials"))
+        )
+        if form is None and on_terminal:
+            print_blocks([_table(params | rest)])
+            return
+        data, rows = _encoded(form or "csv", params | rest), max(map(len, rest.values()))
+    write_out(data, output)
     if output is not None:
-        say(f"Wrote {counted(len(found), 'row')} to {output}.")
+        say(f"Wrote {counted(rows, 'row')} to {output}.")
+
+
+def _metric_names(sweep: Sweep, given: Sequence[str]) -> list[str]:
+    """Split each value at its commas, unless it is a metric's own name."""
+    known = sweep._get("matrix")["metrics"] if any("," in each for each in given) else []
+    parts = (
+        [each] if each in known or "," not in each else map(str.strip, each.split(","))
+        for each in given
+    )
+    return list(dict.fromkeys(name for part in parts for name in part if name))
+
+
+def _summary_columns(sweep: Sweep, metrics: list[str]) -> tuple[sheets.Columns, sheets.Columns]:
+    if len(metrics) > 1:
+        raise InvalidSweep("Several metrics need --format latex or --format markdown.")
+    return sheets.summary_columns(sweep._leaderboard(*metrics)["ranks"])
 
 
 def _encoded(form: str, columns: sheets.Columns) -> bytes:

@@ -86,21 +86,27 @@ def doctor(profile: str | None, trial: bool, as_json: bool) -> None:
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["csv", "json", "parquet"], case_sensitive=False),
+    type=click.Choice(["csv", "json", "parquet", "latex", "markdown"], case_sensitive=False),
     help="[default: by the ending of --output; else a table on a terminal and CSV in a pipe]",
 )
 @click.option(
     "--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file."
 )
 @click.option("--summary", is_flag=True, help="A row for each configuration, best first.")
-@click.option("--metric", help="What --summary is of.  [default: the metric that ranks]")
+@click.option(
+    "--metric",
+    "metrics",
+    multiple=True,
+    help="What --summary is of. Repeat it or use commas for more.  [default: the one that ranks]",
+)
 @json_option
 def results(name: str, form: str | None, as_json: bool, **settings: Any) -> None:
-    """Print or save the results, with a row for each trial."""
+    """Print or save the results, with a row for each trial.
+
+    LaTeX and Markdown give the summary, as a table for a paper.
+    """
     if as_json and form not in (None, "json"):
         raise click.UsageError(f"Give --json or --format {form}, not both.")
-    if settings["metric"] and not settings["summary"]:
-        raise click.UsageError("--metric goes with --summary.")
     from ...client.sweep import get
     from ..results_command import write_results
 
