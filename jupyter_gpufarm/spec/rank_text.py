@@ -39,7 +39,7 @@ def standings(board: Leaderboard) -> list[Standing]:
 def meanings(marks: str) -> dict[str, str]:
     """Explain each mark that occurs in `marks`."""
     known = {
-        TIED: "cannot be told from the best",
+        TIED: "may be as good as the best",
         INCOMPLETE: "some results are missing",
         STOPPED: "stopped early",
     }

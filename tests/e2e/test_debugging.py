@@ -173,6 +173,16 @@ def test_a_kernel_asks_for_the_commands_and_is_whole_afterwards(project):
         manager.shutdown_kernel(now=True)
 
 
+def test_a_function_whose_source_was_never_in_a_file(cpu_farm, monkeypatch, capsys):
+    scope = {"__name__": "__main__"}
+    exec("def train(lr):\n    return 1 / (lr - 2)", scope)
+    with pytest.warns(UserWarning, match="1 failed"):
+        sweep = gf.launch(scope["train"], {"lr": [1, 2]}, retries=0).wait(120)
+    monkeypatch.setattr(sys, "stdin", io.StringIO("p lr * 100\n"))
+    sweep.trials(lr=2)[0].debug()
+    assert "(Pdb) 200\n" in capsys.readouterr().out
+
+
 def test_a_sweep_of_the_first_format(farm, monkeypatch):
     shutil.copytree(FORMAT_1 / "finished", farm().home / "finished")
     [trial] = gf.get("finished").trials(lr=3, seed=1)

@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import tempfile
+import traceback
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -145,14 +146,14 @@ def _stop_at(error: BaseException, job: Job) -> None:
             f"The command {ending}. It is a program of its own, so the debugger cannot stop in it. "
             "If it runs a Python file, launch that file as a script and debug its trial."
         )
-    elif post_mortem.has_users_frame(error):
-        post_mortem.enter(error)
+    elif frames := post_mortem.frames_of(error, job.kind == "function"):
+        post_mortem.enter(error, frames)
     elif isinstance(error, KeyboardInterrupt):
         raise error
     else:
         raise GpuFarmError(
             "It failed before any line of its code ran, so there is nowhere to stop.\n"
-            + post_mortem.last_lines(error)
+            + "".join(traceback.format_exception_only(error)).rstrip()
         ) from None
 
 
