@@ -16,7 +16,7 @@ _PERIOD = 0.5
 
 
 def print_logs(sweep: Sweep, trial: str | None, follow: bool) -> None:
-    chosen = None if trial is None else _find(sweep, trial)
+    chosen = None if trial is None else find_trial(sweep, trial)
     printer = _Printer(sweep, with_headings=chosen is None)
     views: list[View] = []
     counts = None
@@ -41,7 +41,7 @@ def print_logs(sweep: Sweep, trial: str | None, follow: bool) -> None:
         say("Nothing has been printed.")
 
 
-def _find(sweep: Sweep, start: str) -> str:
+def find_trial(sweep: Sweep, start: str) -> str:
     ids: list[str] = [view["id"] for view in sweep._get("trials") if view["id"].startswith(start)]
     if not ids:
         raise NotFound(

@@ -162,11 +162,31 @@ class Sweep:
         """
         return pruning.prune(self, keep)
 
-    def plot(self, kind: str = "leaderboard", metric: str | None = None, **settings: Any) -> Figure:
-        """Draw the "leaderboard", the "curves" or a "heatmap" as a matplotlib Figure."""
+    def plot(
+        self,
+        kind: str = "leaderboard",
+        metric: str | None = None,
+        *,
+        top: int | None = None,
+        x: str | None = None,
+        y: str | None = None,
+        log: bool | None = None,
+        width: float = 3.4,
+    ) -> Figure:
+        """Draw the results as a matplotlib Figure that is fit to print.
+
+        Args:
+            kind: "leaderboard", "curves" or "heatmap".
+            metric: What to draw. By default the metric that ranks.
+            top: How many configurations to draw: by default 20 on a leaderboard, and 6 curves.
+            x: The parameter along a heatmap.
+            y: The parameter up its side.
+            log: Whether the metric's scale is logarithmic. By default its values decide.
+            width: In inches. The default fits one column of a two-column page.
+        """
         from .plots.plotting import plot
 
-        return plot(self, kind, metric, **settings)
+        return plot(self._get, kind, metric, top=top, x=x, y=y, log=log, width=width)
 
     def delete(self) -> None:
         """Remove its folder, with every result. Files in `storage` stay."""
