@@ -1,10 +1,11 @@
-"""`gpufarm results`."""
+"""`gpufarm results` and `gpufarm compare`."""
 
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ..client.ranking import comparison
 from ..client.sweep import Sweep
 from ..errors import GpuFarmError, InvalidSweep
 from ..spec import sheets
@@ -21,31 +22,60 @@ _ENDINGS |= {".tex": "latex", ".md": "markdown"}
 def write_results(
     sweep: Sweep, form: str | None, output: Path | None, summary: bool, metrics: Sequence[str]
 ) -> None:
+    form = _format(form, output)
+    if metrics and not summary and form not in paper_tables.WRITERS:
+        raise InvalidSweep("--metric goes with --summary.")
+    names = _metric_names(sweep, metrics)
+    for warning in panels.notes(note for note in sweep._view().notes if note.level == "warning"):
+        say(warning.text)
+    if form in paper_tables.WRITERS:
+        _write_for_a_paper([sweep._leaderboard(name) for name in names or [""]], form, output)
+    elif summary:
+        columns, _ = sweep._summary(names if len(names) > 1 else next(iter(names), None))
+        _write_columns(*columns, form, output)
+    else:
+        _write_columns(*sheets.trial_columns(sweep._get("trials")), form, output)
+
+
+def write_comparison(
+    names: Sequence[str], form: str | None, output: Path | None, **goal: str | None
+) -> None:
+    form, board = _format(form, output), comparison(names, **goal)
+    if form in paper_tables.WRITERS:
+        _write_for_a_paper([board], form, output)
+    else:
+        _write_columns(*sheets.summary_columns(board["ranks"]), form, output)
+        for text in filter(None, [board["verdict"], *board["remarks"]]):
+            say(text)
+
+
+def _format(form: str | None, output: Path | None) -> str:
+    """Choose the format. "table" is for a terminal."""
     on_terminal = output is None and sys.stdout.isatty()
     if form is None and output is not None and not (form := _ENDINGS.get(output.suffix.lower())):
         raise InvalidSweep(
             f"{output} does not end in .csv, .json, .parquet, .tex or .md. Give --format."
         )
-    if metrics and not summary and form not in paper_tables.WRITERS:
-        raise InvalidSweep("--metric goes with --summary.")
     if form == "parquet" and on_terminal:
         raise InvalidSweep("Parquet is not text. Name a file with --output.")
-    names = _metric_names(sweep, metrics)
-    for warning in panels.notes(note for note in sweep._view().notes if note.level == "warning"):
-        say(warning.text)
-    if form in paper_tables.WRITERS:
-        boards = [Leaderboard.model_validate(sweep._leaderboard(name)) for name in names or [""]]
-        data, rows = paper_tables.WRITERS[form](boards).encode(), len(boards[0].ranks)
+    return form or ("table" if on_terminal else "csv")
+
+
+def _write_for_a_paper(found: list[Any], form: str, output: Path | None) -> None:
+    boards = list(map(Leaderboard.model_validate, found))
+    _write(paper_tables.WRITERS[form](boards).encode(), len(boards[0].ranks), output)
+
+
+def _write_columns(
+    params: sheets.Columns, rest: sheets.Columns, form: str, output: Path | None
+) -> None:
+    if form == "table":
+        print_blocks([_table(params | rest)])
     else:
-        params, rest = (
-            _summary_columns(sweep, names)
-            if summary
-            else sheets.trial_columns(sweep._get("trials"))
-        )
-        if form is None and on_terminal:
-            print_blocks([_table(params | rest)])
-            return
-        data, rows = _encoded(form or "csv", params | rest), max(map(len, rest.values()))
+        _write(_encoded(form, params | rest), max(map(len, rest.values())), output)
+
+
+def _write(data: bytes, rows: int, output: Path | None) -> None:
     write_out(data, output)
     if output is not None:
         say(f"Wrote {counted(rows, 'row')} to {output}.")
@@ -59,12 +89,6 @@ def _metric_names(sweep: Sweep, given: Sequence[str]) -> list[str]:
         for each in given
     )
     return list(dict.fromkeys(name for part in parts for name in part if name))
-
-
-def _summary_columns(sweep: Sweep, metrics: list[str]) -> tuple[sheets.Columns, sheets.Columns]:
-    if len(metrics) > 1:
-        raise InvalidSweep("Several metrics need --format latex or --format markdown.")
-    return sheets.summary_columns(sweep._leaderboard(*metrics)["ranks"])
 
 
 def _encoded(form: str, columns: sheets.Columns) -> bytes:

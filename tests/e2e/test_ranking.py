@@ -37,6 +37,8 @@ def test_a_sweep_is_ranked_anew_with_no_worker_and_stays_so(farm, capsys):
     ]
     assert list(table.pareto) == [True, True]
     assert set(sweep.to_pandas().attempts) == {1}
+    words = ["results", sweep.name, "--summary", "--metric", "f1,bias"]
+    assert CliRunner().invoke(main, words).stdout.startswith("width,f1_mean,f1_std,")
 
     journal = {path: path.read_bytes() for path in sweep.path.glob("journal/*")}
     for bad, message in [
@@ -84,6 +86,8 @@ def test_a_returned_value_goes_before_the_best_epoch_and_a_printed_curve_counts(
         first.wait()
     table = gf.compare(first, second.wait())
     assert table[["sweep", "mean"]].values.tolist() == [[second.name, 1], [first.name, 2]]
+    words = ["compare", first.name, second.name, "--format", "markdown"]
+    assert f"| {second.name} | **1**" in CliRunner().invoke(main, words).stdout
 
 
 def test_sweeps_of_the_first_format_are_ranked_anew_and_compared(farm):

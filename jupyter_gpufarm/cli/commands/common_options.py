@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -9,6 +10,21 @@ import click
 from ...owner import home_path
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+format_option = click.option(
+    "--format",
+    "form",
+    type=click.Choice(["csv", "json", "parquet", "latex", "markdown"], case_sensitive=False),
+    help="[default: by the ending of --output; else a table on a terminal and CSV in a pipe]",
+)
+output_option = click.option(
+    "--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file."
+)
+
+
+def chosen_format(form: str | None, as_json: bool) -> str | None:
+    if as_json and form not in (None, "json"):
+        raise click.UsageError(f"Give --json or --format {form}, not both.")
+    return "json" if as_json else form
 
 
 def sweep_argument(name: str = "name", **settings: Any) -> Callable[[Any], Any]:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import click
 
 from ...spec.options.option_flags import FLAGS
-from .common_options import json_option, sweep_argument
+from .common_options import chosen_format, format_option, json_option, output_option, sweep_argument
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -39,12 +39,14 @@ def rank(name: str, as_json: bool, **flags: Any) -> None:
 @sweep_argument("names", nargs=-1, required=True)
 @_flag("maximize", help="Rank by this metric, highest first.  [default: the sweeps' own goal]")
 @_flag("minimize")
+@format_option
+@output_option
 @json_option
-def compare(
-    names: tuple[str, ...], maximize: str | None, minimize: str | None, as_json: bool
-) -> None:
+def compare(names: tuple[str, ...], form: str | None, as_json: bool, **settings: Any) -> None:
     """Rank the configurations of several sweeps together, over the seeds that they share."""
-    raise NotImplementedError
+    from ..results_command import write_comparison
+
+    write_comparison(names, chosen_format(form, as_json), **settings)
 
 
 COMMANDS: list[click.Command] = [rank, compare]

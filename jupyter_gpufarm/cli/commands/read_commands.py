@@ -1,12 +1,11 @@
 """The commands that change nothing."""
 
 import sys
-from pathlib import Path
 from typing import Any
 
 import click
 
-from .common_options import json_option, sweep_argument
+from .common_options import chosen_format, format_option, json_option, output_option, sweep_argument
 
 
 @click.command("list")
@@ -83,15 +82,8 @@ def doctor(profile: str | None, trial: bool, as_json: bool) -> None:
 
 @click.command()
 @sweep_argument()
-@click.option(
-    "--format",
-    "form",
-    type=click.Choice(["csv", "json", "parquet", "latex", "markdown"], case_sensitive=False),
-    help="[default: by the ending of --output; else a table on a terminal and CSV in a pipe]",
-)
-@click.option(
-    "--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file."
-)
+@format_option
+@output_option
 @click.option("--summary", is_flag=True, help="A row for each configuration, best first.")
 @click.option(
     "--metric",
@@ -105,12 +97,10 @@ def results(name: str, form: str | None, as_json: bool, **settings: Any) -> None
 
     LaTeX and Markdown give the summary, as a table for a paper.
     """
-    if as_json and form not in (None, "json"):
-        raise click.UsageError(f"Give --json or --format {form}, not both.")
     from ...client.sweep import get
     from ..results_command import write_results
 
-    write_results(get(name), "json" if as_json else form, **settings)
+    write_results(get(name), chosen_format(form, as_json), **settings)
 
 
 COMMANDS = [list_, show, logs, gpus, usage, results, doctor]
