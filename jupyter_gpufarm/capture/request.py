@@ -20,6 +20,7 @@ from ..spec.options.form import Form, filled
 from ..spec.options.launch_options import Options, read_options
 from ..spec.options.overriding import override_grid, override_options
 from ..spec.planning.design import Design, design
+from ..spec.revision import MENDABLE
 from . import provenance
 from .programs.program import snapshot_program
 from .programs.shipped_files import absence
@@ -38,6 +39,7 @@ class Request:
     notes: list[Note]
     objects: Mapping[str, Any]
     secrets: dict[str, str] = field(repr=False)  # those that the sweep file holds
+    args: Sequence[str] = ()  # the fixed arguments of the call, which `target` has already
 
     def freeze(self, staging: Path, planning: bool = False) -> Code:
         """Write the blobs to `staging`. With `planning`, a missing file is only a warning."""
@@ -63,6 +65,9 @@ class Request:
         found: dict[str, Any] = {"signature": target.titled(code.signature)}
         found["root"] = str(target.root)
         found["notes"] = [*notes, *code.notes]
+        own = file_options(target.recipe) if target.recipe else None
+        given = {"args": list(map(str, self.args)), "file_options": own}
+        found["made_from"] = code.made_from.model_copy(update=given)
         if not planning:
             found["versions"] = provenance.versions(code.imports)
             found["git_commit"] = provenance.git_commit(target.root)
@@ -90,7 +95,7 @@ def prepare(
     with _located({name: at for name, at in recipe.places.items() if name not in again}):
         own, remarks = read_axes(recipe.grid, target.root, target, label)
         notes = [*recipe.notes, *remarks, *notes]
-        merged = override_options(recipe.options, _rebased(given, root, target.root), axes)
+        merged = override_options(recipe.options, rebased(given, root, target.root), axes)
         axes = override_grid(own, axes, seeds_given="seeds" in given)
         where = merged.pop("where") if callable(merged.get("where")) else None
         options = _completed(read_options(merged), recipe)
@@ -98,7 +103,7 @@ def prepare(
             axes, note = narrowed(axes, where, objects.__getitem__)
             notes.append(note)
         planned = design(target.signature(axes, options.config), axes, options, target.kind)
-    return Request(target, axes, options, planned, notes, objects, recipe.secrets)
+    return Request(target, axes, options, planned, notes, objects, recipe.secrets, args)
 
 
 def signature(code: Any, root: Path) -> tuple[Signature, Form]:
@@ -128,7 +133,7 @@ def _located(places: dict[str, str]) -> Iterator[None]:
         raise InvalidSweep(f"{places[error.field]}: {error}", error.field) from None
 
 
-def _rebased(given: dict[str, Any], root: Path, folder: Path) -> dict[str, Any]:
+def rebased(given: dict[str, Any], root: Path, folder: Path) -> dict[str, Any]:
     """Make the call's paths absolute: they start at `root`, not at the sweep file's `folder`."""
     if folder == root:
         return given
@@ -141,6 +146,12 @@ def _rebased(given: dict[str, Any], root: Path, folder: Path) -> dict[str, Any]:
         return str(root / entry) if is_path else entry
 
     return given | {k: list(map(moved, v)) for k, v in paths.model_dump(exclude_unset=True).items()}
+
+
+def file_options(recipe: Recipe) -> dict[str, Any]:
+    """Give a sweep file's own values of the options that a revision can change."""
+    options = read_options({name: recipe.options.get(name) for name in MENDABLE})
+    return _completed(options, recipe).model_dump(include=set(MENDABLE))
 
 
 def _completed(options: Options, recipe: Recipe) -> Options:

@@ -1,31 +1,25 @@
 """`launch`: freeze the code, hand it to the server, and return at once."""
 
-import hashlib
-import json
-import os
 import sys
 import tempfile
-import uuid
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Never
 
-from ..capture.data.credentials import Secrets
 from ..capture.request import Request, prepare
-from ..capture.settings.changed_variables import changed_variables
-from ..capture.wording import listed, size_text
 from ..errors import InvalidSweep
 from ..spec.api.launcher_models import Preview, ShippedFile
 from ..spec.api.views import SweepView
-from ..spec.code import Code, Note
+from ..spec.code import Note
 from ..spec.options.launch_options import OPTIONS, Options
 from ..spec.planning import sampling
 from ..spec.profile import configured_profiles, known_profiles, profiles_variable
 from ..spec.sweep_spec import LaunchRequest
 from ..spec.trial_size import check_size
+from . import freezing, revising
 from .connection import Connection
 from .grid_objects import Objects
-from .secret_values import keep_out, remember, secrets_from_environment
+from .secret_values import remember
 from .sweep import Sweep
 
 
@@ -131,29 +125,28 @@ def submit(
 ) -> tuple[Sweep, SweepView, bool]:
     """Launch, and print nothing. Return the sweep, its status, and whether it is new."""
     request, objects = _prepare(code, grid, options, args)
-    connection, upload = Connection(), uuid.uuid4().hex
+    connection = Connection()
     with tempfile.TemporaryDirectory(prefix="gpufarm-") as staging:
-        frozen, secrets = _freeze(request, Path(staging))
+        frozen, secrets = freezing.freeze(request, Path(staging))
         connection.match_settings()
-        for sha256 in frozen.blobs():
-            with open(Path(staging, sha256), "rb") as blob:
-                connection.send("PUT", f"uploads/{upload}/{sha256}", blob)
-    frozen.notes += _shipping_notes(frozen)
+        upload = freezing.upload(connection, Path(staging), frozen.blobs())
+    frozen.notes += freezing.shipping_notes(frozen)
     body = LaunchRequest(
         code=frozen,
         upload=upload,
         grid=request.grid,
         options=request.options.model_dump(exclude_none=True),
-        secrets=_named_secrets(request) | secrets.found,
-        origin=os.path.abspath(os.path.expanduser(code)) if isinstance(code, str | Path) else None,
+        secrets=freezing.named_secrets(request) | secrets.found,
+        origin=freezing.origin_of(code),
         probe=probe,
         profiles=profiles_variable(),
     )
     answer, status = connection.send("POST", "sweeps", body.model_dump())
     view = SweepView.model_validate(answer)
     sweep = Sweep(view, connection, objects.by_label)
+    revising.keep(sweep, code)
     if secrets.found:
-        remember(sweep._get("spec"), secrets.found)
+        remember(sweep._get("spec")["id"], secrets.found)
     return sweep, view, status == 201
 
 
@@ -161,7 +154,7 @@ def preview(code: Any, grid: Any, options: Mapping[str, Any], args: Sequence[str
     """Find what `submit` would run, with no server. A missing program is only a warning."""
     request, _ = _prepare(code, grid, options, args)
     with tempfile.TemporaryDirectory(prefix="gpufarm-") as staging:
-        frozen, _ = _freeze(request, Path(staging), planning=True)
+        frozen, _ = freezing.freeze(request, Path(staging), planning=True)
     design, plan = request.design, request.design.plan()
     plan.notes = [*frozen.notes, *plan.notes, *_split_notes(request.options)]
     if (known := sampling.unguided(request.options, design.samples)) < design.samples:
@@ -184,25 +177,6 @@ def _prepare(
     return prepare(code, grid, options, args, root, label=label, objects=objects.by_label), objects
 
 
-def _named_secrets(request: Request) -> dict[str, str]:
-    return secrets_from_environment(request.options.secrets) | request.secrets
-
-
-def _freeze(request: Request, staging: Path, planning: bool = False) -> tuple[Code, Secrets]:
-    """Freeze the code with what this process gives it: secrets and environment variables."""
-    secrets = Secrets(_named_secrets(request), given=request.options.env)
-    with secrets.in_force():
-        code = request.freeze(staging, planning=planning)
-    if code.kind not in ("function", "cell"):  # `snapshot` has done this for those
-        variables = changed_variables([], secrets)
-        code.notes += [Note(level="warning", text=text) for text in variables.warnings]
-        if variables.carried:
-            code.env = variables.carried | code.env
-            code.digest = hashlib.sha256(json.dumps([code.digest, code.env]).encode()).hexdigest()
-    keep_out(code, secrets, staging)
-    return code, secrets
-
-
 def _split_notes(options: Options) -> list[Note]:
     """Describe how a trial of several GPUs would be split, as far as the profiles tell."""
     if options.gpus_per_trial <= 1:
@@ -216,10 +190,3 @@ def _split_notes(options: Options) -> list[Note]:
         return check_size(options, profile)
     except InvalidSweep as error:
         return [Note(level="warning", text=f"A launch would be refused. {error}")]
-
-
-def _shipping_notes(code: Code) -> list[Note]:
-    files = sorted(code.files.items(), key=lambda item: -item[1].size)
-    names = listed((f"{name} ({size_text(blob.size)})" for name, blob in files), most=5)
-    total = f", {size_text(sum(blob.size for _, blob in files))} in all" * (len(files) > 1)
-    return [Note(level="info", text=f"Shipped: {names}{total}.")] * bool(files)

@@ -2,13 +2,13 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from ..capture.data.credentials import Secrets
 from ..capture.wording import listed
 from ..spec.code import Code, Note
+from ..spec.revision import Revision
 
 _LARGEST_SEARCHED = 50_000_000
 
@@ -20,16 +20,16 @@ def secrets_from_environment(names: Iterable[str]) -> dict[str, str]:
     return {name: os.environ[name] for name in names if name in os.environ}
 
 
-def remember(spec: Mapping[str, Any], found: dict[str, str]) -> None:
-    _captured[spec["id"]] = found
+def remember(sweep_id: str, found: dict[str, str]) -> None:
+    _captured[sweep_id] = found
 
 
-def secrets_of(spec: Mapping[str, Any]) -> dict[str, str]:
+def secrets_of(sweep_id: str, revision: Revision) -> dict[str, str]:
     """Give the values that this process has for a stored sweep, for a server that restarted."""
-    captured = spec["code"].get("secrets", {})
+    captured = revision.code.secrets
     origins = {name: os.environ[at] for name, at in captured.items() if at and at in os.environ}
-    named = secrets_from_environment([*spec["options"]["secrets"], *captured])
-    return origins | _captured.get(spec["id"], {}) | named
+    named = secrets_from_environment([*revision.options.secrets, *captured])
+    return origins | _captured.get(sweep_id, {}) | named
 
 
 def keep_out(code: Code, secrets: Secrets, staging: Path) -> None:

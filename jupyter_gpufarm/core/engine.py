@@ -84,6 +84,8 @@ class Engine:
                 self._control(self.sweep(event.sweep), event)
             case m.Extend():
                 self._extend(self.sweep(event.sweep), event)
+            case m.Revise():
+                self._revise(self.sweep(event.sweep), event)
             case m.Drawn():
                 self._drawn(self.sweep(event.sweep), event)
             case m.Reported():
@@ -205,6 +207,8 @@ class Engine:
                 "worker": first,
                 "devices": [device for part in choice.split.values() for device in part],
             }
+            if len(sweep.revisions) > 1:
+                start["revision"] = len(sweep.revisions)
             if others:
                 start["others"] = {worker: len(choice.split[worker]) for worker in others}
             if trial.must_run_alone:
@@ -242,11 +246,13 @@ class Engine:
             self._run(sweep)
 
     def _extend(self, sweep: Sweep, event: m.Extend) -> None:
-        configs = sweep.unknown(event.configs)
+        configs = sweep.unknown(event.configs, event.earlier)
         known = set(sweep.seeds)
         seeds = [seed for seed in event.seeds if seed not in known]
         added = records.Extend(type="extend", grid=event.grid, configs=configs, seeds=seeds)
-        if event.samples > sweep.samples:
+        if event.earlier:
+            added["earlier"] = event.earlier
+        elif event.samples > sweep.samples:
             added["samples"] = event.samples
         elif not configs and not seeds:
             return
@@ -254,6 +260,20 @@ class Engine:
         self._write(sweep, added)
         if not is_paused:
             self._run(sweep)
+
+    def _revise(self, sweep: Sweep, event: m.Revise) -> None:
+        unfinished = [trial for trial in sweep.trials.values() if trial.state != "done"]
+        resumable = [trial for trial in unfinished if sweep.revisions.checkpoint(trial)]
+        self._write(sweep, {"type": "revise", "revision": event.revision.model_dump(mode="json")})
+        if any(sweep.revisions.checkpoint(trial) is None for trial in resumable):
+            number = len(sweep.revisions)
+            text = (
+                f"Revision {number} has other code, so trials do not resume from earlier "
+                f"checkpoints. Those that had one ({len(resumable):,}) start from the beginning "
+                "when they run again."
+            )
+            key = f"checkpoints {number}"
+            self._write(sweep, {"type": "note", "key": key, "level": "info", "text": text})
 
     def _drawn(self, sweep: Sweep, event: m.Drawn) -> None:
         """Add a draw, unless the sweep was cancelled or met its target in the meantime."""
@@ -285,6 +305,8 @@ def _end_record(sweep: Sweep, trial: Trial, event: m.AttemptEnded, max_losses: i
         state = "done"
     elif sweep.intent == "cancelled":
         state = "cancelled"
+    elif sweep.revisions.is_outdated(trial):
+        state = "queued"
     elif event.outcome == "failed":
         state = "queued" if trial.failures < sweep.spec.options.retries else "failed"
     elif event.outcome == "lost" and _lost_too_often(trial, max_losses):

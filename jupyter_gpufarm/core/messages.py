@@ -5,6 +5,7 @@ from typing import Literal
 
 from ..remote.wire.protocol import Ending
 from ..spec.grid.configurations import Config, Grid
+from ..spec.revision import Revision
 from . import records
 from .scheduling.pool_events import PoolEvent
 from .scheduling.scaling import Step
@@ -98,6 +99,15 @@ class Extend:
     configs: list[Config]
     seeds: list[int]
     samples: int = 0  # the new total of a search
+    earlier: Config = field(default_factory=dict)  # the old configurations' values on new axes
+
+
+@dataclass(frozen=True)
+class Revise:
+    """The user has a new revision. Its files are in the sweep's folder."""
+
+    sweep: str
+    revision: Revision
 
 
 @dataclass(frozen=True)
@@ -143,7 +153,7 @@ class Remember:
     record: records.Observed
 
 
-Steer = Control | Extend | Drawn | Reported | Idled
+Steer = Control | Extend | Revise | Drawn | Reported | Idled
 Event = PoolEvent | LentStarted | AttemptEnded | Steer | Remember
 
 

@@ -28,6 +28,7 @@ class Start(_Timed):
     cluster: str
     worker: str
     devices: list[str]
+    revision: NotRequired[int]  # absent for 1
     others: NotRequired[dict[str, int]]
     alone: NotRequired[bool]  # no other trial may share its workers
     loan: NotRequired[str]  # under which the relay placed it, while the server was away
@@ -161,13 +162,21 @@ class Retime(_Timed):
 
 
 class Extend(_Timed):
-    """The user added configurations, seeds or samples."""
+    """The user added configurations, axes, seeds or samples."""
 
     type: Literal["extend"]
     grid: Grid
     configs: list[Config]
     seeds: list[int]
     samples: NotRequired[int]
+    earlier: NotRequired[Config]  # for new axes: the values that the configurations so far gain
+
+
+class Revise(_Timed):
+    """The user mended the code or its options. The server starts only this revision from now on."""
+
+    type: Literal["revise"]
+    revision: dict[str, Any]  # the fields of a `Revision`
 
 
 class Draw(_Timed):
@@ -247,9 +256,10 @@ class Note(_Timed):
 
 
 class Environment(_Timed, protocol.Versions):
-    """The versions that the first worker had."""
+    """The versions that the first worker of a revision had."""
 
     type: Literal["environment"]
+    revision: NotRequired[int]  # absent for 1
 
 
 class Idle(_Timed):
@@ -262,4 +272,4 @@ class Idle(_Timed):
 # The farm writes these, with `Remember`.
 Observed = Checkpoint | Note | Environment | Idle | Lend | Recall | Retime | Measure | Rank | Prune
 OfRules = Stop | Revive | Checks | Curve | Judged | Target | Budget | Pardon | SetAside
-Record = Start | End | Intent | Requeue | Extend | Draw | Observed | OfRules
+Record = Start | End | Intent | Requeue | Extend | Revise | Draw | Observed | OfRules

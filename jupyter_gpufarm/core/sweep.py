@@ -4,7 +4,6 @@
 sweep that was running.
 """
 
-import heapq
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,23 +16,21 @@ from ..spec.api.views import SweepState, TrialState
 from ..spec.code import Note
 from ..spec.grid.configurations import Config, canonical, trial_id
 from ..spec.grid.filtering import configurations
-from ..spec.grid.ranges import MAX_TRIALS
-from ..spec.options.rule_options import FIRST_SEEDS
 from ..spec.planning.repeats import split_search
 from ..spec.revision import Revision
 from ..spec.sweep_spec import SweepSpec
 from . import records
 from .goal import Goal
 from .groups import Groups
+from .revisions import Revisions
 from .rules.rule_state import Budget, Lent, Rungs
 from .statistics import inference
 from .trial import Past, Placement, Trial
-from .versions import compare
+from .trial_queue import TrialQueue
 
 WHOLE = 10_000  # the parts that one device is booked in
-_GOLDEN = (5**0.5 - 1) / 2  # the fractions of its multiples scatter evenly
 # The records that a relay can't work out from the starts and ends that it sees.
-_REPLANS = {"intent", "requeue", "extend", "draw", "stop", "revive", "budget", "pardon"}
+_REPLANS = {"intent", "requeue", "extend", "revise", "draw", "stop", "revive", "budget", "pardon"}
 
 
 class Sweep:
@@ -41,7 +38,7 @@ class Sweep:
 
     def __init__(self, spec: SweepSpec) -> None:
         self.spec, options = spec, spec.options
-        self.revisions = [Revision(code=spec.code, options=options)]  # numbered from 1
+        self.revisions = Revisions(spec)
         self.grid = spec.grid
         self.configs: list[Config] = []
         self.seeds: list[int] = []
@@ -61,7 +58,6 @@ class Sweep:
         self.loan: Lent | None = None
         self.plan_version = 0  # rises whenever a loan to the relay would be out of date
         self.notes = {note.text: note for note in spec.notes}
-        self.environment: records.Environment | None = None  # the versions on the first worker
         self.used_seconds = 0.0  # device-seconds of the attempts that have ended
         self.idle_seconds = 0.0
         self.done_seconds = 0.0  # the time that the done trials took together
@@ -83,13 +79,8 @@ class Sweep:
         self.repeats = split_search(spec.grid, options.average_over)[1] if spec.samples else [{}]
         self.rungs = Rungs(options.early_stop)
         self.budget = Budget(options.max_gpu_hours)
-        # Rules that wait for a configuration's mean need its seeds to run together.
-        together = set(options.judging()) - {"race"}
-        self._together = 0 if not together else FIRST_SEEDS if options.race else MAX_TRIALS
-        # Scatter the order: if each were better than the last, early stopping would stop none.
-        self._stride = _GOLDEN if options.early_stop and not options.search else 0
         self._texts: list[str] = []  # the canonical form of each configuration
-        self._queue: list[tuple[int, float, int, int, int, int]] = []
+        self._queue = TrialQueue(options)
         self._add([] if self.samples else configurations(spec.grid, options.where), spec.seeds)
         if options.race:
             inference.special()  # import SciPy in the loading thread, not on the farm's loop
@@ -181,24 +172,10 @@ class Sweep:
         return self.first_in_queue() if self.startable else None
 
     def first_in_queue(self) -> Trial | None:
-        while self._queue:
-            *_, config, turn = self._queue[0]
-            if (trial := self.rows[config][turn]).state == "queued":
-                return trial
-            heapq.heappop(self._queue)
-        return None
+        return self._queue.first()
 
     def in_queue(self) -> Iterator[Trial]:
-        """Walk through the queued trials in order, without sorting those that are not reached."""
-        heap, seen = self._queue, set()
-        frontier = [(heap[0], 0)] if self.first_in_queue() else []
-        while frontier:
-            (*_, config, turn), place = heapq.heappop(frontier)
-            if (trial := self.rows[config][turn]).state == "queued" and trial.id not in seen:
-                seen.add(trial.id)
-                yield trial
-            for child in range(2 * place + 1, min(2 * place + 3, len(heap))):
-                heapq.heappush(frontier, (heap[child], child))
+        return iter(self._queue)
 
     def by_config(self) -> list[list[Trial]]:
         """Copy `rows`, for other threads."""
@@ -221,9 +198,9 @@ class Sweep:
         stopped_early = "check" in self.stops.get(trial.config, ())
         return self.intent == "cancelled" or self.budget.halted or stopped_early
 
-    def unknown(self, configs: list[Config]) -> list[Config]:
-        """Keep those of `configs` that the sweep does not have yet."""
-        known = set(self._texts)
+    def unknown(self, configs: list[Config], earlier: Config | None = None) -> list[Config]:
+        """Keep those of `configs` that the sweep lacks, even once its own have gained `earlier`."""
+        known = {canonical(c | earlier) for c in self.configs} if earlier else set(self._texts)
         return list({t: c for c in configs if (t := canonical(c)) not in known}.values())
 
     def apply(self, record: records.Record) -> None:
@@ -235,10 +212,8 @@ class Sweep:
             case "end":
                 self._on_end(record)
             case "checkpoint":
-                trial = self.named(record["trial"])
-                if record["step"] > (trial.checkpoint["step"] if trial.checkpoint else 0):
-                    trial.lost_attempts = 0
-                trial.checkpoint, self.saves_checkpoints = record, True
+                self.revisions.on_checkpoint(self.named(record["trial"]), record)
+                self.saves_checkpoints = True
             case "intent":
                 self._on_intent(record)
             case "requeue":
@@ -258,8 +233,12 @@ class Sweep:
                 trial.placement = replace(trial.placement, started=record["started"])
             case "extend":
                 self.grid = record["grid"]
+                if earlier := record.get("earlier"):
+                    self._add_axes(earlier)
                 self._add(record["configs"], record["seeds"])
                 self.samples = record.get("samples", self.samples)
+            case "revise":
+                self._on_revise(Revision.model_validate(record["revision"]))
             case "draw":
                 drawn = [config | repeat for config in record["configs"] for repeat in self.repeats]
                 self._add(self.unknown(drawn) if self.groups.average_over else drawn, [])
@@ -283,11 +262,7 @@ class Sweep:
                 self.later_metrics = record["metrics"]
                 self.results_version += 1
             case "measure":
-                trial = self.trials[record["trial"]]
-                trial.ending = trial.ending | {
-                    "metrics": trial.metrics | record["metrics"],
-                    "peaks": trial.ending.get("peaks", {}) | record["peaks"],
-                }
+                self.trials[record["trial"]].on_measure(record)
                 self.results_version += 1
             case "prune":
                 for trial in (self.trials[name] for name in record["trials"]):
@@ -303,9 +278,9 @@ class Sweep:
             case "note":
                 self.notes[record["key"]] = Note(level=record["level"], text=record["text"])
             case "environment":
-                self.environment = record
-                for note in compare(self.spec.code.versions, record["versions"]):
-                    self.notes[note.text] = note
+                outdated = self.revisions.version_notes()
+                self.revisions.environments[record.get("revision", 1)] = record
+                self._replace_notes(outdated, self.revisions.version_notes())
             case "idle":
                 self.idle_seconds += record["seconds"]
                 self.budget.unwritten = 0.0
@@ -319,16 +294,15 @@ class Sweep:
 
     def _on_start(self, record: records.Start) -> None:
         trial = self.named(record["trial"])
-        trial.attempt, trial.ending = record["attempt"], {}
-        others = tuple(record.get("others", {}).items())
-        worker, devices = record["worker"], tuple(record["devices"])
-        token, alone = record.get("loan") or str(record["t"]), record.get("alone", False)
-        trial.placement = Placement(
-            record["cluster"], worker, devices, record["t"], token, alone, others
-        )
-        self.watch.start(Run(trial.id, trial.config, self.configs[trial.config], worker, devices))
-        if alone:
-            self.kept_workers.update(trial.placement.split())
+        revision = record.get("revision", 1)
+        if not self.revisions.share_code(trial.revision, revision):
+            self.rungs.marks.pop(trial.id, None)
+        trial.attempt, trial.revision, trial.ending = record["attempt"], revision, {}
+        place = trial.placement = Placement.of(record)
+        config = self.configs[trial.config]
+        self.watch.start(Run(trial.id, trial.config, config, place.worker, place.devices))
+        if place.alone:
+            self.kept_workers.update(place.split())
         if trial.is_canary:
             trial.state = "running"
             self.canaries[trial.id] = self.running[trial.id] = trial
@@ -343,19 +317,22 @@ class Sweep:
         self.used_seconds += record["seconds"] * self.parts / WHOLE
         if trial.placement.alone:
             self.kept_workers.difference_update(trial.placement.split())
+        outcome = record["outcome"]
+        if outcome != "done" and self.revisions.is_outdated(trial):
+            outcome = "cancelled"  # it says nothing of the mended code, and costs no retry
         if trial.is_canary:
             self.running.pop(trial.id).state = "cancelled"
         else:
+            trial.failures += outcome == "failed"
+            trial.lost_attempts += outcome == "lost"
             self._count_result(trial, record)
         cause = record.get("cause") or record.get("error") or ""
-        self.verdict = self.watch.end(trial.id, record["outcome"], cause, trial.has_ended)
-        if record["outcome"] == "failed":
+        self.verdict = self.watch.end(trial.id, outcome, cause, trial.has_ended)
+        if outcome == "failed":
             self.failed_at = record["t"]
         self.results_version += 1
 
     def _count_result(self, trial: Trial, record: records.End) -> None:
-        trial.failures += record["outcome"] == "failed"
-        trial.lost_attempts += record["outcome"] == "lost"
         self.done_seconds += record["seconds"] * (record["state"] == "done")
         if record["outcome"] in ("done", "lost"):
             self.longest = max(self.longest, record["seconds"])
@@ -386,6 +363,30 @@ class Sweep:
                 self.rungs.marks.pop(trial.id, None)
         self.watch.reset()
         self._recount_broken()
+
+    def _on_revise(self, revision: Revision) -> None:
+        old = self.revisions[-1].code.notes
+        # A warning stays while it is about the code behind some result.
+        outdated = [note for note in old if note.level == "info" or not self.counts["done"]]
+        self._replace_notes(outdated, revision.code.notes)
+        self.revisions.append(revision)
+        for trial in self.trials.values():
+            trial.failures = trial.lost_attempts = 0
+        self.watch.reset()
+        self.watch.is_armed = True  # so that code which is still broken pauses the sweep again
+        self.results_version += 1
+
+    def _replace_notes(self, old: list[Note], new: list[Note]) -> None:
+        gone = {note.text for note in old}
+        kept = {key: note for key, note in self.notes.items() if key not in gone}
+        self.notes = kept | {note.text: note for note in new}
+
+    def _add_axes(self, earlier: Config) -> None:
+        """Give the configurations so far their values on new axes. Their trials keep their ids."""
+        self.configs = [config | earlier for config in self.configs]
+        self._texts = list(map(canonical, self.configs))
+        self.groups = Groups(self.groups.average_over, self.configs)
+        self.revisions.add_axes(list(earlier))
 
     def _on_pardon(self, record: records.Pardon) -> None:
         for trial in (self.trials[name] for name in record["trials"]):
@@ -449,7 +450,4 @@ class Sweep:
             if state == listed:
                 index[trial.id] = trial
         if state == "queued":
-            wave = 0 if trial.turn < self._together else trial.turn
-            lead = self.groups.lead[trial.config]
-            order = wave, lead * self._stride % 1, lead, trial.turn
-            heapq.heappush(self._queue, (*order, trial.config, trial.turn))
+            self._queue.add(trial, self.groups.lead[trial.config])

@@ -2,7 +2,7 @@
 
 import sys
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from ..remote import values
 from ..remote.job import Evidence
@@ -31,6 +31,12 @@ class Placement:
     token: str  # with the attempt's number, it names the attempt to agents
     alone: bool = False  # whether it has its workers to itself
     others: tuple[tuple[str, int], ...] = ()  # further workers, and how many devices each gives
+
+    @classmethod
+    def of(cls, start: records.Start) -> Self:
+        token, others = start.get("loan") or str(start["t"]), tuple(start.get("others", {}).items())
+        devices, alone = tuple(start["devices"]), start.get("alone", False)
+        return cls(start["cluster"], start["worker"], devices, start["t"], token, alone, others)
 
     def split(self) -> dict[str, tuple[str, ...]]:
         """Group the devices by worker."""
@@ -64,6 +70,7 @@ class Trial:
     placement: Placement | None = None  # stays after the attempt has ended
     ending: records.Details = field(default_factory=records.Details)  # of the newest attempt
     checkpoint: records.Checkpoint | None = None
+    saved_by: int = 1  # the revision that saved that checkpoint
     past: tuple[Past, ...] = ()
     loss: float | None = None  # its finite result by the goal of the launch, which rules judge
     revision: int = 1  # of the code that its newest attempt ran
@@ -87,6 +94,12 @@ class Trial:
     def metrics(self) -> dict[str, Any]:
         """The encoded results. Only a trial that is done has any."""
         return self.ending.get("metrics", {}) if self.state == "done" else {}
+
+    def on_measure(self, record: records.Measure) -> None:
+        self.ending = self.ending | {
+            "metrics": self.metrics | record["metrics"],
+            "peaks": self.ending.get("peaks", {}) | record["peaks"],
+        }
 
     def peak(self, goal: Goal) -> records.Peak | None:
         return self.ending.get("peaks", {}).get(goal.peak or "") if self.state == "done" else None

@@ -19,7 +19,8 @@ def compare(launched: Mapping[str, str], found: Mapping[str, str | None]) -> lis
             (near if close else far).append(f"{name} {theirs} (launched with {ours})")
     notes = []
     if missing:
-        text = f"The workers lack packages that the code imports. Launch with pip={missing!r}."
+        way_out = f"Launch or retry with pip={missing!r}."
+        text = f"The workers lack packages that the code imports. {way_out}"
         notes.append(Note(level="warning", text=text))
     if far:
         text = f"The workers have {', '.join(far)}. Results may differ; `pip` can pin a version."

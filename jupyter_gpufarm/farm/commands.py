@@ -12,10 +12,10 @@ from ..spec.api.views import SweepView
 from ..spec.grid.configurations import Config, Grid, check_size
 from ..spec.options.launch_options import read_options, read_seeds
 from ..spec.options.rule_options import check_ranges, samples_of
-from ..spec.planning.design import take_seeds
-from ..spec.planning.extending import widen
+from ..spec.planning.design import check_parameters, take_seeds
+from ..spec.planning.extending import widen, with_axes
 from ..spec.sweep_spec import ControlRequest, LaunchRequest
-from . import admission, clock
+from . import admission, clock, revising
 from .farm import Farm
 from .sweeps.open_sweeps import OpenSweep
 from .views.sweep_views import sweep_view
@@ -40,11 +40,12 @@ class Commands:
             spec = admission.draft(request, farm.profiles, farm.home)
             if farm.home.has(spec.name):
                 entry = await farm.entry(spec.name)
-                if differences := entry.sweep.spec.differences(spec):
+                if differences := entry.sweep.spec.differences(spec, entry.sweep.revisions[1:]):
                     raise Conflict(
                         f"A sweep called '{spec.name}' exists, and differs in "
                         f"{'; '.join(differences)}. Pick another name, add values or seeds with "
-                        f"gf.get({spec.name!r}).extend(), or delete it first.",
+                        f"gf.get({spec.name!r}).extend(), give it mended code with "
+                        "retry(code=...), or delete it first.",
                         "name",
                     )
                 entry.secrets |= request.secrets
@@ -68,18 +69,27 @@ class Commands:
             return farm.view(entry), True
 
     async def control(self, name: str, verb: Verb, request: ControlRequest) -> SweepView:
-        entry = await self._open(name, request, starts_trials=verb in ("resume", "retry"))
+        if verb != "retry" and request.revision:
+            raise InvalidSweep(f"{verb} takes no revision. Give it to retry.", "code")
+        entry = await self._open(name, request)
         if verb in ("cancel", "pause"):
             self._halt(m.Control(name, verb))
             await self._farm.runner.controller_of(name).update_loans()
         elif verb == "resume":
-            self._farm.runner.tell(_resumption(entry, request))
+            resumption = _resumption(entry, request)
+            self._revise(entry, request, entry.sweep.grid)
+            self._farm.runner.tell(resumption)
         else:
-            self._farm.runner.tell(m.Control(name, verb))
+            self._revise(entry, request, entry.sweep.grid)
+            is_waiting = (
+                request.revision and entry.sweep.state == "paused" and not entry.sweep.failed
+            )
+            self._farm.runner.tell(m.Control(name, "resume" if is_waiting else "retry"))
+            await self._tell_the_relay(name, request)
         return self._farm.view(entry)
 
     async def extend(self, name: str, request: ControlRequest) -> SweepView:
-        entry = await self._open(name, request, starts_trials=True)
+        entry = await self._open(name, request)
         sweep = entry.sweep
         added, seeds = take_seeds(
             request.grid, None if request.seeds is None else read_seeds(request.seeds)
@@ -97,12 +107,17 @@ class Commands:
                     "seeds",
                 )
             seeds = seeds[: request.seeds - len(known)]
-        grid, configs = sweep.grid, list[Config]()
+        grid, earlier = with_axes(sweep.grid, added, request.earlier)
+        code, configs = (request.revision or sweep.revisions[-1]).code, list[Config]()
         if not samples:
-            grid, configs = widen(sweep.spec.code, sweep.grid, added, sweep.spec.options.where)
-        configs = sweep.unknown(configs)
+            grid, configs = widen(code, grid, added, sweep.spec.options.where)
+        if earlier:
+            check_parameters(code.signature, grid, code.kind)
+        configs = sweep.unknown(configs, earlier)
         check_size(samples or len(sweep.configs) + len(configs), len(known) + len(seeds))
-        self._farm.runner.tell(m.Extend(name, grid, configs, seeds, samples))
+        self._revise(entry, request, grid)
+        self._farm.runner.tell(m.Extend(name, grid, configs, seeds, samples, earlier))
+        await self._tell_the_relay(name, request)
         return self._farm.view(entry)
 
     async def delete(self, name: str) -> None:
@@ -127,6 +142,18 @@ class Commands:
         deadline = time.monotonic() + _WINDING_DOWN
         while entry and runner.sweeps.entries.get(name) is entry and time.monotonic() < deadline:
             await asyncio.sleep(0.05)
+
+    def _revise(self, entry: OpenSweep, request: ControlRequest, grid: Grid) -> None:
+        """Check the secrets, and add any revision. The command that follows commits it."""
+        sweeps = self._farm.runner.sweeps
+        sweeps.lease.check()
+        if event := revising.admit(self._farm.home, entry, request, grid):
+            sweeps.handle(event)
+
+    async def _tell_the_relay(self, name: str, request: ControlRequest) -> None:
+        """Replace a loan of the old revision at once, since the server may stop next."""
+        if request.revision:
+            await self._farm.runner.controller_of(name).update_loans()
 
     def _halt(self, control: m.Control) -> None:
         """Pause or cancel, even if the journal cannot be written. Each later commit tries that."""
@@ -153,13 +180,10 @@ class Commands:
             raise NotFound(f"Sweep '{name}' was deleted. Its trials are being cancelled.")
         return entry
 
-    async def _open(self, name: str, request: ControlRequest, starts_trials: bool) -> OpenSweep:
+    async def _open(self, name: str, request: ControlRequest) -> OpenSweep:
         entry = await self._entry(name)
-        spec = entry.sweep.spec
         self._farm.open(entry)
         entry.secrets |= {k: v for k, v in request.secrets.items() if k in entry.secret_names()}
-        if starts_trials:
-            admission.check_secrets(spec.options, spec.code, entry.secrets)
         return entry
 
 

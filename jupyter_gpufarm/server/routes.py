@@ -9,6 +9,7 @@ from typing import cast
 from aiohttp import web
 
 from ..errors import Conflict, InvalidSweep
+from ..farm import revising
 from ..farm.cluster import reservations
 from ..farm.commands import Commands, Verb
 from ..farm.doctor.checkups import Checkups
@@ -43,8 +44,8 @@ class Routes:
             web.post(f"{API}/sweeps", self.launch),
             web.get(sweep, self.detail),
             web.delete(sweep, self.delete),
-            web.post(f"{sweep}/{{verb:pause|resume|cancel|retry}}", self.control),
-            web.post(f"{sweep}/extend", self.extend),
+            web.post(f"{sweep}/{{verb:pause|resume|cancel|retry|extend}}", self.control),
+            web.get(f"{sweep}/grid", self.grid),
             *ResultRoutes(self._farm).table(sweep),
             web.get(f"{API}/options", self.options),
             web.post(f"{API}/clusters", self.start_cluster),
@@ -109,13 +110,19 @@ class Routes:
         return answer({})
 
     async def control(self, request: web.Request) -> web.Response:
-        name, verb = request.match_info["name"], cast(Verb, request.match_info["verb"])
+        name, verb = request.match_info["name"], request.match_info["verb"]
         asked = await body_of(request, ControlRequest)
-        return answer(await self._commands.control(name, verb, asked))
+        try:
+            if verb == "extend":
+                return answer(await self._commands.extend(name, asked))
+            return answer(await self._commands.control(name, cast(Verb, verb), asked))
+        finally:
+            if asked.revision:
+                await asyncio.to_thread(self._farm.home.discard_upload, asked.revision.upload)
 
-    async def extend(self, request: web.Request) -> web.Response:
-        asked = await body_of(request, ControlRequest)
-        return answer(await self._commands.extend(request.match_info["name"], asked))
+    async def grid(self, request: web.Request) -> web.Response:
+        entry = await self._farm.entry(request.match_info["name"])
+        return answer(await asyncio.to_thread(revising.swept_values, entry.sweep))
 
     async def options(self, request: web.Request) -> web.Response:
         profile = self._farm.profiles.pick(request.query.get("profile") or None)

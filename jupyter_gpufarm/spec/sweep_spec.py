@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
 from .code import Code, Note
-from .grid.configurations import Grid, canonical
+from .grid.configurations import Config, Grid, canonical
 from .options.launch_options import Options
 from .profile import Profile
+from .revision import REVISED, Revision, is_same_code
 
 FORMAT = 3
 UploadId = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
@@ -28,6 +30,16 @@ class LaunchRequest(BaseModel, extra="forbid"):
     profiles: str | None = None  # the client's GPUFARM_PROFILES, which goes before the server's
 
 
+class RevisionRequest(BaseModel, extra="forbid"):
+    """A new revision, in a `retry` or an `extend`."""
+
+    code: Code
+    upload: UploadId  # where the blobs that the sweep lacks were put
+    after: int  # the number of the revision that it was made from
+    options: dict[str, Any] = {}  # the whole new values of some of `revision.REVISED`
+    origin: str | None = None
+
+
 class ControlRequest(BaseModel, extra="forbid"):
     """The body of `POST sweeps/<name>/<control>`."""
 
@@ -35,8 +47,21 @@ class ControlRequest(BaseModel, extra="forbid"):
     grid: Grid = []  # for `extend`
     seeds: int | list[int] | None = None  # for `extend`
     samples: int | None = None  # for `extend`: the new total of a search
+    earlier: Config = {}  # for `extend`: the value that the trials so far had on each new axis
+    revision: RevisionRequest | None = None  # for `retry` and `extend`
     stopped: bool | list[int] = False  # for `resume`: run these configurations, or all, after all
     max_gpu_hours: float | None = None  # for `resume`: the new total
+
+
+class SweptValues(BaseModel):
+    """The answer of `GET sweeps/<name>/grid`: the values that a new revision must take."""
+
+    grid: Grid
+    others: list[Config]  # one each: those of listed configurations, and a `seed` of the grid
+    seeds: list[int]
+
+    def values(self) -> Grid:
+        return [*self.grid, *([row] for row in self.others)]
 
 
 class SweepSpec(BaseModel):
@@ -56,9 +81,18 @@ class SweepSpec(BaseModel):
     notes: list[Note]
     samples: int = 0  # the configurations that a search draws: `options.samples`, or all there are
 
-    def differences(self, other: SweepSpec) -> list[str]:
-        """List what keeps `other` from counting as the same launch."""
-        found = ["the code or a value that it uses"] * (self.code.digest != other.code.digest)
+    def differences(self, other: SweepSpec, later: Sequence[Revision] = ()) -> list[str]:
+        """List what keeps `other` from counting as the same launch.
+
+        It may have the code and the options of the launch, or of any `later` revision.
+        """
+        is_known = self.code.digest == other.code.digest or any(
+            is_same_code(each.code, other.code)
+            and other.code.files.keys() <= each.code.files.keys()
+            and other.code.env == each.code.env
+            for each in later
+        )
+        found = ["the code or a value that it uses"] * (not is_known)
         found += ["the grid"] * (_unordered(self.grid) != _unordered(other.grid))
         found += ["the seeds"] * (sorted(self.seeds) != sorted(other.seeds))
         mine, theirs = (
@@ -69,6 +103,9 @@ class SweepSpec(BaseModel):
             f"{name} ({mine[name]!r} then, {theirs[name]!r} now)"
             for name in mine
             if mine[name] != theirs[name]
+            and not (
+                name in REVISED and any(getattr(r.options, name) == theirs[name] for r in later)
+            )
         ]
 
 

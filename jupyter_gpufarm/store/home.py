@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import Conflict, InvalidSweep, NotFound, suggest
+from ..spec.code import Code
 from ..spec.options.launch_options import is_sweep_name
 from ..spec.sweep_spec import SweepSpec
 from .durable_writes import replace_text, sync
@@ -52,10 +53,7 @@ class Home:
 
     def create(self, spec: SweepSpec, upload: str) -> SweepFolder:
         """Turn an upload into a sweep, in one rename."""
-        for sha256, size in spec.code.blobs().items():
-            blob = self.upload(upload, sha256)
-            if not blob.is_file() or blob.stat().st_size != size:
-                raise InvalidSweep(f"Part {sha256} of the code was not uploaded.", "code")
+        self._check_upload(upload, spec.code.blobs())
         draft, target = self._uploads / upload, self.path / spec.name
         if target.exists():
             raise Conflict(f"{target} exists and is not a sweep. Pick another name.", "name")
@@ -65,6 +63,23 @@ class Home:
         draft.rename(target)
         sync(self.path)
         return SweepFolder(target)
+
+    def add_blobs(self, folder: SweepFolder, code: Code, upload: str) -> None:
+        """Move what a revision has uploaded into its sweep's folder, and put that on the disk."""
+        sizes = code.blobs().items()
+        lacking = {sha256: size for sha256, size in sizes if not folder.blob(sha256).is_file()}
+        self._check_upload(upload, lacking)
+        for sha256 in lacking:
+            folder.blob(sha256).parent.mkdir(exist_ok=True)
+            shutil.move(self.upload(upload, sha256), folder.blob(sha256))
+        if lacking:
+            sync(folder.path / "snapshot")
+
+    def _check_upload(self, upload: str, sizes: dict[str, int]) -> None:
+        for sha256, size in sizes.items():
+            blob = self.upload(upload, sha256)
+            if not blob.is_file() or blob.stat().st_size != size:
+                raise InvalidSweep(f"Part {sha256} of the code was not uploaded.", "code")
 
     def discard_upload(self, upload: str) -> None:
         shutil.rmtree(self._uploads / upload, ignore_errors=True)

@@ -171,8 +171,8 @@ def test_extend_runs_only_what_is_new():
     pd.testing.assert_frame_equal(
         after[after["trial"].isin(before["trial"])].reset_index(drop=True), before
     )
-    with pytest.raises(gf.GpuFarmError, match="no axis 'c'"):
-        sweep.extend({"c": [1]})
+    with pytest.raises(gf.GpuFarmError, match="no axis 'd'"):
+        sweep.extend({"d": [1]})
 
 
 def test_secrets_reach_the_trial_and_never_the_disk(cpu_farm, monkeypatch):

@@ -12,7 +12,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from ...errors import InvalidSweep
-from ...spec.code import Blob, Code, Note
+from ...spec.code import Blob, Code, MadeFrom, Note
 from .. import origins
 from ..checks.captures import Captures, missing_names
 from ..checks.edits import edited_modules
@@ -35,6 +35,7 @@ from ..staging import Staging, digest_of
 from ..wording import info, listed, size_text, warning
 from .arrays import Arrays
 from .bytecode import uses_of
+from .definitions import definitions
 from .function_settings import offered_signature
 from .object_graph import ObjectGraph, Variable
 from .reducing import Reducer, dump
@@ -123,6 +124,11 @@ def snapshot(
         env=variables.carried,
         secrets=secrets.origins(),
         warm=function_may_start_warm(running, contents.modules),
+        made_from=MadeFrom(
+            logic=digest_of([parts[0], extras.get("data"), extras.get("options")]),
+            definitions=contents.definitions(),
+            paths={name: str(p) for name, p in (included | kept).items() if p != cwd / name},
+        ),
     )
 
 
@@ -165,7 +171,7 @@ class Contents:
     ) -> None:
         self._function = function
         self._objects = dict(sorted(objects.items()))
-        self._main = _main_namespace(function)
+        self._main = main_namespace(function)
         self.reducer = Reducer(arrays, selection, secrets, self._main)
         self.captures = Captures(self.reducer)
         self.graph = ObjectGraph(self.reducer, self.captures.observe)
@@ -196,20 +202,23 @@ class Contents:
     def body(self) -> dict[str, Any]:
         # Put these back on `__main__` by name, so that a trial can pickle them as the notebook can.
         classes = [each for each in self.graph.classes if each.__module__ == "__main__"]
-        definitions: dict[str, Any] = {
+        named: dict[str, Any] = {
             each.__name__: each for each in classes if not hasattr(builtins, each.__name__)
         }
         shipped: list[Any] = [*classes, *self.graph.functions]
         for name, each in ((each.__name__, each) for each in shipped):
             if self._main.get(name) is each:
-                definitions[name] = each
+                named[name] = each
         return {
             "function": self._function,
             "objects": self._objects,
-            "definitions": definitions,
+            "definitions": named,
             "overrides": self.overrides,
             "fixes": self.fitting.fixes,
         }
+
+    def definitions(self) -> dict[str, str]:
+        return definitions([*self.graph.classes, *self.graph.functions], self._main)
 
     def _gather(self) -> bool:
         """Follow imports, then add the overrides and fixes they need. Say if there were any."""
@@ -249,8 +258,8 @@ class Contents:
             self.modules.add(name)
 
 
-def _main_namespace(function: Any) -> Mapping[str, Any]:
-    """Return the variables of the notebook or script that the function belongs to."""
+def main_namespace(function: Any) -> Mapping[str, Any]:
+    """Return the variables of the function's notebook or script, or else of the caller's."""
     function = without_partials(function)
     inner = inspect.unwrap(function if inspect.isroutine(function) else type(function).__call__)
     variables: Mapping[str, Any] = getattr(inner, "__globals__", {})

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ...errors import InvalidSweep, suggest
-from ...spec.code import Blob, Code, Note, Signature, has_place
+from ...spec.code import Blob, Code, MadeFrom, Note, Signature, has_place
 from ..functions.snapshot import snapshot
 from ..includes import Selection
 from ..modules import Modules
@@ -16,7 +16,7 @@ from ..staging import Staging, digest_of
 from ..wording import info, warning
 
 _MOST_TEXT = 20_000_000  # bytes
-_SOURCES = ("", ".py", ".sh", ".bash", ".r", ".jl", ".lua", ".js", ".rb", ".pl", ".m")
+SOURCES = ("", ".py", ".sh", ".bash", ".r", ".jl", ".lua", ".js", ".rb", ".pl", ".m")
 
 
 @dataclass
@@ -96,7 +96,7 @@ class ShippedFiles:
     def text(self, suffix: str = "") -> str:
         """Return the content of the files shipped so far, for a search. Data may be left out."""
         paths = [path for path in self.files.values() if path.name.endswith(suffix)]
-        paths.sort(key=lambda path: path.suffix.lower() not in _SOURCES)
+        paths.sort(key=lambda path: path.suffix.lower() not in SOURCES)
         texts, room = [], _MOST_TEXT
         for path in paths:
             if (size := path.stat().st_size) <= room:
@@ -125,6 +125,9 @@ class ShippedFiles:
         program = {"run": kind, **program, "folders": folders, "executables": executables}
         program["make"] = sorted(self._empty)
         hashes = [{name: each[name].sha256 for name in each} for each in (files, self.payload)]
+        moved = {
+            place: str(path) for place, path in self.files.items() if path != self.root / place
+        }
         notes = {note.text: note for note in self.notes}
         return Code(
             kind=kind,
@@ -137,6 +140,7 @@ class ShippedFiles:
             files=files,
             program=program | derived,
             warm=warm,
+            made_from=MadeFrom(paths=moved),
             notes=list(notes.values()),
         )
 

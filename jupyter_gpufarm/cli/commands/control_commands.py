@@ -1,6 +1,9 @@
 """The commands that change a sweep."""
 
+import contextlib
+import io
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -12,7 +15,6 @@ _VERBS = {
     "pause": "Start no more trials; those that run may finish.",
     "resume": "Go on with a paused or cancelled sweep.",
     "cancel": "Kill the running trials and drop the queued ones.",
-    "retry": "Run the failed trials again.",
 }
 _RESUMING: list[click.Parameter] = [
     click.Option(["--stopped"], is_flag=True, help="Also run the trials that a rule stopped."),
@@ -26,20 +28,121 @@ def _control(verb: str) -> click.Command:
     @json_option
     def control(name: str, as_json: bool, **more: Any) -> None:
         from ...client.sweep import get
-        from ..output import print_json, sweep_json
-        from ..panels import heading
 
-        sweep = get(name)
-        if verb == "retry" and not sweep._view().counts.failed:
-            say(f"No trial of '{name}' has failed.")
-        getattr(sweep, verb)(**more)
-        if as_json:
-            print_json(sweep_json(sweep._detail()))
-        else:
-            click.echo(heading(sweep._view()))
+        getattr(get(name), verb)(**more)
+        _show(name, as_json)
 
     control.params[1:1] = _RESUMING if verb == "resume" else []
     return control
+
+
+def _show(name: str, as_json: bool) -> None:
+    from ...client.sweep import get
+    from ..output import print_json, sweep_json
+    from ..panels import heading
+
+    sweep = get(name)
+    if as_json:
+        print_json(sweep_json(sweep._detail()))
+    else:
+        click.echo(heading(sweep._view()))
+
+
+@contextlib.contextmanager
+def _notes_as_text() -> Iterator[None]:
+    """Print what the client says, such as names of files, safely and to standard error."""
+    said = io.StringIO()
+    try:
+        with contextlib.redirect_stdout(said), contextlib.redirect_stderr(said):
+            yield
+    finally:
+        for line in said.getvalue().splitlines():
+            say(line)
+
+
+class _WithArguments(click.Command):
+    """A command whose callback also gets the words after `--`, or None."""
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return ["NAME", "[OPTIONS]", "[-- ARGUMENTS]"]
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        cut = args.index("--") if "--" in args[1:] else len(args)
+        super().parse_args(ctx, args[:cut])
+        ctx.params["arguments"] = args[cut + 1 :] if cut < len(args) else None
+        return []
+
+
+@click.command(cls=_WithArguments)
+@sweep_argument()
+@click.option("--code", type=click.Path(), help="The mended script, notebook or sweep file.")
+@click.option("--include", multiple=True, type=click.Path(), help="More files to ship.")
+@click.option("--pip", multiple=True, metavar="PACKAGE", help="More packages to install.")
+@click.option("--env", multiple=True, metavar="NAME=VALUE", help="More variables to set.")
+@click.option("--timeout", multiple=True, metavar="TIME", help="A new limit for each attempt.")
+@json_option
+def retry(
+    name: str, code: str | None, arguments: list[str] | None, as_json: bool, **given: list[str]
+) -> None:
+    """Run the failed trials again, with any mends as a new revision.
+
+    ARGUMENTS replace those of the script. Without --code, they are the mended command.
+
+    \b
+    gpufarm retry train-1 --code train.py
+    gpufarm retry train-1 --include data.csv --timeout 2h
+    """
+    from ...client import revising
+    from ...client.sweep import get
+    from ...spec.options.typed_words import read_form
+
+    _, options = read_form([f"--{key}={text}" for key in given for text in given[key]]).read()
+    sweep, mended = get(name), code or arguments
+    if not sweep._view().counts.failed:
+        say(f"No trial of '{name}' has failed.")
+    with _notes_as_text():
+        revising.retry(sweep, mended, options, arguments if code else None)
+    _show(name, as_json)
+
+
+@click.command()
+@sweep_argument()
+@click.argument("values", nargs=-1, metavar="[NAME=VALUES]...")
+@click.option("--seeds", metavar="N|LIST", help="The new total, or a list such as [7,8].")
+@click.option("--samples", type=int, metavar="N", help="The new total of a search.")
+@click.option(
+    "--earlier",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="For a new axis, the value that the trials so far had.  [default: the code's own]",
+)
+@json_option
+def extend(
+    name: str,
+    values: tuple[str, ...],
+    seeds: str | None,
+    samples: int | None,
+    earlier: tuple[str, ...],
+    as_json: bool,
+) -> None:
+    """Add values, axes, seeds or samples, and run only those.
+
+    \b
+    gpufarm extend train-1 lr=0.1,0.3 --seeds 5
+    gpufarm extend train-1 dropout=0.2 --earlier dropout=0
+    """
+    from ...client.sweep import get
+    from ...spec.options.typed_words import read_form
+
+    grid, options = read_form([*values, *([f"--seeds={seeds}"] if seeds else [])]).read()
+    before, _ = read_form(list(earlier)).read()
+    for key, found in before.items():
+        if not isinstance(found, list) or len(found) != 1:
+            raise click.UsageError(f"The trials so far had one value of {key}. Give --earlier one.")
+    with _notes_as_text():
+        had = {key: found[0] for key, found in before.items()}
+        get(name).extend(grid or None, options.get("seeds"), samples, earlier=had)
+    _show(name, as_json)
 
 
 @click.command()
@@ -60,4 +163,4 @@ def delete(names: tuple[str, ...], yes: bool) -> None:
         click.echo(f"Deleted {sweep.name}.")
 
 
-COMMANDS = [*map(_control, _VERBS), delete]
+COMMANDS = [*map(_control, _VERBS), retry, extend, delete]

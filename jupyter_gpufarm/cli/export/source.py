@@ -18,6 +18,7 @@ from ...spec.code import Code, Note
 from ...spec.options.launch_options import Options, is_sweep_name, read_options
 from ...spec.options.typed_words import read_form
 from ...spec.planning import sampling
+from ...spec.revision import Revision
 from ...spec.sweep_spec import SweepSpec
 
 _MAY_CHANGE = ("gpus_per_trial", "launcher", "name", "storage", "timeout")
@@ -78,6 +79,8 @@ def too_large(code: Code) -> InvalidSweep:
 def _stored(name: str, given: dict[str, Any]) -> Source:
     sweep = get(name)
     spec = SweepSpec.model_validate(sweep._get("spec"))
+    newest = Revision.model_validate(sweep._get("revisions")[-1])
+    spec = spec.model_copy(update={"code": newest.code, "options": newest.options})
     inherited = spec.profile.model_dump(include={"storage", "timeout"})
     options = read_options(inherited | spec.options.model_dump(exclude_none=True) | given)
     options = options.model_copy(update={"env": spec.code.env | options.env})

@@ -116,12 +116,13 @@ class Lender:
     async def _upload(self, entry: OpenSweep) -> None:
         while entry.sweep.state == "running":
             try:
-                await self._shipping.share_files(entry)
-                sweep = entry.sweep
+                sweep, revision = entry.sweep, len(entry.sweep.revisions)
+                await self._shipping.share_files(entry, revision)
                 for trial in list(sweep.trials.values()) if sweep.saves_checkpoints else ():
                     if trial.state == "queued" and sweep.loan and trial.id in sweep.loan.trials:
-                        await self._shipping.share_checkpoint(entry, trial)
-                return
+                        await self._shipping.share_checkpoint(entry, trial, revision)
+                if revision == len(sweep.revisions):
+                    return
             except Undeliverable:
                 return  # the trial that needs the file fails, and says why
             except (OSError, RemoteError):
@@ -132,13 +133,14 @@ class Lender:
         self._journal(sweep, trials)
         worked = list(itertools.islice(sweep.watch.worked, _MOST_WORKED))
         configs = {*worked, *(trial.config for trial in trials)}
+        revision, versions = len(sweep.revisions), list(sweep.revisions[-1].code.versions)
         return {
-            "order": sweep_order(entry, profile),
+            "order": sweep_order(entry, profile, revision),
             "name": sweep.name,
             "token": sweep.loan.id if sweep.loan else "",
-            "trials": list(map(_lent, trials)),
+            "trials": [_lent(sweep, trial) for trial in trials],
             "params": [(config, sweep.configs[config]) for config in sorted(configs)],
-            "versions_of": None if sweep.environment else list(sweep.spec.code.versions),
+            "versions_of": None if revision in sweep.revisions.environments else versions,
             "python": needed_python(sweep, profile),
             "devices_per_trial": sweep.devices_per_trial,
             "max_gpus": self._pool.limit(sweep) / WHOLE,
@@ -172,7 +174,7 @@ def _plan(sweep: Sweep) -> tuple[int, str]:
     return sweep.plan_version, sweep.state
 
 
-def _lent(trial: Trial) -> LentTrial:
+def _lent(sweep: Sweep, trial: Trial) -> LentTrial:
     return {
         "id": trial.id,
         "config": trial.config,
@@ -180,7 +182,7 @@ def _lent(trial: Trial) -> LentTrial:
         "attempt": trial.attempt + (trial.state != "running"),
         "failures": trial.failures,
         "losses": trial.lost_attempts,
-        "checkpoint": trial.checkpoint,
+        "checkpoint": sweep.revisions.checkpoint(trial),
     }
 
 

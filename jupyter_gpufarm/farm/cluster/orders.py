@@ -23,7 +23,7 @@ class Orders:
         self._pool = sweeps.engine.pools[key]
         self._queue = asyncio.Queue[Due]()
         self._tasks: dict[str, asyncio.Task[None]] = {}  # by attempt
-        self._version_reporters: dict[str, str] = {}  # an attempt, by sweep
+        self._version_reporters: dict[tuple[str, int], str] = {}  # by sweep and revision
 
     def subscribe(self) -> None:
         """Receive the starts and kills that are committed from now on."""
@@ -107,30 +107,32 @@ class Orders:
 
         Reading them starts an interpreter, so ask only until we have them.
         """
-        name, key, chosen = entry.sweep.name, entry.key(trial), self._version_reporters
-        if entry.sweep.environment is not None:
-            chosen.pop(name, None)
+        asked = entry.sweep.name, trial.revision
+        key, chosen = entry.key(trial), self._version_reporters
+        if trial.revision in entry.sweep.revisions.environments:
+            chosen.pop(asked, None)
             return False
-        if name not in chosen or self._sweeps.find(chosen[name]) is None:
-            chosen[name] = key
-        return chosen[name] == key
+        if asked not in chosen or self._sweeps.find(chosen[asked]) is None:
+            chosen[asked] = key
+        return chosen[asked] == key
 
     def _order(self, entry: OpenSweep, trial: Trial, worker: str) -> Order:
         """Write the order for one of the trial's workers."""
         assert trial.placement is not None
         sweep, split = entry.sweep, trial.placement.split()
-        code, options = sweep.spec.code, sweep.spec.options
+        revision = sweep.revisions.numbered(trial.revision)
+        code, options = revision.code, revision.options
         parts = sweep.share if options.launcher else sweep.parts
         return {
-            **sweep_order(entry, self._pool.profile),
+            **sweep_order(entry, self._pool.profile, trial.revision),
             "key": entry.key(trial),
             "trial": trial.id,
             "attempt": trial.attempt,
             "config": trial.config,
-            "params": sweep.configs[trial.config],
+            "params": revision.params(sweep.configs[trial.config]),
             "seed": trial.seed,
             "is_last_try": trial.failures >= options.retries,
-            "checkpoint": trial.checkpoint,
+            "checkpoint": sweep.revisions.checkpoint(trial, trial.revision),
             "versions_of": list(code.versions) if self._reports_versions(entry, trial) else None,
             "worker": worker,
             "devices": list(split[worker]),
@@ -142,10 +144,15 @@ class Orders:
         }
 
 
-def sweep_order(entry: OpenSweep, profile: Profile) -> SweepOrder:
-    code, options = entry.sweep.spec.code, entry.sweep.spec.options
+def sweep_order(entry: OpenSweep, profile: Profile, number: int) -> SweepOrder:
+    """Write the part of an order that all attempts of one revision share."""
+    revision = entry.sweep.revisions.numbered(number)
+    code, options = revision.code, revision.options
     return {
         "sweep": entry.id,
+        "revision": number,
+        "code_from": revision.code_from,
+        "pack": entry.pack(number),
         "pass_seed": any(p.name == "seed" for p in code.signature.parameters),
         "launcher": options.launcher,
         "gpu_share": entry.sweep.share / WHOLE,
@@ -157,7 +164,7 @@ def sweep_order(entry: OpenSweep, profile: Profile) -> SweepOrder:
         "imports": code.imports if code.warm else [],
         "metric": options.metric,
         "pip": options.pip,
-        "env": code.env | entry.env(),
+        "env": code.env | entry.env(number),
         "secrets": list(entry.secrets),
         "start_method": profile.start_method,
         "timeout": options.timeout or profile.timeout,
@@ -168,7 +175,7 @@ def sweep_order(entry: OpenSweep, profile: Profile) -> SweepOrder:
 
 def needed_python(sweep: Sweep, profile: Profile) -> str | None:
     """Give the minor version of Python that the workers must have, if it matters."""
-    code = sweep.spec.code
+    code = sweep.revisions[-1].code
     if code.kind not in ("function", "cell"):  # source crosses versions, pickles do not
         return None
     return None if profile.shares_python and os.access(code.executable, os.X_OK) else code.python

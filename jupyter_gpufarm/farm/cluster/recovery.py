@@ -154,6 +154,9 @@ class _Reader:
             devices=ran["devices"] if ran else [],
             loan=loan.id,
         )
+        # An attempt that left no result does not tell its revision. It is lost, so nothing counts.
+        if (revision := ran.get("revision", 1) if ran else found.trial.revision) > 1:
+            start["revision"] = revision
         at = self._last_seen
         if ran and ended:
             at = min(ran["until"], clock.now()) - ended["duration"]

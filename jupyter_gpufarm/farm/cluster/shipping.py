@@ -54,39 +54,45 @@ class Shipping:
     """
 
     def __init__(self, link: RelayLink) -> None:
-        self.at_relay: set[str] = set()  # the sweeps whose files it has, by id
+        self.at_relay: set[str] = set()  # the packs of files that it has
         self.too_large: set[str] = set()  # and those that it has refused
         self.has_large_checkpoints: set[str] = set()  # the sweeps with one that it has refused
         self._link, self._pace = link, Pace()
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # by pack
         self._senders: dict[str, BlobSender] = {}  # by worker
-        self._sent: set[tuple[str, str]] = set()  # the workers that got a sweep's files directly
+        self._sent: set[tuple[str, str]] = set()  # the workers that got a pack's files directly
 
     def is_ready(self, entry: OpenSweep, trial: Trial, workers: list[str]) -> bool:
         """Tell whether a trial can be started on these workers with nothing sent first."""
-        has_files = entry.id in self.at_relay or all((w, entry.id) in self._sent for w in workers)
-        return has_files and (trial.checkpoint is None or trial.checkpoint["stored"])
+        pack, known = (
+            entry.pack(trial.revision),
+            entry.sweep.revisions.checkpoint(trial, trial.revision),
+        )
+        has_files = pack in self.at_relay or all((w, pack) in self._sent for w in workers)
+        return has_files and (known is None or known["stored"])
 
     async def prepare(self, entry: OpenSweep, trial: Trial, workers: list[str]) -> None:
-        if not await self.share_files(entry):
+        revision, pack = trial.revision, entry.pack(trial.revision)
+        if not await self.share_files(entry, revision):
             for worker in workers:
-                if (worker, entry.id) not in self._sent:
-                    await self._send_directly(entry, worker, _files(entry))
-                    self._sent.add((worker, entry.id))
-        if not await self.share_checkpoint(entry, trial):
+                if (worker, pack) not in self._sent:
+                    await self._send_directly(entry, worker, _files(entry, revision))
+                    self._sent.add((worker, pack))
+        if not await self.share_checkpoint(entry, trial, revision):
             for worker in workers:
-                await self._send_directly(entry, worker, _checkpoint(entry, trial))
+                await self._send_directly(entry, worker, _checkpoint(entry, trial, revision))
 
-    async def share_files(self, entry: OpenSweep) -> bool:
-        """Give the relay what the sweep ships, and return whether it took that."""
-        async with self._turns[entry.id]:
-            if entry.id not in self.at_relay and entry.id not in self.too_large:
-                was_taken = await self._share(entry, entry.id, _files(entry))
-                (self.at_relay if was_taken else self.too_large).add(entry.id)
-        return entry.id in self.at_relay
+    async def share_files(self, entry: OpenSweep, revision: int) -> bool:
+        """Give the relay what a revision ships, and return whether it took that."""
+        pack = entry.pack(revision)
+        async with self._turns[pack]:
+            if pack not in self.at_relay and pack not in self.too_large:
+                was_taken = await self._share(entry, pack, _files(entry, revision))
+                (self.at_relay if was_taken else self.too_large).add(pack)
+        return pack in self.at_relay
 
-    async def share_checkpoint(self, entry: OpenSweep, trial: Trial) -> bool:
-        files = _checkpoint(entry, trial)
+    async def share_checkpoint(self, entry: OpenSweep, trial: Trial, revision: int) -> bool:
+        files = _checkpoint(entry, trial, revision)
         for sha256 in files:
             async with self._turns[sha256]:
                 if not await self._share(entry, sha256, files):
@@ -111,13 +117,13 @@ class Shipping:
         await sender.send(list(files), files.__getitem__, entry.show_copying)
 
 
-def _files(entry: OpenSweep) -> dict[str, _File]:
-    sizes = entry.sweep.spec.code.blobs()
+def _files(entry: OpenSweep, revision: int) -> dict[str, _File]:
+    sizes = entry.sweep.revisions.numbered(revision).code.blobs()
     return {sha256: _File(entry.folder.blob(sha256), size) for sha256, size in sizes.items()}
 
 
-def _checkpoint(entry: OpenSweep, trial: Trial) -> dict[str, _File]:
-    known = trial.checkpoint
+def _checkpoint(entry: OpenSweep, trial: Trial, revision: int) -> dict[str, _File]:
+    known = entry.sweep.revisions.checkpoint(trial, revision)
     if known is None or known["stored"]:
         return {}
     path = entry.folder.trial(trial.id).checkpoint(known["attempt"], known["number"])

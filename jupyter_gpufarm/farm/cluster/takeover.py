@@ -46,6 +46,8 @@ class Takeover:
             devices=event["devices"],
             loan=loan,
         )
+        if event["revision"] > 1:
+            start["revision"] = event["revision"]
         if event["alone"]:
             start["alone"] = True
         self._sweeps.handle(m.LentStarted(name, start, clock.now() - event["age"]))

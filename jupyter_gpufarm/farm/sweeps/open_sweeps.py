@@ -17,7 +17,7 @@ from ...core.trial import Trial
 from ...remote.wire.naming import Key
 from ...remote.wire.protocol import Ending
 from ...spec.api.views import Failure
-from ...spec.code import Note
+from ...spec.code import Code, Note
 from ...store.lease import Lease, LeaseLost
 from ...store.output_names import OutputNames
 from ...store.sweep_folder import SweepFolder
@@ -69,14 +69,15 @@ class OpenSweep:
     halting: asyncio.Event = field(default_factory=asyncio.Event)  # set for a moment as it halts
 
     def secret_names(self) -> list[str]:
-        """The secrets that the launch named, and those that were found in captured objects."""
-        return [*self.sweep.spec.options.secrets, *self.sweep.spec.code.secrets]
+        """The secrets that the newest revision names, and those in its captured objects."""
+        newest = self.sweep.revisions[-1]
+        return [*newest.options.secrets, *newest.code.secrets]
 
     def missing_secrets(self) -> list[str]:
         return [name for name in self.secret_names() if name not in self.secrets]
 
-    def env(self) -> dict[str, str]:
-        return {**self.sweep.spec.options.env, **self.secrets}
+    def env(self, revision: int | None = None) -> dict[str, str]:
+        return {**self.sweep.revisions.numbered(revision).options.env, **self.secrets}
 
     def storage(self, trial: str = "") -> str | None:
         """The place of the sweep, or of one of its trials, in `storage`."""
@@ -94,6 +95,14 @@ class OpenSweep:
         """Name the sweep for the relay. The time tells it from a deleted sweep of its name."""
         return f"{self.sweep.name}/{self.sweep.spec.created}"
 
+    def pack(self, revision: int | None = None) -> str:
+        """Name a revision's files for the relay. Revisions with the same files share the name."""
+        revisions = self.sweep.revisions
+        number = revision or len(revisions)
+        while number > 1 and _has_files_of(revisions[number - 1].code, revisions[number - 2].code):
+            number -= 1
+        return self.id if number == 1 else f"{self.id}/{number}"
+
     def key(self, trial: Trial) -> str:
         """Name the newest attempt for agents."""
         assert trial.placement is not None
@@ -103,6 +112,10 @@ class OpenSweep:
         now = time.monotonic()
         began = self.copying.began if self.copying and sent else now
         self.copying = Copying(sent, total, began, now) if sent < total else None
+
+
+def _has_files_of(code: Code, other: Code) -> bool:
+    return (code.payload, code.files) == (other.payload, other.files)
 
 
 class Due(NamedTuple):

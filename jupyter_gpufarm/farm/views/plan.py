@@ -46,11 +46,12 @@ def _estimate(trials: int, options: Options, profile: Profile, timed: SweepView)
 
 def draft_of(sweep: Sweep) -> Draft:
     """Fill the form as it would launch `sweep` again. A file is named by its absolute path."""
-    code = sweep.spec.code
-    options = sweep.spec.options.model_dump(exclude_defaults=True, exclude={"name"})
+    newest = sweep.revisions[-1]
+    code = newest.code
+    options = newest.options.model_dump(exclude_defaults=True, exclude={"name"})
     options |= {"seeds": sweep.seeds, "profile": sweep.spec.profile.name}
     listed = len(sweep.configs) != count(sweep.grid) and not options.keys() & {"where", "search"}
-    source = Source(kind="file", name=sweep.spec.origin) if sweep.spec.origin else None
+    source = Source(kind="file", name=newest.origin) if newest.origin else None
     return Draft(
         source=Source(kind="function", name=code.signature.name)
         if code.kind == "function"

@@ -40,8 +40,9 @@ def telemetry(entry: OpenSweep) -> Iterator[bytes]:
 
 
 def environment(entry: OpenSweep) -> dict[str, Any]:
-    """Tell which Python, packages and GPU models the trials ran on."""
-    found = entry.sweep.environment
+    """Tell which Python, packages and GPU models the trials ran on, by the newest revision."""
+    known = entry.sweep.revisions.environments
+    found = known[max(known)] if known else None
     models = {trial.ending.get("gpu_model") for trial in entry.sweep.trials.values()}
     return {
         "python": found["python"] if found else None,
@@ -78,7 +79,7 @@ def outputs(entry: OpenSweep, trial: Trial) -> dict[str, Any]:
     if trial.ending.get("stored"):
         attempt = trial.ending.get("outputs_of", trial.attempt)
         url = f"{entry.storage(trial.id)}/attempt-{attempt}/outputs"
-        env = entry.sweep.spec.options.env
+        env = entry.sweep.revisions.numbered(trial.revision).options.env
         # Without the sweep's endpoint, a reader would look for that bucket at Amazon.
         endpoint = env.get("AWS_ENDPOINT_URL_S3") or env.get("AWS_ENDPOINT_URL")
         options = {"endpoint_url": endpoint} if endpoint and url.startswith("s3") else {}

@@ -62,6 +62,7 @@ class Autopilot:
                     "worker": worker,
                     "devices": devices,
                     "alone": order["alone"],
+                    "revision": order["revision"],
                 }
             )
             self._ledger.start([order])

@@ -19,8 +19,14 @@ class _Try:
     """An attempt that the relay has seen."""
 
     number: int
+    revision: int
     outcome: Ending | None = None
     got_further: bool = False  # whether it saved a checkpoint of a later step than it began at
+
+    def outcome_for(self, revision: int) -> Ending | None:
+        """Give its outcome. A failure or a loss under an older revision costs its trial nothing."""
+        is_free = self.revision < revision and self.outcome in ("failed", "lost")
+        return "cancelled" if is_free else self.outcome
 
 
 class Backlog:
@@ -39,6 +45,8 @@ class Backlog:
         self.is_halted = False  # until the user resumes it
         self.longest = 0.0
         self.spent = 0.0  # GPU-seconds, apart from those of the running attempts
+        self._revision = 1  # the newest that an order or a loan has had
+        self._saved_by: dict[str, int] = {}  # the `code_from` of each of `checkpoints`
         self._tries: defaultdict[str, list[_Try]] = defaultdict(list)
         self._quickest: tuple[float, Order] | None = None  # of the trials that were done here
         self._queue: dict[str, LentTrial] | None = None  # None if it must be worked out again
@@ -55,6 +63,13 @@ class Backlog:
             self.watch.add_worked(config, self.params[config])
         self.longest = max(self.longest, loan["longest"])
         self.spent = max(0.0, loan["held"] - sum(self._elapsed()) * self.gpus)
+        self._note_revision(loan["order"]["revision"])
+
+    def _note_revision(self, revision: int) -> None:
+        """Once the server has used a newer revision, start nothing under an older loan."""
+        self._revision = max(self._revision, revision)
+        if self.loan is not None and self.loan["order"]["revision"] < self._revision:
+            self.recall()
 
     def recall(self) -> None:
         """Start no more of its trials. Its budget still holds for those that run."""
@@ -77,13 +92,15 @@ class Backlog:
     def start(self, order: Order) -> None:
         trial, devices = order["trial"], tuple(order["devices"])
         self.started[order["key"]] = time.monotonic()
-        self._tries[trial].append(_Try(order["attempt"]))
+        self._tries[trial].append(_Try(order["attempt"], order["revision"]))
+        self._note_revision(order["revision"])
         self.watch.start(Run(trial, order["config"], order["params"], order["worker"], devices))
         if self._queue is not None:
             self._queue.pop(trial, None)
 
     def save(self, order: Order, checkpoint: Checkpoint) -> None:
         self.checkpoints[order["trial"]] = checkpoint
+        self._saved_by[order["trial"]] = order["code_from"]
         first_step = order["checkpoint"]["step"] if order["checkpoint"] else 0
         self._tries[order["trial"]][-1].got_further |= checkpoint["step"] > first_step
 
@@ -92,7 +109,10 @@ class Backlog:
         seconds = time.monotonic() - self.started.pop(order["key"])
         self.spent += seconds * self.gpus
         self.longest = max(self.longest, seconds)
-        self.is_halted |= "pause" in ended
+        if order["revision"] == self._revision:
+            self.is_halted |= "pause" in ended
+        elif outcome != "done":
+            outcome = "cancelled"  # it says nothing of the mended code
         is_quickest = self._quickest is None or seconds < self._quickest[0]
         if outcome == "done" and is_quickest and not original_of(trial):
             self._quickest = seconds, order
@@ -169,20 +189,22 @@ class Backlog:
         tries = [each for each in self._tries.get(lent["id"], ()) if each.number >= lent["attempt"]]
         if not tries:
             return lent
-        outcomes = [each.outcome for each in tries]
+        outcomes = [each.outcome_for(self._revision) for each in tries]
         failures = lent["failures"] + outcomes.count("failed")
         is_failed = outcomes[-1] == "failed" and failures > self.loan["retries"]
         if None in outcomes or "done" in outcomes or is_failed:
             return None
         losses = lent["losses"]
-        for each in tries:
-            losses = (0 if each.got_further else losses) + (each.outcome == "lost")
+        for each, outcome in zip(tries, outcomes, strict=True):
+            losses = (0 if each.got_further else losses) + (outcome == "lost")
         if outcomes[-1] == "lost" and losses >= self.loan["max_losses"]:
             return None
+        is_of_this_code = self._saved_by.get(lent["id"]) == self.loan["order"]["code_from"]
+        saved = self.checkpoints.get(lent["id"]) if is_of_this_code else None
         return {
             **lent,
             "attempt": 1 + max(each.number for each in tries),
             "failures": failures,
             "losses": losses,
-            "checkpoint": self.checkpoints.get(lent["id"], lent["checkpoint"]),
+            "checkpoint": saved or lent["checkpoint"],
         }

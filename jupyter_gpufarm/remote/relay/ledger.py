@@ -124,7 +124,7 @@ class Ledger:
             self._end(bare_end(orders[0]["key"], "cancelled"))
         except Undeliverable as failure:
             if str(failure) == DAMAGED:  # so that a copy that the user has mended is sent anew
-                self.packs.drop(orders[0]["sweep"])
+                self.packs.drop(orders[0]["pack"])
                 self.packs.drop(sent_checkpoint(orders[0]) or "")
             self._end({**bare_end(orders[0]["key"], "failed"), "error": failure.error})
 
@@ -133,7 +133,7 @@ class Ledger:
         told = began
 
         def source_of(sha256: str) -> Source:
-            pack = self.packs.whole(sha256) or self.packs.whole(sweep)
+            pack = self.packs.whole(sha256) or self.packs.whole(order["pack"])
             if pack is None or sha256 not in pack.blobs:
                 raise _Evicted
             return pack.blobs[sha256]
@@ -148,7 +148,7 @@ class Ledger:
         if proxy.may_lack_files(order):
             blobs = [*order["payload"].values(), *order["files"].values(), sent_checkpoint(order)]
             await proxy.sender.send(list(filter(None, blobs)), source_of, progress)
-            proxy.has_files_of.add(sweep)
+            proxy.has_files_of.add(order["pack"])
 
 
 async def _start(proxy: WorkerProxy, order: Order) -> None:

@@ -13,7 +13,7 @@ _MOST_PACKS = 400  # each is an open file
 
 
 class Pack:
-    """Blobs end to end: all that a sweep ships, or one checkpoint."""
+    """Blobs end to end: all that a revision ships, or one checkpoint."""
 
     def __init__(self, sweep: str, sizes: dict[str, int]) -> None:
         self.sweep, self.size, self.scratch = sweep, sum(sizes.values()), Scratch()
@@ -26,7 +26,7 @@ class Pack:
 
 
 class Packs:
-    """The packs by name: the id of a sweep, or the hash of a checkpoint.
+    """The packs by name: one that starts with the id of a sweep, or the hash of a checkpoint.
 
     They take at most `LIMIT`, and at most half of the disk, which results need too.
     """
@@ -42,7 +42,7 @@ class Packs:
     def offer(self, name: str, sweep: str, sizes: dict[str, int]) -> int | None:
         """Return how much of a pack is here, or None if there is no room for it."""
         try:
-            if name not in self._packs and self._make_room(sum(sizes.values())):
+            if name not in self._packs and self._make_room(name, sweep, sum(sizes.values())):
                 self._packs[name] = Pack(sweep, sizes)
         except OSError:
             return None
@@ -60,11 +60,16 @@ class Packs:
             raise RemoteError(f"The scheduler cannot keep files: {error.strerror}.") from None
 
     def drop(self, name: str) -> None:
-        if (pack := self._packs.pop(name, None)) and name == pack.sweep:
-            self._dropped(name)  # the server remembers only the packs of whole sweeps
+        if (pack := self._packs.pop(name, None)) and name.startswith(pack.sweep):
+            self._dropped(name)  # the server does not remember checkpoints
 
-    def _make_room(self, size: int) -> bool:
-        unneeded = [name for name, pack in self._packs.items() if not self._is_needed(pack.sweep)]
+    def _make_room(self, name: str, sweep: str, size: int) -> bool:
+        unneeded = [each for each, pack in self._packs.items() if not self._is_needed(pack.sweep)]
+        if name.startswith(sweep):  # the files of a revision take the place of those before it
+            packs = self._packs.items()
+            unneeded += [
+                each for each, pack in packs if pack.sweep == sweep and each.startswith(sweep)
+            ]
         while not self._fits(size) and unneeded:
             self.drop(unneeded.pop(0))
         return self._fits(size)

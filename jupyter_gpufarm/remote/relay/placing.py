@@ -80,10 +80,10 @@ class Placer:
         loan = backlog.loan
         if loan is None or proxy.joined is None or proxy.dismissed:
             return False
-        sweep, python = loan["order"]["sweep"], proxy.joined.get("python", "")
+        pack, python = loan["order"]["pack"], proxy.joined.get("python", "")
         saves = loan["saves_checkpoints"] or bool(backlog.checkpoints)
         return (
-            (sweep in proxy.has_files_of or self._ledger.packs.whole(sweep) is not None)
+            (pack in proxy.has_files_of or self._ledger.packs.whole(pack) is not None)
             and (loan["python"] is None or python.startswith(f"{loan['python']}."))
             and lasts(proxy.expires - time.monotonic(), proxy.lifetime, backlog.longest, saves)
         )

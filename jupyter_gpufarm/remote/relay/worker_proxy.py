@@ -31,7 +31,7 @@ class WorkerProxy:
         self.joined: Joined | None = None
         self.dismissed = False
         self.orders: dict[str, Order] = {}  # of the attempts that it has, by key
-        self.has_files_of: set[str] = set()  # sweeps
+        self.has_files_of: set[str] = set()  # packs
         self.has_worked = False
         self.idle_since = time.monotonic()
         self.expires = self.lifetime = math.inf
@@ -51,7 +51,7 @@ class WorkerProxy:
 
     def may_lack_files(self, order: Order) -> bool:
         # A restore consumes its checkpoint.
-        return order["sweep"] not in self.has_files_of or sent_checkpoint(order) is not None
+        return order["pack"] not in self.has_files_of or sent_checkpoint(order) is not None
 
     def for_roster(self) -> Joined:
         assert self.joined is not None

@@ -30,7 +30,7 @@ from jupyter_gpufarm.remote.spawn import memory, process_tree
 from jupyter_gpufarm.remote.wire import bundle
 from jupyter_gpufarm.spec.code import Blob
 from jupyter_gpufarm.spec.grid.configurations import read_grid
-from jupyter_gpufarm.spec.sweep_spec import ControlRequest, LaunchRequest
+from jupyter_gpufarm.spec.sweep_spec import ControlRequest, LaunchRequest, RevisionRequest
 from jupyter_gpufarm.store.home import Home
 from jupyter_gpufarm.store.journal import Journal
 from jupyter_gpufarm.store.lease import Lease
@@ -52,6 +52,11 @@ LINES = 4
 
 def whole_log(x):
     return "".join(f"line {line} of {x}\n" for line in range(LINES))
+
+
+def code_of(job):
+    file = AttemptFolder(Path(job.folder)).work / "code"
+    return int(file.read_text()) if file.exists() else 1
 
 
 class Process:
@@ -173,6 +178,7 @@ class World:
         self.numbers = itertools.count()
         self.clusters, self.processes = {}, []
         self.started = Counter()  # how often each attempt got a process
+        self.ran_code = {}  # the revision whose code each attempt found in its folder
         self.ran_on = {}  # the worker of each attempt, unless that was already on its way out
         self.problems = []
         self.farm = None
@@ -277,6 +283,19 @@ class World:
     def control(self, name, verb, **request):
         self.loop.run("server", Commands(self.farm).control(name, verb, ControlRequest(**request)))
 
+    def revise(self, name, new_code=True, **options):
+        """Retry with a new revision. New code ships its number as the file `code`."""
+        revisions = self.loop.run("server", self.farm.entry(name)).sweep.revisions
+        code, upload, text = revisions[-1].code, uuid.uuid4().hex, str(len(revisions) + 1)
+        if new_code:
+            blob = Blob(sha256=hashlib.sha256(text.encode()).hexdigest(), size=len(text))
+            self.home.upload(upload, blob.sha256).parent.mkdir(parents=True)
+            self.home.upload(upload, blob.sha256).write_text(text)
+            changes = {"files": code.files | {"code": blob}, "program": {"args": [text]}}
+            code = code.model_copy(update={**changes, "digest": text})
+        revision = RevisionRequest(code=code, upload=upload, after=len(revisions), options=options)
+        self.control(name, "retry", revision=revision)
+
     def view(self, name):
         async def look():
             return self.farm.view(await self.farm.entry(name))
@@ -334,6 +353,7 @@ class World:
         name = (AttemptFolder(Path(job.folder)).work / "data").read_text()
         attempt = name, job.trial, job.attempt
         self.started[attempt] += 1
+        self.ran_code[attempt] = code_of(job)
         if not any(cluster.has_dismissed(HOST.get()) for cluster in self.clusters.values()):
             self.ran_on[attempt] = HOST.get()
         starts = [(name, r["trial"], r["attempt"]) for r in self.records(name, "start")]

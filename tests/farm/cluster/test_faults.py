@@ -110,6 +110,13 @@ class Faults(RuleBasedStateMachine):
         self.world.wait(seconds)
         self.world.control(name, "resume")
 
+    @rule(name=st.sampled_from(list(SWEEPS)), away=st.sampled_from([0, 15]), then=SECONDS)
+    def mend_the_code(self, name, away, then):
+        self.world.revise(name)
+        if away:
+            self.restart_the_server(True, away, 0)
+        self.world.wait(then)
+
     @invariant()
     def no_device_is_overbooked_and_no_attempt_starts_twice(self):
         assert not self.world.problems
@@ -169,6 +176,10 @@ class Faults(RuleBasedStateMachine):
             Faults.started_alone += sum("loan" in start for start in starts)
             ran = {attempt[1:] for attempt in self.world.started if attempt[0] == name}
             assert ran <= set(map(_attempt, starts))
+            # If the server and the relay both placed an attempt, the later record is what ran.
+            revisions = {_attempt(start): start.get("revision", 1) for start in starts}
+            for attempt in ran:
+                assert revisions[attempt] == self.world.ran_code[name, *attempt]
 
     def _only_lost_workers_lost_attempts(self):
         """Trouble on the line or at the server throws away no work that a trial has begun."""

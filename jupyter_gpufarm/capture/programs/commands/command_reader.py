@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ....errors import InvalidSweep, suggest
@@ -109,8 +109,7 @@ class CommandReader:
     def _report_unpassed(self, name: str, shipped: ShippedFiles) -> None:
         if self._configs.given:
             raise self._configs.no_key(name, self._params)
-        way_out = f"Add `{{{name}}}` to it, or read `${variable_for(name)}`"
-        shipped.warn(f"`{name}` is not passed to the command. {way_out}.")
+        shipped.warn(_not_passed(name))
 
     def _check(self, swept: Swept) -> None:
         for name in self._params:
@@ -127,6 +126,17 @@ class CommandReader:
                     f"'{other}' and '{name}' would both be {variable_for(name)}. Rename one.",
                     f"grid.{name}",
                 )
+
+
+def unpassed_names(code: Code, names: Iterable[str]) -> dict[str, str]:
+    """Give the warning for each of these names that a frozen command does not seem to get."""
+    texts = {note.text for note in code.notes}
+    return {name: text for name in names if (text := _not_passed(name)) in texts}
+
+
+def _not_passed(name: str) -> str:
+    way_out = f"Add `{{{name}}}` to it, or read `${variable_for(name)}`"
+    return f"`{name}` is not passed to the command. {way_out}."
 
 
 def _swept_words(argv: list[list[Piece]], swept: Swept) -> Iterator[str]:

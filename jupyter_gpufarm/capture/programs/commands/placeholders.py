@@ -4,6 +4,7 @@
 that hold no name stay as they are, so JSON, `${HOME}` and `find -exec {}` need no escaping.
 """
 
+import contextlib
 import re
 from collections.abc import Collection, Iterator
 
@@ -37,6 +38,22 @@ def split(text: str, names: Collection[str], only_known: bool = False) -> list[P
         pieces[-1] = f"{pieces[-1]}{char}"
         position += 1 + is_escape
     return [piece for piece in pieces if piece]
+
+
+def joined(pieces: list[Piece], names: Collection[str]) -> str:
+    """Write the argument that `split` makes these pieces of. Escape braces only if need be."""
+    plain = "".join(each if isinstance(each, str) else _written(each) for each in pieces)
+    with contextlib.suppress(InvalidSweep):
+        if split(plain, names) == pieces:
+            return plain
+    return "".join(
+        re.sub(r"[{}]", r"\g<0>\g<0>", each) if isinstance(each, str) else _written(each)
+        for each in pieces
+    )
+
+
+def _written(piece: dict[str, str]) -> str:
+    return f"{{@{piece['macro']}}}" if "macro" in piece else f"{{{piece['param']}}}"
 
 
 def split_fixed(text: str, names: Collection[str]) -> list[Piece]:

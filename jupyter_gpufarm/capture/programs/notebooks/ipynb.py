@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ....errors import InvalidSweep
+from ...staging import digest_of
 from ...syntax import first_line, parse_or_refuse
 from ..launches import driving_statements
 from ..shipped_files import read_bytes
@@ -68,6 +69,13 @@ class Document:
             stand_in = f"{indent}pass  " if indent and number == numbers.start else ""
             lines[number] = f"{stand_in}# not run in a trial: {lines[number].removeprefix(indent)}"
         self.cells[index]["source"] = "\n".join(lines)
+
+
+def logic_of(cells: list[dict[str, Any]]) -> str:
+    """Digest the lines that a trial runs. Text, comments and lines about sweeps don't count."""
+    run = (c for c in cells if "skip-execution" not in c["metadata"]["tags"])
+    lines = (line for c in run if c["cell_type"] == "code" for line in c["source"].split("\n"))
+    return digest_of([line for line in lines if line.strip() and not line.lstrip().startswith("#")])
 
 
 def _read_cells(path: Path) -> list[dict[str, Any]]:

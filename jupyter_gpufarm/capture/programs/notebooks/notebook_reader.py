@@ -25,7 +25,7 @@ from ..settings_calls import SettingsCalls
 from ..shipped_files import ShippedFiles, place_of
 from ..swept import Swept, texts_in
 from ..wandb_usage import DEFAULTS_FILE, WandbUsage
-from .ipynb import Document
+from .ipynb import Document, logic_of
 
 _SETS_VARIABLES = re.compile(r"%?(env|set_env|dotenv|run)\b")
 
@@ -91,7 +91,10 @@ class NotebookReader:
         }
         warm = program_may_start_warm(document.trees, modules)
         warm &= not any(map(_SETS_VARIABLES.match, document.commands))
-        return shipped.code("notebook", signature, program, self._wandb.program(list(swept)), warm)
+        code = shipped.code("notebook", signature, program, self._wandb.program(list(swept)), warm)
+        code.made_from.logic = logic_of(document.cells)
+        code.made_from.paths[place.as_posix()] = str(self._path)
+        return code
 
 
 def _from_root(tree: ast.Module, root: Path, home: Path) -> ast.Module:
