@@ -307,7 +307,7 @@ class Sweep:
     def _provenance(self) -> dict[str, str]:
         """Say where the results came from, as text that any file format can hold."""
         spec, workers = self._get("spec"), self._get("environment")
-        code, options = spec["code"], spec["options"]
+        code, options = self._get("revisions")[-1]["code"], spec["options"]
         facts = {
             "sweep": spec["name"],
             "sweep_id": spec["id"],

@@ -47,6 +47,16 @@ class Blob(BaseModel):
     size: int
 
 
+class MadeFrom(BaseModel):
+    """What is needed to notice edits to frozen code, and to freeze it again."""
+
+    logic: str | None = None  # a digest of a function and its values, or of a notebook's code
+    definitions: dict[str, str] = {}  # a digest of each function and class of `__main__`, by name
+    paths: dict[str, str] = {}  # the originals of the files that are not at their place in `root`
+    args: list[str] = []  # the fixed arguments that the call gave, after those of a sweep file
+    file_options: dict[str, Any] | None = None  # a sweep file's own include, pip, env and timeout
+
+
 # `Code.program` tells `remote.programs` how to run the code. Stored sweeps hold it, so keys may be
 # added but keep their meaning. It is None for a function that needs none of them.
 #   run          "function", "script", "notebook", "cell" or "command"
@@ -93,6 +103,7 @@ class Code(BaseModel):
     # variable of the launching process that had the same value, if any did. Never the values.
     secrets: dict[str, str | None] = {}
     warm: bool = True  # whether `imports` may be imported before the code runs
+    made_from: MadeFrom = MadeFrom()
 
     @field_validator("files")
     @classmethod

@@ -119,11 +119,14 @@ class TrialFolder:
         chain: list[tuple[int, dict[str, float]]] = []
         # By metric, since a batch loss and an epoch's accuracy count steps differently.
         taken_over_at: dict[str, float] = {}
+        origin = 0  # the attempt whose checkpoint the curve so far began at
         for attempt in range(attempts, 0, -1):
             chain.insert(0, (attempt, dict(taken_over_at)))
-            began = attempt == attempts or self.stream(attempt, "reports").exists()
+            began = attempt in (attempts, origin) or self.stream(attempt, "reports").exists()
             if began and not self.stream(attempt, "resumed").exists():
                 break
+            with contextlib.suppress(OSError, ValueError, KeyError):
+                origin = json.loads(self.stream(attempt, "resumed").read_bytes())["attempt"]
             for step, _, metrics in self.rows(attempt, "reports"):
                 for name in metrics:
                     taken_over_at[name] = min(step, taken_over_at.get(name, step))

@@ -83,10 +83,12 @@ class EventStore:
             if is_newer(trial, event["number"]):
                 await self._checkpoint(entry, trial, event)
         elif event["type"] == "environment":
-            if entry.sweep.environment is None:
+            if trial.revision not in entry.sweep.revisions.environments:
                 seen = records.Environment(
                     type="environment", python=event["python"], versions=event["versions"]
                 )
+                if trial.revision > 1:
+                    seen["revision"] = trial.revision
                 self._sweeps.handle(m.Remember(entry.sweep.name, seen))
         elif event["type"] == "ended":
             await self._ended(entry, trial, event, at)

@@ -23,7 +23,7 @@ def unattended(controller: Controller, entry: OpenSweep) -> Unattended:
         return _unsafe(f"{_count(waiting)} would wait, since {left_out.why}. {rest}")
     if sweep.to_start and not session.lender.is_current(entry):
         return _not_yet("Its queue and files are on their way to the cluster.")
-    if sweep.to_start and entry.id in session.shipping.too_large:
+    if sweep.to_start and entry.pack() in session.shipping.too_large:
         return _unsafe(
             "Its files are too large for the scheduler to keep, so queued trials would run only "
             "on the workers that have them already."

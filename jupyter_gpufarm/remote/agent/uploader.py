@@ -55,14 +55,15 @@ class Uploader:
                 )
 
     async def fetch_result(self) -> Ended | None:
-        """Download the result of an earlier attempt that was done without the server hearing."""
+        """Download a result of this revision that was done without the server hearing."""
         earlier = range(self._attempt - 1, 0, -1)
         files = {attempt: self._folder.root / f"result-{attempt}" for attempt in earlier}
         await self._store([["get", f"attempt-{n}/result.json", str(p)] for n, p in files.items()])
         for attempt, file in files.items():
             with contextlib.suppress(OSError, ValueError):
                 ended: Ended = json.loads(file.read_bytes())
-                if ended["outcome"] == "done":
+                revision = ended["ran"].get("revision", 1) if "ran" in ended else 1
+                if ended["outcome"] == "done" and revision == self._order["revision"]:
                     paths = {STREAMS[name]: str(tail.path) for name, tail in self.tails.items()}
                     await self._store(
                         [["get", f"attempt-{attempt}/{n}", p] for n, p in paths.items()]
@@ -71,7 +72,7 @@ class Uploader:
         return None
 
     async def fetch_checkpoint(self, archive: Path) -> Checkpoint | None:
-        """Download the newest whole checkpoint in `storage`, and return its description."""
+        """Download this code's newest whole checkpoint in `storage`, and return its description."""
         [names] = await self._store([["list", ""]])
         self._stored = [name for name in names if name.startswith("checkpoint-")]
         found = [(int(m[1]), int(m[2])) for m in map(storage.CHECKPOINT.fullmatch, names) if m]
@@ -80,7 +81,10 @@ class Uploader:
             stem = f"checkpoint-{attempt}-{number}"
             steps = [["get", f"{stem}.json", str(marker)], ["get", f"{stem}.tar", str(archive)]]
             if all(await self._store(steps, 3600)) and marker.read_bytes().endswith(b"}"):
-                described: Checkpoint = json.loads(marker.read_bytes()) | {"stored": True}
+                fields = json.loads(marker.read_bytes()) | {"stored": True}
+                if fields.pop("code_from", 1) != self._order["code_from"]:
+                    continue
+                described: Checkpoint = fields
                 if described["sha256"] == await asyncio.to_thread(sha256_of, archive):
                     return described
         return None
@@ -100,11 +104,12 @@ class Uploader:
         }
         await self.flush()  # the curve up to here must not be lost while the checkpoint is kept
         stem = f"checkpoint-{self._attempt}-{number}"
+        marker = {**saved, "code_from": self._order["code_from"]}
         # Write the marker last, and only then remove the older checkpoints.
         steps = [
             *self._stream_steps("resumed", "reports"),
             ["put", str(archive), f"{stem}.tar"],
-            ["put", self._as_file(saved, "type", "key", "stored"), f"{stem}.json"],
+            ["put", self._as_file(marker, "type", "key", "stored"), f"{stem}.json"],
             *(["remove", name] for name in sorted(self._stored)),
         ]
         if stored := await self._try_to_store(steps):
@@ -131,6 +136,7 @@ class Uploader:
             # `result.json` lets a later server pick this up even if the cluster is gone by then.
             worker, devices = self._order["worker"], self._order["devices"]
             ran = protocol.Ran(worker=worker, devices=devices, until=time.time())
+            ran["revision"] = self._order["revision"]
             result = self._as_file({**self._masked(ended), "stored": True, "ran": ran}, "key")
             log = await asyncio.to_thread(self._log_as_sent)
             steps += self._stream_steps("resumed", "reports", "gpu")

@@ -108,9 +108,12 @@ class AgentCalls(Protocol):
 
 
 class SweepOrder(TypedDict):
-    """What the orders of all of a sweep's attempts have in common."""
+    """What the orders of all attempts of one revision have in common."""
 
     sweep: str  # differs between a deleted sweep and a new one of its name
+    revision: int
+    code_from: int  # revisions resume from each other's checkpoints only if they share this
+    pack: str  # names the blobs of `payload` and `files` at the relay
     pass_seed: bool
     use_gpus: bool
     gpu_share: float  # of each device
@@ -318,6 +321,7 @@ class Started(_Stamped):
     key: str
     devices: list[str]
     alone: bool
+    revision: int
 
 
 class Dropped(_Stamped):
@@ -399,6 +403,7 @@ class Ran(TypedDict):
     worker: str
     devices: list[str]
     until: float  # by the worker's clock
+    revision: NotRequired[int]  # absent for 1
 
 
 class Ended(_OfAttempt):
