@@ -11,11 +11,10 @@ from ..spec import sheets
 from ..spec.options.launch_options import read_options
 from . import progress
 from .connection import Connection
+from .revising.handle import Handle
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from .sweep import Sweep
 
 Metrics = Sequence[str] | Mapping[str, str | None]
 _NOTHING = ("", False, "none", ["none"])  # like [], these average over nothing
@@ -23,7 +22,7 @@ _GOALS = {"max": "maximize", "min": "minimize", None: ""}
 
 
 def compare(
-    *sweeps: Sweep | str, maximize: str | None = None, minimize: str | None = None
+    *sweeps: Handle | str, maximize: str | None = None, minimize: str | None = None
 ) -> pd.DataFrame:
     """Rank the configurations of several sweeps in one summary, with a `sweep` column.
 
@@ -57,11 +56,10 @@ def with_verdict(table: pd.DataFrame, board: Any) -> pd.DataFrame:
     return table
 
 
-def side_by_side(sweep: Sweep, metrics: Metrics) -> Any:
-    """Fetch a `SideBySide`."""
+def side_by_side_query(metrics: Metrics) -> str:
     asked = dict(metrics) if isinstance(metrics, Mapping) else dict.fromkeys(metrics)
     goals = [_GOALS.get(goal, goal) for goal in asked.values()]
-    return sweep._get(f"summaries?{urlencode({'metric': list(asked), 'goal': goals}, doseq=True)}")
+    return urlencode({"metric": list(asked), "goal": goals}, doseq=True)
 
 
 def rank_request(given: Mapping[str, Any]) -> dict[str, Any]:

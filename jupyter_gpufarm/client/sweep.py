@@ -366,7 +366,7 @@ class Sweep:
         if metric is None or isinstance(metric, str):
             board = self._leaderboard(metric)
             return sheets.summary_columns(board["ranks"]), board
-        found = ranking.side_by_side(self, metric)
+        found = self._get(f"summaries?{ranking.side_by_side_query(metric)}")
         if found["guess"]:
             progress.tell(f"{found['guess']} To say otherwise, give {found['directions']}, edited.")
         return sheets.side_by_side_columns(found), found["leaderboards"][0]
@@ -377,7 +377,7 @@ class Sweep:
     def _provenance(self) -> dict[str, str]:
         """Say where the results came from, as text that any file format can hold."""
         spec, workers = self._get("spec"), self._get("environment")
-        code, view = spec["code"], self._view()
+        code, view = self._get("revisions")[-1]["code"], self._view()
         facts = {
             "sweep": spec["name"],
             "sweep_id": spec["id"],

@@ -93,7 +93,7 @@ def _job(
         folder=str(folder.root),
         trial=trial.id,
         attempt=1,
-        params=trial.params,
+        params=revision.params(trial.params),
         seed=trial.seed,
         pass_seed=any(each.name == "seed" for each in code.signature.parameters),
         devices=[],

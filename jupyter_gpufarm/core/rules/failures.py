@@ -78,6 +78,6 @@ def _pause_once_idle(sweep: Sweep) -> Iterator[Record]:
         how = alike if is_alike else f"{len(streak)} trials failed"
         reason = (
             f"The first {how}, so the rest wait. "
-            "Fix the cause and launch again, or resume to go on regardless."
+            "Mend the cause and call retry(code=...), or resume to go on regardless."
         )
     yield {"type": "intent", "intent": "paused", "early_failures": True, "reason": reason}

@@ -25,6 +25,8 @@ def mixed_revisions(sweep: Sweep) -> str | None:
     if len(found) < 2:
         return None
     listed = f"{', '.join(map(str, found[:-1]))} and {found[-1]}"
+    if all(sweep.revisions.share_code(found[0], other) for other in found):
+        return f"The results mix revisions {listed}, which have the same code and other settings."
     return f"The results mix revisions {listed} of the code, so a difference may come from that."
 
 
