@@ -42,8 +42,9 @@ dependencies:
   - tomlkit
   - xarray
 
-  # What it can use: searches, the MPI launcher, Parquet and buckets
+  # What it can use: searches, messages, the MPI launcher, Parquet and buckets
   - adlfs
+  - apprise
   - gcsfs
   - mpi4py
   - openmpi

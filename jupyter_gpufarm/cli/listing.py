@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ..client import sweep
 from ..client.connection import Connection
+from ..client.pruning import size_of
 from ..owner import home_path
 from ..spec.api.views import OtherUsage, Overview, Usage, total
 from . import panels
@@ -29,11 +30,12 @@ def sweeps(as_json: bool) -> None:
             view.code,
             view.profile,
             time.strftime("%Y-%m-%d %H:%M", time.localtime(view.created)),
+            size_of(view),
         ]
         for view in views
     ]
-    headers = ["NAME", "STATE", "DONE", "FAILED", "CODE", "PROFILE", "LAUNCHED"]
-    print_blocks([Table(headers, rows, headers[2:4])])
+    headers = ["NAME", "STATE", "DONE", "FAILED", "CODE", "PROFILE", "LAUNCHED", "SIZE"]
+    print_blocks([Table(headers, rows, ["DONE", "FAILED", "SIZE"])])
 
 
 def gpus(as_json: bool) -> None:

@@ -39,6 +39,12 @@ class Paragraph:
 
     text: str
     style: str = ""
+    is_verbatim: bool = False  # it is the user's own, so advice in it is not reworded
+
+    def safe_text(self) -> str:
+        if self.is_verbatim:
+            return "\n".join(map(plain, self.text.splitlines()))
+        return prose(self.text)
 
 
 Block = Table | Paragraph
@@ -94,7 +100,7 @@ def sweep_json(detail: SweepDetail) -> dict[str, Any]:
 def _drawn(block: Block) -> RenderableType:
     """Convert a block for rich. All cells are Text, since rich would read a string as markup."""
     if isinstance(block, Paragraph):
-        return Text(prose(block.text), block.style)
+        return Text(block.safe_text(), block.style)
     table = rich.table.Table(box=None, pad_edge=False)
     for header, width in zip(block.headers, _widths(block), strict=True):
         gives_way = width > _NARROWEST
@@ -122,7 +128,7 @@ def _fits(table: Table, width: int) -> bool:
 
 def _written(block: Block) -> str:
     if isinstance(block, Paragraph):
-        return prose(block.text)
+        return block.safe_text()
     rows = [list(map(plain, row)) for row in (block.headers, *block.rows)]
     for index, (header, width) in enumerate(zip(block.headers, _widths(block), strict=True)):
         for row in rows:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from ..client.progress import status_line
+from ..client.pruning import size_of
 from ..spec.api.views import DeviceView, Rank, SweepDetail, SweepView
 from ..spec.code import Note
 from .output import Block, Paragraph, Table
@@ -47,7 +48,10 @@ def report(detail: SweepDetail, with_notes: bool) -> Iterator[Block]:
     view = detail.sweep
     unit = "GPU-hours" if view.kind == "gpu" else "slot-hours"
     cost = "" if view.usage.cost is None else f", costing {view.usage.cost:,.2f}"
+    size = "" if view.size is None else f"Size: {size_of(view)}\n"
     yield Paragraph(status_line(view), "bold")
+    if view.description:
+        yield Paragraph(view.description, is_verbatim=True)
     if view.reason and view.state != "running":
         yield Paragraph(view.reason, "yellow")
     yield from _unattended(view)
@@ -64,7 +68,7 @@ def report(detail: SweepDetail, with_notes: bool) -> Iterator[Block]:
         )
     yield Paragraph(
         f"{view.code} on profile {view.profile}, {view.usage.held_hours:,.2f} {unit}{cost}\n"
-        f"Files: {view.path}\nResults: {command('results', view.name)}",
+        f"Files: {view.path}\n{size}Results: {command('results', view.name)}",
         "dim",
     )
 

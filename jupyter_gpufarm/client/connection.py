@@ -5,6 +5,7 @@ import http.client
 import io
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from typing import IO, Any, TypeVar
 
 from ..errors import Conflict, GpuFarmError, InvalidSweep, NotFound, Unavailable
 from ..owner import API, STALE_AFTER, Owner, home_path, local_server, owner_file, settings_digest
+from ..spec.byte_sizes import size_text
 from ..spec.decoding import loads
 
 T = TypeVar("T")
@@ -26,8 +28,8 @@ _ERRORS = {error.status: error for error in (InvalidSweep, NotFound, Conflict, U
 class _UnixConnection(http.client.HTTPConnection):
     """HTTP over a Unix socket."""
 
-    def __init__(self, path: str) -> None:
-        super().__init__("farm", timeout=_TIMEOUT, blocksize=1 << 20)
+    def __init__(self, path: str, timeout: float | None = _TIMEOUT) -> None:
+        super().__init__("farm", timeout=timeout, blocksize=1 << 20)
         self._path = path
 
     def connect(self) -> None:
@@ -61,11 +63,30 @@ class Connection:
         with self._request("GET", path) as response:
             return take(response)
 
-    def send(self, method: str, path: str, body: Any = None) -> tuple[Any, int]:
+    def send(
+        self, method: str, path: str, body: Any = None, may_take_long: bool = False
+    ) -> tuple[Any, int]:
         """Return the answer and its status. `body` is JSON data, or an open file."""
         data = body if hasattr(body, "read") else json.dumps(body or {}, allow_nan=False).encode()
-        with self._request(method, path, data) as response:
-            return json.loads(response.read()), response.status
+        try:
+            with self._request(method, path, data, None if may_take_long else _TIMEOUT) as response:
+                return json.loads(response.read()), response.status
+        except GpuFarmError:
+            if not isinstance(data, bytes):
+                self._refuse_if_too_large(data)
+            raise
+
+    def _refuse_if_too_large(self, file: IO[bytes]) -> None:
+        """Explain an upload that has failed, if the home has no room for it."""
+        with contextlib.suppress(OSError):
+            size, free = os.fstat(file.fileno()).st_size, shutil.disk_usage(self.home).free
+            if size > free:
+                raise InvalidSweep(
+                    f"A file to ship has {size_text(size)}, but {self.home} has {size_text(free)} "
+                    "free. Leave it out with `exclude` and read it from shared storage, or make "
+                    "room with `gpufarm prune NAME --keep 3`.",
+                    "include",
+                ) from None
 
     def match_settings(self) -> None:
         """Replace an idle headless server that was started with other settings than ours."""
@@ -80,10 +101,14 @@ class Connection:
 
     @contextlib.contextmanager
     def _request(
-        self, method: str, path: str, body: bytes | IO[bytes] | None = None
+        self,
+        method: str,
+        path: str,
+        body: bytes | IO[bytes] | None = None,
+        timeout: float | None = _TIMEOUT,
     ) -> Iterator[http.client.HTTPResponse]:
         try:
-            with contextlib.closing(_UnixConnection(self._server().socket)) as connection:
+            with contextlib.closing(_UnixConnection(self._server().socket, timeout)) as connection:
                 connection.request(method, f"{API}/{path}", body)
                 response = connection.getresponse()
                 if response.status >= 400:

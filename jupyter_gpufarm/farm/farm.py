@@ -15,6 +15,7 @@ from ..store.lease import Lease
 from ..version import __version__
 from . import clock
 from .cluster.controller import FORGOTTEN
+from .housekeeping import free_space
 from .profiles import Profiles
 from .runner import Runner
 from .sweeps.open_sweeps import OpenSweep
@@ -33,7 +34,7 @@ class Farm:
     def __init__(self, home: Home, profiles: Mapping[str, Any], lease: Lease | None) -> None:
         self.home = home
         self.stored = StoredSweeps(home, writable=lease is not None)
-        self._runner = None if lease is None else Runner(home, lease, self.stored)
+        self._runner = None if lease is None else Runner(home, lease, self.stored, self.entry)
         self.profiles = Profiles(profiles, self._runner.sweeps.engine.pools if self._runner else {})
         self._open = self._runner.sweeps.entries if self._runner else {}
         self._loading = asyncio.Lock()
@@ -47,6 +48,12 @@ class Farm:
     @property
     def is_idle(self) -> bool:
         return not (self._runner and (self._runner.controllers or self._runner.clusters.stopping))
+
+    @property
+    def has_chores(self) -> bool:
+        """Whether a message is being sent or a size is being counted."""
+        runner = self._runner
+        return runner is not None and (runner.notifier.is_busy or runner.sizes.is_busy)
 
     @property
     def is_progressing(self) -> bool:
@@ -96,6 +103,11 @@ class Farm:
         held = next((pool.profile for pool in pools if pool.cluster in clusters), None)
         runner.open(entry, held or self.profiles.refreshed(sweep.spec.profile))
 
+    async def check_room(self, entry: OpenSweep) -> None:
+        """Warn a new sweep if an earlier one suggests that its outputs won't fit the home."""
+        others = [*self.stored.views.values(), *map(sweep_view, self._open.values())]
+        await free_space.check_launch(self.runner.sweeps, entry, others)
+
     def view(self, entry: OpenSweep) -> SweepView:
         name = entry.sweep.name
         if self._runner is None or name not in self._open:
@@ -108,8 +120,10 @@ class Farm:
         return view
 
     async def sweeps(self, fresh: bool = True) -> list[SweepView]:
-        """List all sweeps, newest first."""
+        """List all sweeps, newest first. A `fresh` list waits a moment for their sizes."""
         await self._scan(fresh)
+        if fresh and self._runner is not None:
+            await self._runner.sizes.catch_up()
         opened = {name: self.view(entry) for name, entry in self._open.items() if not entry.gone}
         views = {**self.stored.views, **opened}
         return sorted(views.values(), key=lambda view: -view.created)
@@ -149,9 +163,12 @@ class Farm:
                 entry = await self.entry(name)
                 if self._runner is not None and name not in self._open:
                     self._runner.sweeps.lease.check()
+                    self._runner.notifier.review(entry)  # the last server may not have told its end
                     entry.folder.save_status(sweep_view(entry))
             except (GpuFarmError, OSError) as error:
                 self.stored.refuse(name, error)
+        if self._runner is not None:
+            self._runner.sizes.count_stored()
 
     def _resume_interrupted(self, entry: OpenSweep) -> None:
         self.open(entry)

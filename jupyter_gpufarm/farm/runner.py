@@ -4,14 +4,19 @@ import asyncio
 import contextlib
 import hashlib
 import logging
+from collections.abc import Awaitable, Callable
 
 from ..core import messages as m
+from ..core import records
+from ..errors import GpuFarmError
 from ..spec.grid.configurations import canonical
 from ..spec.profile import Profile
 from ..store.home import Home
 from ..store.lease import Lease, LeaseLost
 from .cluster.cluster_records import Clusters
 from .cluster.controller import Controller
+from .housekeeping.notifier import Notifier
+from .housekeeping.sizes import Sizes
 from .sweeps.open_sweeps import OpenSweep, OpenSweeps
 from .sweeps.rule_inputs import RuleInputs
 from .sweeps.stored_sweeps import StoredSweeps
@@ -23,14 +28,22 @@ _TICK = 0.2
 
 
 class Runner:
-    """The part of a `Farm` that only the owner of the home has. Nothing below it calls it."""
+    """The part of a `Farm` that only the owner of the home has. `find` is `Farm.entry`."""
 
-    def __init__(self, home: Home, lease: Lease, stored: StoredSweeps) -> None:
+    def __init__(
+        self,
+        home: Home,
+        lease: Lease,
+        stored: StoredSweeps,
+        find: Callable[[str], Awaitable[OpenSweep]],
+    ) -> None:
         self.sweeps = OpenSweeps(lease)
         self.clusters = Clusters(home, lease)
         self.accounts = Accounts(home, self.sweeps)
         self.controllers: dict[str, Controller] = {}
-        self._stored = stored
+        self.sizes = Sizes(self.sweeps, stored)
+        self.notifier = Notifier(self.sweeps, self._add_note)
+        self._stored, self._find = stored, find
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._rule_inputs: dict[str, RuleInputs] = {}
         # Controllers wait for it: until every sweep is open, their clusters would seem unneeded.
@@ -54,6 +67,7 @@ class Runner:
         self.sweeps.entries[entry.sweep.name] = entry
         self._rule_inputs[entry.sweep.name] = RuleInputs(controller, entry)
         self._stored.forget(entry.sweep.name)
+        self.sizes.opened(entry)
 
     def tell(self, event: m.Steer) -> None:
         """Carry out a user's command on an open sweep."""
@@ -65,6 +79,24 @@ class Runner:
             self._rule_inputs[event.sweep].start()  # it may have a budget now
         controller.advance()
 
+    def remember(self, entry: OpenSweep, record: records.Observed) -> None:
+        """Journal a record that starts no trial, for a sweep that `Farm.entry` has just given.
+
+        A stored sweep is not opened for it, since it would be charged for its pool's idle time.
+        """
+        if entry.sweep.name in self.sweeps.entries:
+            self.sweeps.handle(m.Remember(entry.sweep.name, record))
+            self.sweeps.commit()
+        else:
+            self._stored.append(entry, record, self.sweeps.lease)
+
+    def try_the_disk_again(self) -> None:
+        """Go on at once after room was made. If there is still none, the trouble will be back."""
+        if self.sweeps.trouble is not None:
+            self.sweeps.trouble = None
+            for controller in self.controllers.values():
+                controller.retry_now()
+
     def close_sweep(self, name: str) -> None:
         """Take a settled sweep from the engine, and hand it to `StoredSweeps`."""
         entry = self.sweeps.entries[name]
@@ -73,6 +105,9 @@ class Runner:
                 self.accounts.settle(entry)
             self.sweeps.commit()
             self.sweeps.lease.check()
+            self.notifier.review(entry)
+        self.sizes.closing(entry)
+        if not entry.gone:
             entry.folder.save_status(sweep_view(entry))
             self._stored.keep(entry)
         self._rule_inputs.pop(name).close()
@@ -97,14 +132,24 @@ class Runner:
                 self.accounts.write(controller)
                 self.sweeps.commit()
             await controller.close()
-        await self.clusters.close(timeout=10)
+        await self.sizes.close()
+        await asyncio.gather(self.clusters.close(timeout=10), self.notifier.close())
+
+    async def _add_note(self, about: OpenSweep, key: str, text: str) -> None:
+        """Put a warning on a sweep, once. It may have been closed or deleted by now."""
+        with contextlib.suppress(GpuFarmError, LeaseLost, OSError):
+            entry = await self._find(about.sweep.name)
+            if entry.id == about.id and key not in entry.sweep.notes:
+                self.remember(entry, records.Note(type="note", key=key, level="warning", text=text))
 
     async def _tend(self, controller: Controller) -> None:
         await self.started.wait()
         while controller.is_needed:
             try:
-                for name in controller.pool.sweeps:
-                    self.sweeps.notice_if_gone(self.sweeps.entries[name])
+                for entry in (self.sweeps.entries[name] for name in controller.pool.sweeps):
+                    self.sweeps.notice_if_gone(entry)
+                    self.notifier.review(entry)
+                    self.sizes.review(entry)
                 await controller.tend()
                 self.accounts.charge(controller)
                 self._close_settled(controller)

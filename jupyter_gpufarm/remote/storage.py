@@ -12,13 +12,16 @@ import re
 import shutil
 import sys
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-# ["put", path, name], ["get", name, path], ["list", folder], ["remove", name], or ["check", url]
+# ["put", path, name], ["get", name, path], ["list", folder], ["remove", name], ["check", url],
+# ["size", folder], or ["free", *names], which is described at `_free`
 Step = list[str]
 MARKER = "sweep.txt"  # written at launch; a worker that finds it sees the same storage
 CHECKPOINT = re.compile(r"checkpoint-(\d+)-(\d+)\.json")  # its attempt, and its number in that
 _SLOWEST = 500_000  # bytes a second
+_AT_ONCE = 32  # an object store answers each request slowly, but many at a time
 
 
 class StorageError(Exception):
@@ -61,8 +64,12 @@ def _carry_out(system: Any, root: str, step: Step) -> Any:
         with open(names[0], "rb") as source, system.open(target, "wb") as sink:
             shutil.copyfileobj(source, sink, 1 << 20)
         return True
+    if verb == "free":
+        return _free(system, root, set(names))
     path = f"{root}/{names[0]}".rstrip("/")
     try:
+        if verb == "size":
+            return sum(_files(system, path).values())
         if verb == "list":
             return [name.rpartition("/")[2] for name in system.ls(path, detail=False)]
         if verb == "remove":
@@ -73,6 +80,33 @@ def _carry_out(system: Any, root: str, step: Step) -> Any:
         return True
     except FileNotFoundError:
         return []
+
+
+def _files(system: Any, folder: str) -> dict[str, int]:
+    """Give the size of each file below a folder, by its path from there."""
+    found = system.find(folder, detail=True)
+    return {path.removeprefix(f"{folder}/"): about["size"] or 0 for path, about in found.items()}
+
+
+def _free(system: Any, root: str, names: set[str]) -> int:
+    """Delete outputs and checkpoints, and return their bytes.
+
+    A name is `<trial>/attempt-<n>/outputs`, or `<trial>/checkpoint-` for all of that trial's.
+    """
+    files, tops = {}, set()
+    for file, size in _files(system, root).items():
+        top = "/".join(file.split("/")[:3])
+        if top in names or "".join(top.partition("/checkpoint-")[:2]) in names:
+            files[f"{root}/{file}"] = size
+            tops.add(f"{root}/{top}")
+    if system.async_impl:
+        # Not `rm`, which takes a bracket in a name for a pattern, and hides what S3 refuses.
+        with ThreadPoolExecutor(_AT_ONCE) as pool:
+            list(pool.map(system.rm_file, files))
+    else:
+        for top in tops:
+            system.rm(top, recursive=True)
+    return sum(files.values())
 
 
 if __name__ == "__main__":

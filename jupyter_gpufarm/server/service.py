@@ -78,6 +78,7 @@ class Service:
 
         from ..farm.farm import Farm
         from ..farm.views.prometheus import figures
+        from . import space_routes
         from .exchange import MAX_JSON, Handler, refusals
         from .routes import Routes
 
@@ -103,7 +104,7 @@ class Service:
         farm = Farm(Home(self._home), profiles, self._lease)
         app = web.Application(middlewares=[counted, refusals], client_max_size=MAX_JSON)
         routes = Routes(farm)
-        app.add_routes([*routes.table(), web.post("/pulse", pulse)])
+        app.add_routes([*routes.table(), *space_routes.table(farm), web.post("/pulse", pulse)])
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=5)
         heartbeat = asyncio.create_task(self._renew_lease())
         try:
@@ -113,7 +114,7 @@ class Service:
             while not self._leaving:
                 await (asyncio.sleep(0.1) if idle_limit else woken.wait())
                 quiet = not self._requests and time.monotonic() - self._asked
-                if idle_limit and farm.is_idle and quiet > idle_limit:
+                if idle_limit and farm.is_idle and not farm.has_chores and quiet > idle_limit:
                     break
         finally:
             await runner.cleanup()

@@ -10,6 +10,7 @@ import itertools
 import json
 import os
 import shutil
+import stat
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -20,6 +21,7 @@ from ..spec.decoding import loads
 Report = tuple[int | float, float, dict[str, Any]]  # step, time, encoded metrics
 # Small, since JSON holds Python's lock for a whole block, and Jupyter's own thread waits for it.
 _BLOCK, _ROWS = 1 << 15, 1000
+_DISCARDED = "discarded.part"
 
 
 def is_inside(name: str) -> bool:
@@ -63,6 +65,21 @@ class TrialFolder:
             if path != keep and not (keep and path.suffix == ".part"):
                 path.unlink()
 
+    def prune(self, attempts: int, checkpoints: bool) -> int:
+        """Delete the outputs of the first `attempts`, and return the bytes freed."""
+        paths = list(self.path.glob("checkpoint-*")) if checkpoints else []
+        for outputs in map(self.outputs, range(1, attempts + 1)):
+            paths += [outputs, staged(outputs), outputs.with_name(_DISCARDED)]
+        freed = 0
+        for path in filter(os.path.lexists, paths):
+            freed += bytes_in(path)
+            with contextlib.suppress(FileNotFoundError):
+                if path.is_dir() and not path.is_symlink():
+                    shutil.rmtree(path)
+                else:
+                    path.unlink()
+        return freed
+
     def has_unfinished(self, attempt: int) -> bool:
         return os.path.exists(staged(self.outputs(attempt))) or any(self._half_checkpoints(attempt))
 
@@ -72,7 +89,7 @@ class TrialFolder:
             path.unlink()
         outputs = staged(self.outputs(attempt))
         try:
-            return outputs.rename(outputs.with_name("discarded.part"))
+            return outputs.rename(outputs.with_name(_DISCARDED))
         except OSError:  # there are none, or a rename needs room too
             shutil.rmtree(outputs, ignore_errors=True)
             return None
@@ -151,6 +168,19 @@ def size_of(path: Path) -> int:
         if isinstance(error, OSError) and error.errno in (errno.EIO, errno.ESTALE):
             raise  # the disk is in trouble, and the file may well be whole
         return 0
+
+
+def bytes_in(path: Path) -> int:
+    """Add up a file or a folder. Links are not followed, and what cannot be read is left out."""
+    size, todo = 0, [str(path)]
+    while todo:
+        with contextlib.suppress(OSError):
+            about = os.lstat(name := todo.pop())
+            if stat.S_ISDIR(about.st_mode):
+                todo += (f"{name}/{each}" for each in os.listdir(name))
+            else:
+                size += about.st_size
+    return size
 
 
 def _text(rows: list[Any]) -> bytes:

@@ -4,6 +4,8 @@ import os
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.standins import mounts
 
 
@@ -19,6 +21,10 @@ def main(folder):
         Path("model.pt").write_bytes(os.urandom(megabytes << 20))
 
     with Rig(folder) as rig:
+        os.chdir(folder)
+        Path("data.bin").write_bytes(bytes(9 << 20))
+        with pytest.raises(gf.GpuFarmError, match=r"file to ship has 9\.44 MB.*prune"):
+            gf.launch(save, {"megabytes": 1}, include="data.bin")
         big = gf.launch(save, {"megabytes": 40}, name="big")
         named = "'model.pt' of sweep 'big'"
         wait_for(lambda: named in str(rig.get("status")["notice"]), "the notice")

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 
 from ...spec.api.views import Overview, SweepDetail, SweepView
 from ..progress import headline
+from ..pruning import size_of
 
 
 def of_sweep(detail: SweepDetail) -> dict[str, str]:
     view, leaders = detail.sweep, detail.leaders
     lines = [f"{view.name} was {view.state} when this was shown: {headline(view)}."]
+    lines += (view.description or "").splitlines()
     lines += [f"Warning: {note.text}" for note in view.notes if note.level == "warning"]
     lines += [f"{group.count} failed: {group.message}" for group in view.failures]
     rows = [
@@ -47,9 +49,9 @@ def of_gpus(overview: Overview) -> dict[str, str]:
 
 
 def of_list(views: Sequence[SweepView]) -> dict[str, str]:
-    rows = [[view.name, view.state, headline(view), view.profile] for view in views]
+    rows = [[view.name, view.state, headline(view), view.profile, size_of(view)] for view in views]
     lines = [] if rows else ["There are no sweeps yet."]
-    return _text_and_html(lines, ["sweep", "state", "trials", "profile"], rows)
+    return _text_and_html(lines, ["sweep", "state", "trials", "profile", "size"], rows)
 
 
 def _text_and_html(lines: list[str], header: list[str], rows: list[list[str]]) -> dict[str, str]:

@@ -1,12 +1,18 @@
 """Reads the sweeps on disk that the engine does not have, when `Farm` asks for them."""
 
 import asyncio
+import contextlib
 import logging
 import time
+from pathlib import Path
 
+from ...core import records
 from ...errors import GpuFarmError
 from ...spec.api.views import SweepView
 from ...store.home import Home
+from ...store.lease import Lease
+from ...store.trial_folder import staged
+from .. import clock
 from ..views.sweep_views import sweep_view
 from .open_sweeps import OpenSweep
 
@@ -27,9 +33,11 @@ class StoredSweeps:
 
     async def load(self, name: str) -> OpenSweep:
         folder = self._home.folder(name)
-        entry = self._loaded.pop(name, None) or OpenSweep(
-            await asyncio.to_thread(folder.load), folder
-        )
+        if (entry := self._loaded.pop(name, None)) is None:
+            sweep, saved = await asyncio.to_thread(lambda: (folder.load(), folder.status()))
+            entry = OpenSweep(sweep, folder)
+            if known := self.views.get(name, saved):
+                entry.size, entry.stored_size = known.size, known.stored_size
         self.keep(entry)
         return entry
 
@@ -41,6 +49,36 @@ class StoredSweeps:
             self._loaded[name] = entry
             for old in list(self._loaded)[:-_LOADED]:
                 del self._loaded[old]
+
+    def append(self, entry: OpenSweep, record: records.Observed, lease: Lease) -> None:
+        """Journal a record for a sweep that was just loaded, without opening it."""
+        record = record.copy()
+        record["t"] = round(clock.now(), 4)
+        lease.check()
+        entry.folder.append([record], lease.epoch)
+        entry.sweep.apply(record)
+        self.keep(entry)
+        entry.folder.save_status(self.views[entry.sweep.name])
+
+    def set_sizes(self, name: str, **sizes: int | None) -> None:
+        """Set a sweep's `size` or `stored_size`, in memory."""
+        if name in self.views:
+            self.views[name] = self.views[name].model_copy(update=sizes)
+        for field, size in sizes.items() if name in self._loaded else ():
+            setattr(self._loaded[name], field, size)
+
+    async def save_sizes(self, name: str, lease: Lease) -> None:
+        """Put a sweep's sizes in its `status.json`, so that no later server counts them again."""
+        if (view := self.views.get(name)) is None:
+            return
+        status = Path(view.path, "status.json")
+        text = view.model_copy(update={"path": ""}).model_dump_json()
+        with contextlib.suppress(OSError):
+            await asyncio.to_thread(staged(status).write_text, text, "utf-8")
+            lease.check()
+            # Renamed on the loop, since a sweep that has been opened meanwhile must have no status.
+            if self.views.get(name) == view and status.exists():
+                staged(status).replace(status)
 
     def forget(self, name: str) -> None:
         self._loaded.pop(name, None)

@@ -19,6 +19,8 @@ from ...spec.code import Note
 from .. import clock
 from ..sweeps.open_sweeps import OpenSweep
 
+NO_ROOM = "no_room"  # the key of the warning that the outputs may not fit
+
 
 def sweep_view(entry: OpenSweep, waiting: str | None = None) -> SweepView:
     """Describe a sweep. `waiting` says what its cluster is waiting for."""
@@ -26,6 +28,8 @@ def sweep_view(entry: OpenSweep, waiting: str | None = None) -> SweepView:
     if entry.findings is None or entry.findings[0] != sweep.results_version:
         entry.findings = sweep.results_version, findings.warnings(sweep), findings.failures(sweep)
     notes = [*sweep.notes.values(), *entry.findings[1], *_stalls(entry)]
+    if sweep.state == "finished" and NO_ROOM in sweep.notes:  # they did fit
+        notes.remove(sweep.notes[NO_ROOM])
     reasons = {"paused": sweep.reason, "running": waiting}
     return SweepView(
         name=sweep.name,
