@@ -12,6 +12,7 @@ from .version import __version__
 
 API = "/gpufarm/api/v1"
 STALE_AFTER = 60.0  # seconds without a sign of life, after which another server may take over
+NOTIFY_VARIABLE = "GPUFARM_NOTIFY"  # Apprise URLs, which are never stored or given to workers
 _SETTINGS = (
     *("GPUFARM_PROFILES", "DASK_", "CUDA_", "LD_LIBRARY_PATH", "JUPYTER_CONFIG", "AWS_"),
     *("SLURM_JOB_ID", "LSB_JOBID", "PBS_JOBID"),  # a server keeps to the allocation it began in

@@ -15,6 +15,7 @@ from ..capture.request import Request, prepare
 from ..capture.settings.changed_variables import changed_variables
 from ..capture.wording import listed, size_text
 from ..errors import InvalidSweep
+from ..owner import NOTIFY_VARIABLE
 from ..spec.api.launcher_models import Preview, ShippedFile
 from ..spec.api.views import SweepView
 from ..spec.code import Code, Note
@@ -148,6 +149,7 @@ def submit(
         origin=os.path.abspath(os.path.expanduser(code)) if isinstance(code, str | Path) else None,
         probe=probe,
         profiles=profiles_variable(),
+        notify_urls=os.environ.get(NOTIFY_VARIABLE) if request.options.notify else None,
     )
     answer, status = connection.send("POST", "sweeps", body.model_dump())
     view = SweepView.model_validate(answer)

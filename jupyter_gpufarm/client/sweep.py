@@ -155,7 +155,7 @@ class Sweep:
         revising.extend(self, grid, seeds, samples, earlier)
         return self
 
-    def prune(self, keep: int = 0) -> int:
+    def prune(self, keep: int) -> int:
         """Delete the outputs of all but the best `keep` configurations, and return the bytes freed.
 
         Outputs in `storage` go too. Metrics, curves and logs stay.

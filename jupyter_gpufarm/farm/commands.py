@@ -17,6 +17,7 @@ from ..spec.planning.extending import widen
 from ..spec.sweep_spec import ControlRequest, LaunchRequest
 from . import admission, clock
 from .farm import Farm
+from .housekeeping.notifier import checked_urls
 from .sweeps.open_sweeps import OpenSweep
 from .views.sweep_views import sweep_view
 
@@ -38,6 +39,7 @@ class Commands:
             if farm.is_idle:
                 clock.reset()  # or a server that runs for weeks would keep a wrong time of day
             spec = admission.draft(request, farm.profiles, farm.home)
+            urls = await checked_urls(request.notify_urls) if spec.options.notify else None
             if farm.home.has(spec.name):
                 entry = await farm.entry(spec.name)
                 if differences := entry.sweep.spec.differences(spec):
@@ -48,6 +50,7 @@ class Commands:
                         "name",
                     )
                 entry.secrets |= request.secrets
+                runner.notifier.subscribe(entry, urls)
                 return farm.view(entry), False
             if spec.name in runner.sweeps.entries:
                 raise Conflict(
@@ -62,9 +65,11 @@ class Commands:
             runner.sweeps.lease.check()
             entry = OpenSweep(sweep, farm.home.create(spec, request.upload), dict(request.secrets))
             runner.open(entry, spec.profile)
+            runner.notifier.subscribe(entry, urls)
             if drawn is not None:
                 runner.sweeps.handle(drawn)
             runner.tell(m.Control(spec.name, "probe" if request.probe else "resume"))
+            await farm.check_room(entry)
             return farm.view(entry), True
 
     async def control(self, name: str, verb: Verb, request: ControlRequest) -> SweepView:
@@ -122,7 +127,7 @@ class Commands:
                 runner.close_sweep(name)
         farm.stored.forget(name)
         await asyncio.to_thread(farm.home.tidy)
-        self._try_the_disk_again()
+        runner.try_the_disk_again()
         # Its name is free only once the runner has closed it, and a launch often follows.
         deadline = time.monotonic() + _WINDING_DOWN
         while entry and runner.sweeps.entries.get(name) is entry and time.monotonic() < deadline:
@@ -136,11 +141,6 @@ class Commands:
             runner.tell(control)
         if was_stuck:
             runner.sweeps.make_room()
-            self._reconnect()
-
-    def _try_the_disk_again(self) -> None:
-        if self._farm.runner.sweeps.trouble is not None:
-            self._farm.runner.sweeps.trouble = None  # if there is still no room, it will be back
             self._reconnect()
 
     def _reconnect(self) -> None:

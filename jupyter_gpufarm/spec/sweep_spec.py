@@ -26,6 +26,7 @@ class LaunchRequest(BaseModel, extra="forbid"):
     origin: str | None = None  # the absolute path of the file that was launched
     probe: bool = False  # run one trial, then pause
     profiles: str | None = None  # the client's GPUFARM_PROFILES, which goes before the server's
+    notify_urls: str | None = Field(None, repr=False)  # the client's GPUFARM_NOTIFY, likewise
 
 
 class ControlRequest(BaseModel, extra="forbid"):
@@ -61,8 +62,9 @@ class SweepSpec(BaseModel):
         found = ["the code or a value that it uses"] * (self.code.digest != other.code.digest)
         found += ["the grid"] * (_unordered(self.grid) != _unordered(other.grid))
         found += ["the seeds"] * (sorted(self.seeds) != sorted(other.seeds))
+        ignored = {"seeds", "name", "notify", "description"}
         mine, theirs = (
-            {**spec.options.model_dump(exclude={"seeds", "name"}), "profile": spec.profile.name}
+            {**spec.options.model_dump(exclude=ignored), "profile": spec.profile.name}
             for spec in (self, other)
         )
         return found + [

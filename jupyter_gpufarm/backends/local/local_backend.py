@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 
 from ...errors import InvalidSweep
-from ...owner import home_path
+from ...owner import NOTIFY_VARIABLE, home_path
 from ...remote.gpu.occupants import TENANT
 from ...spec.api.checkup_models import Check, doubtful
 from ...spec.profile import Profile
@@ -48,6 +48,7 @@ class LocalBackend(Backend):
 
     async def submit(self) -> Handle:
         grant, env = await self._grant(), dict(os.environ)
+        env.pop(NOTIFY_VARIABLE, None)
         if self._profile.kind == "gpu":
             env["CUDA_VISIBLE_DEVICES"] = ",".join(grant.gpus)
             env[TENANT] = f"{os.getuid()}:{home_path()}"
