@@ -8,6 +8,7 @@ from typing import Any, Literal, Never
 
 from ..capture.request import Request, prepare
 from ..errors import InvalidSweep
+from ..owner import NOTIFY_VARIABLE
 from ..spec.api.launcher_models import Preview, ShippedFile
 from ..spec.api.views import SweepView
 from ..spec.code import Note
@@ -140,6 +141,7 @@ def submit(
         origin=freezing.origin_of(code),
         probe=probe,
         profiles=profiles_variable(),
+        notify_urls=os.environ.get(NOTIFY_VARIABLE) if request.options.notify else None,
     )
     answer, status = connection.send("POST", "sweeps", body.model_dump())
     view = SweepView.model_validate(answer)

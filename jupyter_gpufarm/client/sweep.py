@@ -180,7 +180,7 @@ class Sweep:
         self._announce_ranking(self._connection.get(self._route)["leaders"])
         return self
 
-    def prune(self, keep: int = 0) -> int:
+    def prune(self, keep: int) -> int:
         """Delete the outputs of all but the best `keep` configurations, and return the bytes freed.
 
         Outputs in `storage` go too. Metrics, curves and logs stay.

@@ -28,6 +28,7 @@ class LaunchRequest(BaseModel, extra="forbid"):
     origin: str | None = None  # the absolute path of the file that was launched
     probe: bool = False  # run one trial, then pause
     profiles: str | None = None  # the client's GPUFARM_PROFILES, which goes before the server's
+    notify_urls: str | None = Field(None, repr=False)  # the client's GPUFARM_NOTIFY, likewise
 
 
 class RevisionRequest(BaseModel, extra="forbid"):
@@ -95,8 +96,9 @@ class SweepSpec(BaseModel):
         found = ["the code or a value that it uses"] * (not is_known)
         found += ["the grid"] * (_unordered(self.grid) != _unordered(other.grid))
         found += ["the seeds"] * (sorted(self.seeds) != sorted(other.seeds))
+        ignored = {"seeds", "name", "notify", "description"}
         mine, theirs = (
-            {**spec.options.model_dump(exclude={"seeds", "name"}), "profile": spec.profile.name}
+            {**spec.options.model_dump(exclude=ignored), "profile": spec.profile.name}
             for spec in (self, other)
         )
         return found + [
