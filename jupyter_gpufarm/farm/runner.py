@@ -79,16 +79,17 @@ class Runner:
             self._rule_inputs[event.sweep].start()  # it may have a budget now
         controller.advance()
 
-    def remember(self, entry: OpenSweep, record: records.Observed) -> None:
-        """Journal a record that starts no trial, for a sweep that `Farm.entry` has just given.
+    def remember(self, entry: OpenSweep, *new: records.Observed) -> None:
+        """Journal records that start no trial, for a sweep that `Farm.entry` has just given.
 
-        A stored sweep is not opened for it, since it would be charged for its pool's idle time.
+        A stored sweep is not opened for them, since it would be charged for its pool's idle time.
         """
         if entry.sweep.name in self.sweeps.entries:
-            self.sweeps.handle(m.Remember(entry.sweep.name, record))
+            for record in new:
+                self.sweeps.handle(m.Remember(entry.sweep.name, record))
             self.sweeps.commit()
         else:
-            self._stored.append(entry, record, self.sweeps.lease)
+            self._stored.append(entry, new, self.sweeps.lease)
 
     def try_the_disk_again(self) -> None:
         """Go on at once after room was made. If there is still none, the trouble will be back."""

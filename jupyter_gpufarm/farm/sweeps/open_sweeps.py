@@ -62,7 +62,7 @@ class OpenSweep:
     hung: set[str] = field(default_factory=set)  # the stalled ones that compute nothing either
     copying: Copying | None = None
     size: int | None = None  # the bytes of its folder, when they were last counted
-    stored_size: int | None = None  # likewise, of its outputs in `storage`
+    stored_size: int | None = None  # likewise, of its folder in `storage`
     is_forgotten: bool = False  # it is to pause, unless its cluster turns out to be still at work
     unread_plan: int | None = None  # its `plan_version` when `storage` could not be read
     findings: tuple[int, list[Note], list[Failure]] | None = None  # by `results_version`

@@ -3,7 +3,6 @@
 import asyncio
 from dataclasses import replace
 
-from ...core import messages as m
 from ...core import records
 from ...core.goal import Goal
 from ...core.statistics.ranking import metric_names
@@ -22,6 +21,7 @@ from .open_sweeps import OpenSweep
 from .stored_metrics import Found, printed_names
 
 _AT_ONCE = 200  # trials
+_MOST_PROBLEMS = 3
 
 
 async def rank(farm: Farm, name: str, request: RankRequest) -> OpenSweep:
@@ -41,12 +41,7 @@ async def rank(farm: Farm, name: str, request: RankRequest) -> OpenSweep:
     for metric in added if found else ():
         if not any(metric in each["metrics"] for each in found.values()):
             raise await _not_found(entry, metric, found)
-    farm.open(entry)
-    for record in _records(entry.sweep, goal, added, found):
-        runner.sweeps.handle(m.Remember(name, record))
-    for text in dict.fromkeys(text for each in found.values() for text in each["problems"]):
-        runner.sweeps.note(name, text, text)
-    runner.sweeps.commit()
+    runner.remember(entry, *_records(entry.sweep, goal, added, found))
     return entry
 
 
@@ -108,6 +103,9 @@ def _records(
         average_over=list(goal.average_over),
         metrics=sweep.later_metrics | added,
     )
+    problems = dict.fromkeys(text for each in found.values() for text in each["problems"])
+    for text in list(problems)[:_MOST_PROBLEMS]:
+        written.append(records.Note(type="note", key=text, level="warning", text=text))
     return [*written, ranked]
 
 

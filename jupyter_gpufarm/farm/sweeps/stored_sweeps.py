@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from ...core import records
@@ -50,13 +51,15 @@ class StoredSweeps:
             for old in list(self._loaded)[:-_LOADED]:
                 del self._loaded[old]
 
-    def append(self, entry: OpenSweep, record: records.Observed, lease: Lease) -> None:
-        """Journal a record for a sweep that was just loaded, without opening it."""
-        record = record.copy()
-        record["t"] = round(clock.now(), 4)
+    def append(self, entry: OpenSweep, new: Sequence[records.Observed], lease: Lease) -> None:
+        """Journal records for a sweep that was just loaded, without opening it."""
+        timed: list[records.Record] = [record.copy() for record in new]
+        for record in timed:
+            record["t"] = round(clock.now(), 4)
         lease.check()
-        entry.folder.append([record], lease.epoch)
-        entry.sweep.apply(record)
+        entry.folder.append(timed, lease.epoch)
+        for record in timed:
+            entry.sweep.apply(record)
         self.keep(entry)
         entry.folder.save_status(self.views[entry.sweep.name])
 

@@ -128,7 +128,7 @@ class SweepView(BaseModel):
     average_over: list[str] = []
     revisions: int = 1  # the versions of its code
     size: int | None = None  # the bytes of its folder; None until they have been counted
-    stored_size: int | None = None  # those of its outputs in `storage`, likewise
+    stored_size: int | None = None  # those of its folder in `storage`, likewise
 
 
 class Frame(BaseModel):
