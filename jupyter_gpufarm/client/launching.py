@@ -1,5 +1,6 @@
 """`launch`: freeze the code, hand it to the server, and return at once."""
 
+import os
 import sys
 import tempfile
 from collections.abc import Callable, Collection, Mapping, Sequence

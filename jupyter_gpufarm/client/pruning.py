@@ -1,40 +1,30 @@
 """What `Sweep.prune` and `gpufarm prune` ask of the server, and how they word its answer."""
 
 from numbers import Integral
-from typing import Protocol
 
 from ..capture.wording import listed
 from ..errors import InvalidSweep
 from ..spec.api.prune_models import Pruned, PruneRequest
 from ..spec.api.views import SweepView
 from ..spec.byte_sizes import size_text
-from .connection import Connection
-from .secret_values import secrets_of
+from .handle import Handle
 
 
-class _Sweep(Protocol):
-    """What is used of `Sweep`, whose module imports this one."""
-
-    _connection: Connection
-    _route: str
-
-
-def prune(sweep: _Sweep, keep: int) -> int:
+def prune(sweep: Handle, keep: int) -> int:
     """Prune, print what that freed, and return its bytes."""
     pruned = request(sweep, keep)
     print(outcome(pruned))
     return pruned.freed + pruned.freed_in_storage
 
 
-def request(sweep: _Sweep, keep: object, dry_run: bool = False) -> Pruned:
+def request(sweep: Handle, keep: object, dry_run: bool = False) -> Pruned:
     if isinstance(keep, bool) or not isinstance(keep, Integral) or int(keep) < 0:
         raise InvalidSweep(
             f"keep is how many of the best configurations keep their outputs: a whole number "
             f"from 0, not {keep!r}.",
             "keep",
         )
-    secrets = secrets_of(sweep._connection.get(f"{sweep._route}/spec"))
-    body = PruneRequest(keep=int(keep), dry_run=dry_run, secrets=secrets)
+    body = PruneRequest(keep=int(keep), dry_run=dry_run, secrets=sweep._secrets())
     path = f"{sweep._route}/prune"
     answer, _ = sweep._connection.send("POST", path, body.model_dump(), may_take_long=True)
     return Pruned.model_validate(answer)

@@ -11,7 +11,7 @@ from ..spec import sheets
 from ..spec.options.launch_options import read_options
 from . import progress
 from .connection import Connection
-from .revising.handle import Handle
+from .handle import Handle
 
 if TYPE_CHECKING:
     import pandas as pd

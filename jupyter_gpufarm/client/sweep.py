@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import math
-import re
 import sys
 import time
 import warnings
@@ -12,19 +11,17 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args
-from urllib.parse import quote, urlencode
 
 from ..errors import GpuFarmError, GpuFarmWarning, InvalidSweep, NotFound, WaitTimeout, suggest
 from ..remote import values
 from ..spec import sheets
-from ..spec.api.views import SweepDetail, SweepView, TrialState
-from ..spec.code import Note
+from ..spec.api.views import SweepView, TrialState
 from ..spec.grid.configurations import canonical
 from ..spec.options.launch_options import read_options
 from ..version import __version__
 from . import progress, pruning, ranking, revising, stored_arrays
 from .connection import Connection
-from .grid_objects import describe
+from .handle import Handle, route_of
 from .trial import Trial
 
 if TYPE_CHECKING:
@@ -35,21 +32,11 @@ if TYPE_CHECKING:
 _CANCEL_TIMEOUT = 20.0  # seconds that `cancel` waits for the running trials to end
 
 
-class Sweep:
+class Sweep(Handle):
     """A sweep, from `launch`, `get` or `sweeps`. In a notebook it shows as a live widget.
 
     It holds none of the sweep's state: each call asks the server.
     """
-
-    def __init__(
-        self, view: SweepView, connection: Connection, objects: dict[str, Any] | None = None
-    ) -> None:
-        self.name = view.name
-        self.path = Path(view.path)
-        self._connection = connection
-        self._route = _route_of(view.name)
-        self._objects = objects or {}  # the grid's values that are not JSON, by their labels
-        self._announced: set[str] = set()
 
     @property
     def state(self) -> str:
@@ -105,9 +92,7 @@ class Sweep:
         `stopped=True` also runs the trials that a rule stopped. `max_gpu_hours` is a new total.
         """
         hours = read_options({"max_gpu_hours": max_gpu_hours}).max_gpu_hours
-        return self._post(
-            "resume", secrets=revising.secrets(self), stopped=stopped, max_gpu_hours=hours
-        )
+        return self._post("resume", secrets=self._secrets(), stopped=stopped, max_gpu_hours=hours)
 
     def cancel(self) -> Sweep:
         """Kill the running trials and drop the queued ones. Results so far stay."""
@@ -339,25 +324,8 @@ class Sweep:
 
         return widget.mimebundle(self)
 
-    def _get(self, path: str) -> Any:
-        return self._connection.get(f"{self._route}/{path}")
-
-    def _post(self, verb: str, **body: Any) -> Sweep:
-        self._connection.send("POST", f"{self._route}/{verb}", body)
-        return self
-
-    def _view(self, hold: bool = False) -> SweepView:
-        """Fetch the status. With `hold`, the server waits a moment for the sweep to end."""
-        return SweepView.model_validate(self._get("status?hold" if hold else "status"))
-
-    def _detail(self, connection: Connection | None = None) -> SweepDetail:
-        return SweepDetail.model_validate((connection or self._connection).get(self._route))
-
-    def _leaderboard(self, metric: str | None = None) -> Any:
-        return self._get(f"summary?{urlencode({'metric': metric or ''})}")
-
     def _rank(self, given: Mapping[str, Any]) -> None:
-        self._post("rank", **ranking.rank_request(given), secrets=revising.secrets(self))
+        self._post("rank", **ranking.rank_request(given), secrets=self._secrets())
 
     def _summary(
         self, metric: str | ranking.Metrics | None
@@ -370,9 +338,6 @@ class Sweep:
         if found["guess"]:
             progress.tell(f"{found['guess']} To say otherwise, give {found['directions']}, edited.")
         return sheets.side_by_side_columns(found), found["leaderboards"][0]
-
-    def _series(self, name: str) -> list[Any]:
-        return self._connection.read_lines(f"{self._route}/{name}", list)
 
     def _provenance(self) -> dict[str, str]:
         """Say where the results came from, as text that any file format can hold."""
@@ -397,49 +362,13 @@ class Sweep:
         }
         return {name: fact for name, fact in facts.items() if fact}
 
-    def _announce(self, view: SweepView, stacklevel: int = 3, only_warnings: bool = False) -> None:
-        """Print the notes of the sweep and raise its warnings, each only once."""
-        for note in self._unannounced(view, only_warnings):
-            if note.level == "warning":
-                warnings.warn(note.text, GpuFarmWarning, stacklevel=stacklevel)
-            else:
-                progress.tell(note.text)
-            self._announced.add(_without_minutes(note.text))
-
-    def _announce_ranking(self, board: Any) -> None:
-        """Raise the sweep's warnings, and print the remarks on its ranking, each only once."""
-        view = self._view()
-        view.notes = [n for n in view.notes if n.level == "warning" or n.text in board["remarks"]]
-        self._announce(view, stacklevel=4)
-
-    def _unannounced(self, view: SweepView, only_warnings: bool) -> list[Note]:
-        wanted = [note for note in view.notes if note.level == "warning" or not only_warnings]
-        notes = {_without_minutes(note.text): note for note in wanted}
-        return [note for key, note in notes.items() if key not in self._announced]
-
-    def _object_of(self, label: str) -> Any:
-        return self._objects.get(label, label)
-
-    def _label_of(self, value: Any) -> str:
-        same = (label for label, known in self._objects.items() if known is value)
-        return next(same, None) or describe(value)
-
-    def _known_label(self, value: Any) -> str:
-        if not any(known is value for known in self._objects.values()):
-            raise InvalidSweep(
-                f"{describe(value)} was not frozen with the code, so it cannot be added. "
-                "Add numbers, text or lists, or launch a new sweep.",
-                "grid",
-            )
-        return self._label_of(value)
-
 
 def get(name: str) -> Sweep:
     """The sweep of this name, whoever launched it and whenever."""
     if not isinstance(name, str) or name in ("", ".", ".."):
         raise NotFound(f"There is no sweep {name!r}. gf.sweeps() lists them.")
     connection = Connection()
-    return Sweep(SweepView.model_validate(connection.get(f"{_route_of(name)}/status")), connection)
+    return Sweep(SweepView.model_validate(connection.get(f"{route_of(name)}/status")), connection)
 
 
 def sweeps() -> list[Sweep]:
@@ -451,21 +380,12 @@ def views() -> list[SweepView]:
     return [SweepView.model_validate(view) for view in Connection().get("sweeps")]
 
 
-def _route_of(name: str) -> str:
-    return f"sweeps/{quote(name, safe='')}"
-
-
 def _in_state(views: list[dict[str, Any]], state: Any) -> list[dict[str, Any]]:
     if state not in (states := get_args(TrialState)):
         raise InvalidSweep(
             f"A trial's state is one of {', '.join(states)}, not {state!r}.", "state"
         )
     return [view for view in views if view["state"] == state]
-
-
-def _without_minutes(note: str) -> str:
-    """Drop the minutes from a warning about a silent trial, so that it is announced only once."""
-    return re.sub(r"\d+ min\b", "", note)
 
 
 def _spellings(view: dict[str, Any], name: str) -> list[str]:

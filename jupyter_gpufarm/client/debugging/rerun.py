@@ -37,7 +37,7 @@ def debug(connection: Connection, sweep_route: str, trial_id: str) -> None:
     code = revision.code
     _check_python(code)
     snapshot = Path(connection.get(f"{sweep_route}/status")["path"], "snapshot")
-    secrets = secrets_of(connection.get(f"{sweep_route}/spec") | frozen)
+    secrets = secrets_of(connection.get(f"{sweep_route}/spec")["id"], revision)
     with tempfile.TemporaryDirectory(prefix="gpufarm-debug-", ignore_cleanup_errors=True) as made:
         folder = AttemptFolder(Path(made).resolve())
         job = _job(trial, revision, folder, _unpack(code, snapshot, folder))

@@ -30,8 +30,8 @@ from ...spec.planning.extending import new_names, no_earlier_value
 from ...spec.revision import REVISED, Revision
 from ...spec.sweep_spec import RevisionRequest, SweptValues
 from .. import freezing
+from ..handle import Handle
 from ..secret_values import remember, secrets_of
-from .handle import Handle, frozen_code
 
 
 @contextlib.contextmanager
@@ -180,7 +180,7 @@ class Change:
 
     def _function_or_cell(self) -> Any:
         code = self._last.code
-        if kept := frozen_code.get(self._sweep):
+        if kept := self._sweep._code:
             return kept
         if code.kind == "cell":
             return Cell((code.program or {})["source"], main_namespace(None))
@@ -209,7 +209,7 @@ class Change:
                 raise InvalidSweep(text, f"grid.{name}")
 
     def _edit_warnings(self, revision: Revision, verb: str) -> list[Note]:
-        kept, code = frozen_code.get(self._sweep), revision.code
+        kept, code = self._sweep._code, revision.code
         with contextlib.suppress(Exception):  # a hint must not spoil a command that has worked
             main = kept.namespace if isinstance(kept, Cell) else main_namespace(kept)
             is_its_notebook = code.root == os.getcwd() and code.signature.name in main

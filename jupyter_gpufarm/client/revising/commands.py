@@ -8,19 +8,12 @@ from typing import Any
 from ...capture.programs.kinds import Cell
 from ...errors import InvalidSweep
 from ...spec.options.launch_options import read_options, read_seeds
-from ...spec.revision import Revision
-from ..secret_values import secrets_of
-from .handle import Handle, frozen_code
+from ..handle import Handle
 
 
 def keep(sweep: Handle, code: Any) -> None:
     """Remember the code that a sweep was given, if it cannot be found again on the disk."""
-    frozen_code[sweep] = code if callable(code) or isinstance(code, Cell) else None
-
-
-def secrets(sweep: Handle) -> dict[str, str]:
-    newest = Revision.model_validate(sweep._get("revisions")[-1])
-    return secrets_of(sweep._get("spec")["id"], newest)
+    sweep._code = code if callable(code) or isinstance(code, Cell) else None
 
 
 def retry(
