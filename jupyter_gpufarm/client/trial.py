@@ -1,15 +1,18 @@
 """One trial of a sweep, as `Sweep.trials` gives it."""
 
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from ..errors import GpuFarmWarning
 from ..remote import values
 from .connection import Connection
+from .outputs.files import PRUNED, OutputFiles
 
 
 class Trial:
-    """A trial as it stood when it was asked for. `logs` and `outputs` are read when called."""
+    """A trial as it stood when it was asked for. Its methods ask the server again."""
 
     def __init__(
         self, view: dict[str, Any], connection: Connection, sweep: str, find: Callable[[str], Any]
@@ -21,30 +24,41 @@ class Trial:
         self.metrics: dict[str, Any] = {k: values.decode(v) for k, v in view["metrics"].items()}
         self.attempts: int = view["attempts"]
         self.error: str | None = view["error"]
+        # Of a failure, the innermost last: each has `file`, `line`, `function` and `variables`.
+        self.frames: list[dict[str, Any]] = view["frames"]
         self._connection = connection
         self._route = f"{sweep}/trials/{self.id}"
 
     def logs(self) -> str:
-        """What it printed, with its traceback if it failed."""
+        """What it printed, with its traceback and local variables if it failed."""
         return self._connection.read(f"{self._route}/logs").decode(errors="replace")
 
     def outputs(self) -> dict[str, Path | str]:
         """The files that it left, by name: paths, or URLs where they are in a remote `storage`."""
-        where = self._connection.get(f"{self._route}/outputs")
-        if where["url"] is None:
-            return {name: Path(path) for name, path in where["files"].items()}
-        import fsspec
+        if self._connection.get(f"{self._route}/result")["pruned"]:
+            text = f"The outputs of trial {self.id} were {PRUNED}."
+            warnings.warn(text, GpuFarmWarning, stacklevel=2)
+            return {}
+        return self._files().listed()
 
-        system, root = fsspec.core.url_to_fs(where["url"], **where["options"])
-        system.invalidate_cache()
-        locate = Path if "file" in system.protocol else system.unstrip_protocol
-        return {path.removeprefix(f"{root}/"): locate(path) for path in sorted(system.find(root))}
+    def result(self) -> Any:
+        """The object that it returned, with any tensors on the CPU.
+
+        This unpickles the object here, which can run any code. Call it only on a sweep whose
+        author and workers you trust.
+        """
+        from .outputs.result import result_of
+
+        return result_of(self._connection.get(f"{self._route}/result"), self._files())
 
     def debug(self) -> None:
         """Run its frozen code here, with its values and seed, into the debugger at an error."""
         from .debugging import debug
 
         debug(self._connection, self._route.removesuffix(f"/trials/{self.id}"), self.id)
+
+    def _files(self) -> OutputFiles:
+        return OutputFiles(self._connection.get(f"{self._route}/outputs"))
 
     def __repr__(self) -> str:
         params = "".join(f" {name}={value!r}" for name, value in self.params.items())

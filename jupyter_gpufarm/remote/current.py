@@ -25,6 +25,7 @@ def report(
 
     Names that aren't identifiers go in a dict: `report({"val/loss": 0.3})`. Without `step`, a
     report follows the last one. Outside a trial the values are checked, and nothing is stored.
+    A Matplotlib figure or a PIL image is kept among the outputs, as `figures/<name>-<step>.png`.
     """
     if isinstance(named, Mapping):
         metrics = {**named, **metrics}

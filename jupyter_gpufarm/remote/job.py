@@ -102,6 +102,24 @@ class Evidence(TypedDict, total=False):
     written: list[WrittenFile]
 
 
+class Frame(TypedDict):
+    """One call in the user's code at the moment of a failure."""
+
+    file: str
+    line: int
+    function: str
+    variables: dict[str, str]  # the local ones, each as a short text
+
+
+class Result(TypedDict, total=False):
+    """Where the object is that a trial returned. It has one of these fields."""
+
+    json: Any  # it is only Python's own scalars, encoded by `values.encode`
+    pickles: dict[str, str]  # it is small: those of `layout.PICKLES`, as base64 of zlib's data
+    in_outputs: bool  # the pickles are files among the outputs
+    lost: str  # why it was not kept
+
+
 # Causes that decide who owns a failure. See `policy/failure_watch.py`.
 GPU_FAULT = "GPU fault"
 
@@ -116,6 +134,8 @@ class Outcome:
     signal: int | None = None  # the signal that killed it
     metrics: dict[str, Any] = field(default_factory=dict)  # returned scalars, encoded
     arrays: dict[str, str] = field(default_factory=dict)  # returned name to .npy file in outputs
+    result: Result = field(default_factory=lambda: Result())
+    frames: list[Frame] = field(default_factory=list)  # of a failure, the innermost last
     used_cuda: bool = False  # whether the process itself held a CUDA context
     cpu_build: str | None = None  # an imported framework that was built without CUDA
     warnings: list[str] = field(default_factory=list)

@@ -1,8 +1,5 @@
 """Joins a sweep's axes, metrics, curves and arrays into one Dataset, under names that fit."""
 
-import itertools
-import re
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -11,15 +8,15 @@ import xarray as xr
 from ...remote import values
 from ...spec.grid.configurations import canonical
 from ...spec.sheets import renamed
+from ..outputs.labelled import Labelled
 from ..stored_arrays import Arrays
 from .axes import Axis, find_axes
 from .blocks import Array, Place, measured, scatter, stack, texts
+from .labelled_variables import LabelledVariables, alike
+from .names import Names, original
 
 Record = dict[str, Any]
 _FIXED = ("seed", "step", "trial", "state", "duration")
-# A slash makes a group, and a space breaks the list of coordinates that xarray stores.
-_UNFIT = re.compile(r"[^\w.@+-]|^\W")
-_LONGEST = 60  # characters, of which 255 bytes hold any
 
 
 def assemble(
@@ -40,12 +37,15 @@ def assemble(
     builder = _Builder(views, [*finals, *curves, *arrays])
     builder.add_curves(curves)
     for name, by_trial in arrays.items():
-        builder.add_array(name, by_trial, "returned_" * (name in curves))
+        builder.add_returned(name, by_trial, "returned_" * (name in curves))
     for name, by_trial in finals.items():
         builder.add_final(name, by_trial, "final_" * (name in curves or name in arrays))
     durations = {view["id"]: view["duration"] for view in views if view["duration"] is not None}
     builder.variables["duration"] = builder.per_trial("duration", durations)
-    return xr.Dataset(builder.variables, builder.coords, attrs)
+    labelled = builder.labelled
+    returned = {name: each for name, each in labelled.finish().items() if name not in attrs}
+    variables, coords = builder.variables | labelled.variables, builder.coords | labelled.coords
+    return xr.Dataset(variables, coords, attrs | returned)
 
 
 class _Builder:
@@ -56,7 +56,7 @@ class _Builder:
         self.variables: Record = {}
         given = {name: name for view in views for name in view["params"]}
         params, results = renamed(given, {name: name for name in metrics}, _FIXED)
-        self._names = _Names([*_FIXED, *params, *results])
+        self._names = Names([*_FIXED, *params, *results])
         self._params = {old: self._names.own(new) for new, old in params.items()}
         self._metrics = {old: self._names.own(new) for new, old in results.items()}
 
@@ -76,6 +76,7 @@ class _Builder:
         self.coords["seed"] = np.array(list(seeds), dtype="int64")
         self.coords["trial"] = self.per_trial("trial", {v["id"]: v["id"] for v in views})
         self.coords["state"] = self.per_trial("state", {v["id"]: v["state"] for v in views})
+        self.labelled = LabelledVariables(self._names, self._dims, self._shape, self._places)
 
     def per_trial(self, name: str, by_trial: Record) -> tuple[tuple[str, ...], Array]:
         places = [self._places[trial] for trial in by_trial]
@@ -93,15 +94,23 @@ class _Builder:
             block = scatter(metric, (*self._shape, len(steps)), places, measured([*curve.values()]))
             self._add(self._metrics[metric], metric, (*self._dims, "step"), block)
 
-    def add_array(self, metric: str, by_trial: dict[str, Array], prefix: str) -> None:
-        name = self._name(metric, prefix)
+    def add_returned(self, metric: str, by_trial: Record, prefix: str) -> None:
+        first = self._name(metric, prefix)
+        for number, group in enumerate(alike(metric, by_trial)):
+            name = self._names.fresh(first) if number else first
+            if isinstance(next(iter(group.values())), Labelled):
+                self.labelled.add(name, prefix + metric, group)
+            else:
+                self._add_array(name, prefix + metric, group)
+
+    def _add_array(self, name: str, given: str, by_trial: dict[str, Array]) -> None:
         placed: dict[Place, Array] = {self._places[trial]: a for trial, a in by_trial.items()}
         is_complex = any(array.dtype.kind == "c" for array in placed.values())
         if is_complex:  # which netCDF lacks
             placed = {place: np.stack([a.real, a.imag], -1) for place, a in placed.items()}
-        block, lengths = stack(metric, self._shape, placed)
+        block, lengths = stack(given, self._shape, placed)
         inner = [self._names.fresh(f"{name}_dim_{n}") for n in range(block.ndim - len(self._dims))]
-        self._add(name, prefix + metric, (*self._dims, *inner), block)
+        self._add(name, given, (*self._dims, *inner), block)
         if is_complex and block.shape[-1] == 2:
             self.coords[inner[-1]] = texts(["real", "imag"])
         if lengths is not None:
@@ -113,11 +122,11 @@ class _Builder:
         return self._names.fresh(prefix + name) if prefix else name
 
     def _add(self, name: str, given: str, dims: tuple[str, ...], block: Array) -> None:
-        self.variables[name] = dims, block, _original(name, given)
+        self.variables[name] = dims, block, original(name, given)
 
     def _add_coordinate(self, given: str, dims: tuple[str, ...], coordinate: Array) -> None:
         name = self._params[given]
-        self.coords[name] = dims, coordinate, _original(name, given)
+        self.coords[name] = dims, coordinate, original(name, given)
 
     def _add_axis(self, axis: Axis) -> str:
         columns = {p.name: axis.coordinate(p) for p in axis.parameters}
@@ -133,35 +142,3 @@ class _Builder:
 
 def _positions(items: Any) -> dict[Any, int]:
     return {item: index for index, item in enumerate(dict.fromkeys(items))}
-
-
-def _original(name: str, given: str) -> dict[str, str]:
-    """Record a changed name as `long_name`, which plots are labelled with."""
-    return {} if name == given else {"long_name": texts([given])[0]}
-
-
-class _Names:
-    """Gives out names that netCDF and Zarr accept, each only once."""
-
-    def __init__(self, wanted: Iterable[str]) -> None:
-        """Reserve those of `wanted` that need no change."""
-        self._reserved = {name for name in wanted if _fit(name) == name}
-        self._taken = set(self._reserved)
-
-    def own(self, name: str) -> str:
-        """Return the name for one of `wanted`."""
-        return name if name in self._reserved else self.fresh(name)
-
-    def fresh(self, stem: str) -> str:
-        """Return a name that is still free: `stem`, if need be with a number."""
-        stem = _fit(stem)
-        names = (stem if number == 1 else f"{stem}_{number}" for number in itertools.count(1))
-        name = next(name for name in names if name not in self._taken)
-        self._taken.add(name)
-        return name
-
-
-def _fit(name: str) -> str:
-    name = _UNFIT.sub("_", name) or "_"
-    name = name if len(name.encode()) < 4 * _LONGEST else name[:_LONGEST]
-    return f"x{name}" if name.startswith("__") or name == "zarr.json" else name  # Zarr's own

@@ -14,7 +14,7 @@ from typing import Any, Protocol
 from ..job import Job, Outcome, Runtime
 from ..spawn.process_tree import Process
 from ..storage import StorageError
-from ..trial import thinning
+from ..trial import frames, thinning
 from ..wire.protocol import Checkpoint, Ended, Ending, Order, bare_end
 from . import allocation
 from .activity import Activity
@@ -263,6 +263,10 @@ class Attempt:
             self.left_no_trace = True
             await self.uploader.send({**ended, "files": 0, "stored": False})
             return
+        if ended.get("frames") and not self.order["node"]:
+            # Only now, so that they end the log and the trial takes none for a printed metric.
+            with contextlib.suppress(OSError), open(self._folder.log, "ab") as log:
+                log.write(frames.as_text(ended["frames"]).encode())
         if thinning.complete(self._folder.reports):
             ended["warnings"] += [thinning.WARNING]
         if ended["outcome"] != "done":
@@ -306,9 +310,11 @@ class Attempt:
             return {**ended, "outcome": "cancelled", "pause": outcome.error}
         if outcome.error is not None:
             ended["cause"], ended["traceback"] = outcome.cause, outcome.traceback
+            ended["frames"] = outcome.frames
             return {**ended, "outcome": "failed", "error": outcome.error}
         if self._gpus and not outcome.used_cuda and not self.activity.gpu_seen_busy:
             ended["untouched_gpu"] = {"cpu_build": outcome.cpu_build}
+        ended["result"] = outcome.result
         return {**ended, "metrics": outcome.metrics, "arrays": outcome.arrays}
 
 

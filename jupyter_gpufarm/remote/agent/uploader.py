@@ -20,7 +20,15 @@ from .tails import LOG_LIMIT, Tail, masked
 
 WINDOW = 8 * CHUNK  # what may wait in the outbox; the rest waits on this worker's disk
 _TIMEOUT = 120.0
-_MAY_HOLD_SECRETS: Final = ("error", "cause", "traceback", "warnings", "metrics", "evidence")
+_MAY_HOLD_SECRETS: Final = (
+    "error",
+    "cause",
+    "traceback",
+    "frames",
+    "warnings",
+    "metrics",
+    "evidence",
+)
 
 
 class Uploader:
@@ -158,6 +166,8 @@ class Uploader:
         for name in _MAY_HOLD_SECRETS:
             if name in ended:
                 ended[name] = mask(ended[name])
+        if "json" in ended.get("result", {}):  # the trial's process has masked its pickles
+            ended["result"] = mask(ended["result"])
         return ended
 
     async def _send_file(

@@ -16,7 +16,7 @@ from ..agent.packages import InstallError, Packages
 from ..agent.tails import masked
 from ..job import Outcome, Runtime
 from ..spawn import exit_reasons
-from ..trial import thinning
+from ..trial import frames, thinning
 from . import pod_ranks
 from .pod_process import PodProcess
 
@@ -64,6 +64,10 @@ async def _run(root: Path, sweep: dict[str, Any]) -> int:
     ]
     failure = _watch(processes, sweep["timeout"])
     first = processes[0]
+    if failure and (variables := frames.as_text(failure.frames).encode()):
+        with suppress(OSError), open(first.folder.log, "ab") as log:
+            log.write(variables)
+        first.print_output(False, final=True)
     result = _result(first, failure)
     if failure or first.rank.is_main:
         sys.stdout.buffer.write(b"\ngpufarm: " + result + b"\n")

@@ -9,7 +9,7 @@ from typing import Any
 from .. import loading
 from ..hooks import seeding
 from ..job import Job
-from ..trial import scalars
+from ..trial import figures, scalars
 from .passing import editing
 
 _FILE = "<cell>"
@@ -19,7 +19,7 @@ def run(job: Job, program: dict[str, Any], values: dict[str, Any], results: dict
     """Return the last line's value, if that can be a result. Put the variables in `results`."""
     stand_in, _ = loading.load(job.payload, job.folder)
     variables = stand_in.__globals__
-    variables.setdefault("display", print)  # IPython has it among the builtins
+    variables.setdefault("display", figures.display)  # IPython has it among the builtins
     for name, param in sorted(program["globals"].items()):
         if param in values:
             _assign(variables, name.split("."), values[param])
@@ -35,6 +35,9 @@ def run(job: Job, program: dict[str, Any], values: dict[str, Any], results: dict
         value = eval(compile(ast.fix_missing_locations(last), _FILE, "eval"), variables)
     finally:
         results.update(variables)
+    if figures.picture_in(value) is not None:
+        figures.show(value)
+        return None
     # A cell often ends in a call that was not made for its value, such as `model.fit()`.
     is_result = isinstance(value, Mapping) or hasattr(value, "__array__")
     return value if is_result or scalars.plain(value) is not None else None

@@ -1,7 +1,9 @@
 """Makes an IPython shell whose outputs go into a transcript. Import it only if IPython is there."""
 
+import base64
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
+from ..trial import figures
 from .transcript import Transcript
 
 _INLINE = "module://matplotlib_inline.backend_inline"
@@ -58,6 +61,24 @@ def start_shell(transcript: Transcript, home: Path) -> Any:
     os.environ["MPLBACKEND"] = _INLINE
     if matplotlib := sys.modules.get("matplotlib"):  # the template has read the variable
         matplotlib.rcParams["backend"] = _INLINE
-    return Shell.instance(
+    shell = Shell.instance(
         config=config, ipython_dir=str(home), displayhook_class=Results, display_pub_class=Displays
     )
+    _keep_figures(shell.display_formatter)
+    return shell
+
+
+def _keep_figures(formatter: Any) -> None:
+    """Keep each picture that a cell displays, also if the notebook has them drawn as SVG."""
+    original = formatter.format
+
+    def keeping(value: Any, *arguments: Any, **named: Any) -> Any:
+        data, metadata = original(value, *arguments, **named)
+        if png := data.get("image/png"):
+            with suppress(ValueError):
+                figures.show(png if isinstance(png, bytes) else base64.b64decode(png))
+        elif figures.picture_in(value) is value and value is not None:
+            figures.show(value)
+        return data, metadata
+
+    formatter.format = keeping

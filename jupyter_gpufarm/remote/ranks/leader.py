@@ -80,6 +80,7 @@ class Leader(Part):
         if ended["outcome"] == "failed" and not self.rank_group.stopping:
             # Its ranks' own failures came earlier, and so go before this.
             outcome = Outcome(ended["error"], ended.get("cause"), ended.get("traceback"))
+            outcome.frames = ended.get("frames", [])
             self.rank_group.fail(Failure(None, time.monotonic(), outcome))
         elif ended["outcome"] == "lost" or (
             ended["outcome"] != "done" and not self.rank_group.stopping

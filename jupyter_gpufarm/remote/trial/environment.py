@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from ..job import LONGEST_VARIABLE, SHORTEST_SECRET, WORK, Job, Runtime
+from ..job import LONGEST_VARIABLE, WORK, Job, Runtime
+from .masking import Mask
 
 _THREADS = (
     "OMP_NUM_THREADS",
@@ -89,10 +90,7 @@ def reach_child_pythons() -> None:
 
 def masked(text: str, job: Job) -> str:
     """Mask secrets in text that we save or shorten. The agent masks logs and errors itself."""
-    for secret in (os.environ.get(name, "") for name in job.secrets):
-        for form in (secret, json.dumps(secret)[1:-1]) if len(secret) >= SHORTEST_SECRET else ():
-            text = text.replace(form, "*" * len(secret))
-    return text
+    return Mask.of(job).text(text)
 
 
 def existing_home() -> str | None:

@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import Any
 
 from .. import values
-from . import scalars, thinning
+from . import figures, scalars, thinning
 
 CODE = "code"
 _as_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
@@ -24,18 +24,21 @@ _steps: dict[str, int] = {}
 
 def add(step: Any, metrics: Mapping[str, Any]) -> None:
     """Check a report, and store it if this process belongs to a trial."""
-    encoded = {
-        scalars.text(name): _checked(name, value)
-        for name, value in metrics.items()
-        if value is not None  # not measured at this step
-    }
+    encoded, pictures = {}, {}
+    for name, value in metrics.items():
+        if figures.picture_in(value) is not None:
+            pictures[scalars.text(name)] = value
+        elif value is not None:  # None is not measured at this step
+            encoded[scalars.text(name)] = _checked(name, value)
     if step is not None:
         step = _whole(step)
-    if encoded and (writer := _open()):
+    if (encoded or pictures) and (writer := _open()):
         if not encoded.keys() <= writer.claimed:
             claim(CODE, encoded.keys() - writer.claimed)
             writer.claimed.update(encoded)
-        writer.write([(step, encoded)])
+        given = writer.write([(step, encoded)])
+        for name, picture in pictures.items():
+            figures.keep(picture, name, given)
         latest.update(encoded)
         for name in encoded if step is not None else ():
             if step < _steps.get(name, step):
@@ -80,7 +83,7 @@ def _checked(name: str, value: Any) -> Any:
     scalar = scalars.plain(value)
     if scalar is None:
         raise TypeError(
-            f"gf.report takes one number or text for each name, but '{name}' is "
+            f"gf.report takes one number, text or figure for each name, but '{name}' is "
             f"{scalars.describe(value)}. Report its mean or its parts, or return it as an array."
         )
     return values.encode(scalar)
@@ -122,8 +125,12 @@ class _Writer:
                 self._owners = size, found
         return self._owners[1]
 
-    def write(self, points: Iterable[tuple[int | None, Any]], counts: bool = True) -> None:
-        """Append steps with their metrics. With `counts`, later reports follow these steps."""
+    def write(self, points: Iterable[tuple[int | None, Any]], counts: bool = True) -> int | None:
+        """Append steps with their metrics, and return the last step.
+
+        With `counts`, later reports follow these steps.
+        """
+        step = None
         with _lock:
             self._lock_file(fcntl.LOCK_EX)
             try:
@@ -133,6 +140,8 @@ class _Writer:
                         step = int(os.pread(self._counter, 20, 0) or self._first_step)
                     if counts:
                         os.pwrite(self._counter, b"%20d" % (step + 1), 0)
+                    if not metrics:  # a report of figures alone
+                        continue
                     if size <= thinning.BUDGET or self._thinner().keeps(step, metrics, size):
                         lines.append(f"[{step},{now},{_as_json(metrics)}]\n")
                         size += len(lines[-1])
@@ -141,6 +150,7 @@ class _Writer:
                     data = data[os.write(self._lines, data) :]
             finally:
                 self._lock_file(fcntl.LOCK_UN)
+        return step
 
     def _thinner(self) -> thinning.Thinner:
         if os.getpid() not in self._thinners:

@@ -15,8 +15,10 @@ from ..job import WORK, Job, Killed, Outcome
 from ..observe import command_python, evidence
 from ..programs import run_code
 from ..programs.metrics import watcher as watching
+from ..results import returned
 from ..spawn import entering, exit_reasons
-from . import cuda, environment, exiting, failures, leftovers, returned
+from . import cuda, environment, exiting, failures, figures, frames, leftovers
+from .masking import Mask
 
 _relative_entries: list[str] = []  # of PYTHONPATH
 
@@ -34,6 +36,7 @@ def main() -> NoReturn:
 def install_watchers() -> None:
     """A template does this before its rehearsal, so that trials find their code warmed up."""
     evidence.install()
+    figures.install()
     unseeded.install()
     subprocess_ranks.install()
 
@@ -70,6 +73,7 @@ def attempt(job: Job, line: int) -> int:
         environment.reach_child_pythons()
     variables: dict[str, Any] = {}
     failure: BaseException | None = None
+    mask = Mask.of(job)  # now, since the code may remove its secrets from the environment
     evidence.begin(job.folder)
     try:
         value = run_code.run(job, outcome.warnings, variables)
@@ -88,8 +92,14 @@ def attempt(job: Job, line: int) -> int:
         outcome.used_cuda = watcher.has_libraries and cuda.holds_context()
         _explain_devices(job, outcome)
     if failure is None:
-        returned.collect(value, f"{job.folder}/outputs", outcome)
+        returned.collect(value, f"{job.folder}/outputs", outcome, mask)
         del value
+    else:
+        outcome.frames = frames.describe(failure, mask)
+    if job.kind in ("function", "cell"):
+        figures.show_the_rest()
+    outcome.warnings += figures.warnings
+    if failure is None:
         limits = leftovers.AFTER_FUNCTION if job.kind == "function" else leftovers.AFTER_PROGRAM
         outcome.warnings += exiting.finish(limits, deadline)
         found = evidence.end(job.folder)

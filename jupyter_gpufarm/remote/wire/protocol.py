@@ -10,9 +10,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple, NotRequired, Protocol, TypedDict, TypeGuard
 
-from ..job import Evidence
+from ..job import Evidence, Frame, Result
 
-VERSION = 5  # raise it when a relay or an agent that is still running could not follow
+VERSION = 6  # raise it when a relay or an agent that is still running could not follow
 HANDLER = "gpufarm"
 CHUNK = 1 << 20
 FENCED = "The relay has stopped waiting for this connection."  # its answer; attach again
@@ -412,9 +412,11 @@ class Ended(_OfAttempt):
     error: NotRequired[str]
     cause: NotRequired[str | None]
     traceback: NotRequired[str | None]
+    frames: NotRequired[list[Frame]]
     pause: NotRequired[str | None]  # why the sweep must pause
     metrics: NotRequired[dict[str, Any]]
     arrays: NotRequired[dict[str, str]]
+    result: NotRequired[Result]
     evidence: NotRequired[Evidence]
     untouched_gpu: NotRequired[UntouchedGpu]
     files: NotRequired[int]  # how many outputs; absent if the agent gave up on sending them

@@ -13,6 +13,8 @@ if __name__ == "sitecustomize":
     if "_GPUFARM_METRIC" in os.environ:
         with contextlib.suppress(Exception):
             importlib.import_module("jupyter_gpufarm.remote.observe.command_python").watch()
+        with contextlib.suppress(Exception):
+            importlib.import_module("jupyter_gpufarm.remote.trial.figures").install()
     # Import the `sitecustomize` that this one hides. If there is none, Python ignores the error.
     del sys.modules[__name__]
     importlib.import_module(__name__)

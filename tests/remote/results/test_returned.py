@@ -1,14 +1,13 @@
 import collections
 import dataclasses
 import decimal
-import threading
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from jupyter_gpufarm.remote.job import Outcome
-from jupyter_gpufarm.remote.trial import returned
+from jupyter_gpufarm.remote.results import returned
 
 from ..bench import TORCH
 
@@ -32,6 +31,13 @@ class StandInTensorFlowTensor:
 
     def __array__(self, dtype=None, copy=None):
         return self._data
+
+
+@pytest.fixture
+def tmp_path(tmp_path):
+    """The outputs of an attempt, whose folder around them holds drafts."""
+    (tmp_path / "outputs").mkdir()
+    return tmp_path / "outputs"
 
 
 def collect(value, outputs):
@@ -106,24 +112,28 @@ def looped():
 @pytest.mark.parametrize(
     "odd",
     [
-        threading.Lock(),
         np.array([{}, {}]),
         [[1], [2, 3]],
         [1, "two"],
-        pd.DataFrame({"a": [1]}),
         np.datetime64("2020-01-01", "ns"),
-        "x" * 20_000,
-        looped(),
     ],
     ids=lambda odd: type(odd).__name__,
 )
-def test_anything_else_is_named_and_skipped(tmp_path, odd):
+def test_anything_else_is_only_in_the_result(tmp_path, odd):
     outcome = collect({"odd": odd, "loss": 1}, tmp_path)
     assert outcome.metrics == {"loss": 1}
     assert not outcome.arrays
+    assert not outcome.warnings
+    assert outcome.result == {"in_outputs": True}
+
+
+@pytest.mark.parametrize("odd", ["x" * 20_000, looped()], ids=["long", "deep"])
+def test_what_is_too_much_for_a_table_is_named(tmp_path, odd):
+    outcome = collect({"odd": odd, "loss": 1}, tmp_path)
+    assert outcome.metrics == {"loss": 1}
     (warning,) = outcome.warnings
     assert "'odd" in warning
-    assert "output_dir" in warning
+    assert "result()" in warning
 
 
 def test_nothing_is_overwritten_and_a_tuple_gets_advice(tmp_path):
@@ -144,7 +154,7 @@ def test_tensors_come_home_from_a_trial(bench):
     assert attempt.metrics == {"loss": 3.0}
     arrays = stored(attempt.outcome, attempt.folder.outputs)
     assert arrays == {"pred": [2, 4], "half": [1, 2], "curve": [1, 2]}
-    assert "'model' was not kept: it is a Linear" in attempt.outcome.warnings[0]
+    assert not attempt.outcome.warnings
 
 
 def test_a_lazy_number_is_computed(bench):
