@@ -112,9 +112,10 @@ class Frame(TypedDict):
 
 
 class Result(TypedDict, total=False):
-    """Where the object is that a trial returned. It has one of these fields."""
+    """Where the object is that a trial returned. It has one of these, or the first two."""
 
-    json: Any  # it is only Python's own scalars, encoded by `values.encode`
+    json: Any  # it is only scalars, encoded by `values.encode`
+    dtypes: list[tuple[list[str], str]]  # the keys and the type of those that were NumPy's
     pickles: dict[str, str]  # it is small: those of `layout.PICKLES`, as base64 of zlib's data
     in_outputs: bool  # the pickles are files among the outputs
     lost: str  # why it was not kept

@@ -29,6 +29,8 @@ def outputs(tmp_path):
         None,
         float("inf"),
         {"a": {"b": 1, "$float": "text"}, "none": None},
+        np.float32(0.1),
+        {"a": {"b": np.float64("nan")}, "ok": np.True_},
         {1: np.float32(0.5)},
         Scores(np.float64(0.1), 2),
     ],

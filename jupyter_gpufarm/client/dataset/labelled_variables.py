@@ -28,7 +28,7 @@ def alike(metric: str, by_trial: Record) -> list[Record]:
     if not any(isinstance(array, Labelled) for array in by_trial.values()):
         return [by_trial]
     # An empty array says nothing, and the type of its labels is an accident.
-    filled = {t: a for t, a in by_trial.items() if np.size(getattr(a, "values", a))} or by_trial
+    filled = {trial: array for trial, array in by_trial.items() if _has_values(array)} or by_trial
     groups: dict[str, Record] = {}
     for trial, array in filled.items():
         groups.setdefault(_form(array), {})[trial] = array
@@ -136,7 +136,7 @@ class LabelledVariables:
                     f"differs between trials. To line it up by '{given}', return it after "
                     f'.swap_dims({{"{next(iter(along))}": "{given}"}}).'
                 )
-        if not any(made.equals(known) for known in self._others.get(given, ())):
+        if not any(known.equals(made) for known in self._others.get(given, ())):
             name = self._free(owner, given)
             self._others.setdefault(given, []).append(made)
             attrs = original(name, given) | _attrs(list(coords.values()), made.values)
@@ -179,6 +179,10 @@ class LabelledVariables:
 
     def _free(self, owner: str, given: str) -> str:
         return self._names.first_free(given, f"{owner}_{given}")
+
+
+def _has_values(array: Labelled | Array) -> bool:
+    return (array.values if isinstance(array, Labelled) else array).size > 0
 
 
 def _form(array: Any) -> str:

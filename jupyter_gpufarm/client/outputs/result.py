@@ -26,7 +26,7 @@ def result_of(view: dict[str, Any], files: OutputFiles) -> Any:
             "its place, or save it under gf.trial().output_dir."
         )
     if kept and "json" in kept:
-        return values.decode(kept["json"])
+        return _scalars(kept)
     if view["pruned"] and (view["arrays"] or "in_outputs" in (kept or ())):
         raise GpuFarmError(f"The result of trial {view['id']} was {PRUNED}.")
     try:
@@ -37,6 +37,17 @@ def result_of(view: dict[str, Any], files: OutputFiles) -> Any:
         raise GpuFarmError(
             f"The result of trial {view['id']} cannot be loaded here: {_explained(error)}"
         ) from error
+
+
+def _scalars(kept: dict[str, Any]) -> Any:
+    import numpy as np
+
+    whole = {"": values.decode(kept["json"])}
+    for keys, dtype in kept.get("dtypes", ()):
+        *parents, last = ["", *keys]
+        holder = functools.reduce(lambda outer, key: outer[key], parents, whole)
+        holder[last] = np.dtype(dtype).type(holder[last])
+    return whole[""]
 
 
 def _unpickled(view: dict[str, Any], files: OutputFiles) -> Any:
@@ -51,9 +62,8 @@ def _unpickled(view: dict[str, Any], files: OutputFiles) -> Any:
         return files.array(view["arrays"][name]) if kind == "array" else labels()[name]
 
     with open_pickle("value") as file:
-        value, missing = restoring.load(file, lambda: open_pickle("classes"), read_array)
-    for part in missing:
-        text = f"'{part.name}' of this result was not kept: {part.reason}. The rest is whole."
+        value, said = restoring.load(file, lambda: open_pickle("classes"), read_array)
+    for text in said:
         warnings.warn(text, GpuFarmWarning, stacklevel=4)
     return value
 

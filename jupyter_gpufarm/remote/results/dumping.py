@@ -68,11 +68,11 @@ class _Plan:
 
     def __init__(self, own: dict[str, ModuleType], stand_ins: StandIns, mask: Mask) -> None:
         self.own, self.stand_ins, self._mask = own, stand_ins, mask
-        self._own_names = sorted({*own, *_MAIN})
         self._classes: list[type] = []
 
     def is_own(self, module: str) -> bool:
-        return module in self.own or module in _MAIN
+        """Say whether a module is the user's. That of a captured class may not be imported."""
+        return module in self.own or module in _MAIN or module not in sys.modules
 
     def write(self, value: Any, write: Callable[[Any], object], has_classes: bool = False) -> None:
         self._classes = []
@@ -97,11 +97,16 @@ class _Plan:
         return [restoring.NotKept(name, reason)]
 
     def reference(self, kind: type) -> tuple[Any, ...]:
-        mark = None
+        mark, own = None, set()
+
+        def is_own(module: str) -> bool:
+            own.update([module] * self.is_own(module))  # the caller must count the same ones
+            return module in own
+
         with suppress(Exception):  # then no class of the caller's counts as the same
-            mark = fingerprint(kind, self.is_own)
+            mark = fingerprint(kind, is_own)
         self._classes.append(kind)
-        about = kind.__module__, kind.__qualname__, mark, self._own_names, len(self._classes) - 1
+        about = kind.__module__, kind.__name__, mark, list(own), len(self._classes) - 1
         return restoring.own_class, about
 
     def pickled_classes(self) -> bytes:

@@ -4,7 +4,6 @@ import importlib
 import marshal
 import pickle
 import sys
-import warnings
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -12,7 +11,6 @@ from dataclasses import dataclass
 from types import CodeType
 from typing import IO, Any
 
-from ...errors import GpuFarmWarning
 from .fingerprints import fingerprint
 
 ReadArray = Callable[[str, str], Any]  # from a kind, "array" or "label", and a name
@@ -38,17 +36,17 @@ class NotKept:
 
 def load(
     value: IO[bytes], open_classes: Callable[[], IO[bytes]], read_array: ReadArray
-) -> tuple[Any, list[NotKept]]:
-    """Return the object, and the stand-ins that are in it. This runs code that the pickle names."""
+) -> tuple[Any, list[str]]:
+    """Return the object, and warnings about it. This runs the code that the pickle names."""
     loader = _Loader(open_classes, read_array)
-    return loader.load(value), loader.missing
+    return loader.load(value), loader.warnings
 
 
 class _Loader:
     """Gives a pickle the three functions that depend on where it is stored."""
 
     def __init__(self, open_classes: Callable[[], IO[bytes]], read_array: ReadArray) -> None:
-        self.missing: list[NotKept] = []
+        self.warnings: list[str] = []
         self._open_classes, self._read_array = open_classes, read_array
         self._classes: list[type] | None = None
 
@@ -66,8 +64,8 @@ class _Loader:
         return Unpickler(file).load()
 
     def _not_kept(self, name: str, reason: str) -> NotKept:
-        self.missing.append(NotKept(name, reason))
-        return self.missing[-1]
+        self.warnings.append(f"'{name}' of this result was not kept: {reason}. The rest is whole.")
+        return NotKept(name, reason)
 
     def _class(self, module: str, name: str, mark: str | None, own: list[str], index: int) -> type:
         """Prefer the caller's own class, so that `isinstance` holds, if it is the same."""
@@ -90,13 +88,13 @@ class _Loader:
                     f"its class {name} is not defined here, and the trial's copy can't be used "
                     f"({error}). Run the cell that defines it, or import it, and try again"
                 ) from error
-            _warn(
+            self.warnings.append(
                 f"The trial's copy of the class {name} can't be used ({error}), so the result has "
                 "the one that is defined here. Check that it has not changed since."
             )
             return candidates[0]
-        if candidates and "<locals>" not in name:
-            _warn(
+        if candidates and candidates[0].__qualname__ == name:
+            self.warnings.append(
                 f"The class {name}, or a variable that it reads, is not what it was in the trial. "
                 f"The result has the trial's own copy, so isinstance(..., {name}) is False."
             )
@@ -107,26 +105,20 @@ class _Loader:
 def _classes_named(module: str, name: str) -> Iterator[type]:
     """Yield this process's classes of that name: the one that the name leads to, else any."""
     with suppress(Exception):
-        found: Any = importlib.import_module(module)
-        for part in name.split("."):
-            found = getattr(found, part)
+        found = getattr(importlib.import_module(module), name)
         if isinstance(found, type) and found not in _restored:
             yield found
             return
-    # A class that was defined in a function can't be reached by its name.
+    # A class that was defined in a function or a class can't be reached by its name.
     pending, seen = [object], set()
     while pending:
         for kind in reversed(type.__subclasses__(pending.pop())):  # the newest first
             if id(kind) not in seen:
                 seen.add(id(kind))
                 pending.append(kind)
-                is_named = kind.__qualname__ == name and kind.__module__ == module
+                is_named = kind.__name__ == name and kind.__module__ == module
                 if is_named and kind not in _restored:
                     yield kind
-
-
-def _warn(text: str) -> None:
-    warnings.warn(text, GpuFarmWarning, stacklevel=7)
 
 
 def stored(kind: str, name: str) -> Any:

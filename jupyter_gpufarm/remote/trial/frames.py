@@ -111,7 +111,7 @@ def _variables(frame: FrameType) -> dict[str, Any]:
     # Of too many, keep those that the failing line names, the arguments, and then the newest.
     line = traceback.FrameSummary(frame.f_code.co_filename, frame.f_lineno, "").line or ""
     named = {*re.findall(r"\w+", line), *frame.f_code.co_varnames[: frame.f_code.co_argcount]}
-    kept = set(sorted(list(found)[::-1], key=lambda name: name not in named)[:MOST_VARIABLES])
+    kept = set(sorted(found, key=named.__contains__)[-MOST_VARIABLES:])
     return {scalars.text(name)[:LONGEST]: value for name, value in found.items() if name in kept}
 
 
@@ -145,6 +145,8 @@ def _is_credential(name: Any, value: Any) -> bool:
     if type(name) is not str or value is None or type(value) in (bool, float):
         return False
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|\W+", "_", name[:LONGEST]).lower()
+    if type(value) is int:  # such as `forward_pass`
+        return bool(re.search(r"secret|passw|api_?key|token$", words))
     if re.search(_KEY, words) and type(value) in (str, bytes) and len(value) >= 16:
         return name.isupper() or bool(re.search(r"\d", str(value[:LONGEST])))
     return bool(re.search(_CREDENTIAL, words)) and not _has_shape(value)

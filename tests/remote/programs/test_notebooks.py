@@ -114,3 +114,8 @@ def test_a_mark_and_windows_line_ends_change_nothing(project):
     saved = json.dumps(json.loads(clean.replace("\\n", "\\r\\n")), indent=1, ensure_ascii=False)
     path = project.write("study.ipynb", saved.replace("\n", "\r\n").encode("utf-8-sig"))
     assert project.output(Notebook(path), {"n": 2}).endswith("éé")
+
+
+def test_a_failure_keeps_the_notebooks_own_variables(project):
+    attempt = project.run(notebook(project, "import os\ndef f(): pass\nrate = 2\nrate", "rate / 0"))
+    assert [frame["variables"] for frame in attempt.outcome.frames] == [{"rate": "2"}]
