@@ -44,8 +44,9 @@ def _scalars(kept: dict[str, Any]) -> Any:
 
     whole = {"": values.decode(kept["json"])}
     for keys, dtype in kept.get("dtypes", ()):
-        *parents, last = ["", *keys]
-        holder = functools.reduce(lambda outer, key: outer[key], parents, whole)
+        holder, last = whole, ""
+        for key in keys:
+            holder, last = holder[last], key
         holder[last] = np.dtype(dtype).type(holder[last])
     return whole[""]
 
