@@ -5,7 +5,7 @@ The engine writes them, `store/journal.py` keeps them as JSON, and `Sweep.apply`
 
 from typing import Any, Literal, NotRequired, TypedDict
 
-from ..remote.job import Evidence
+from ..remote.job import Evidence, Result
 from ..remote.wire import protocol
 from ..spec.api.views import SweepState, TrialState
 from ..spec.grid.configurations import Config, Grid
@@ -47,6 +47,7 @@ class Details(_Timed, total=False):
     returned: list[str]  # those of `metrics` that have a curve, and were also returned
     peaks: dict[str, Peak]  # by `Goal.peak`
     arrays: dict[str, str]
+    result: Result
     duration: float
     error: str
     cause: str

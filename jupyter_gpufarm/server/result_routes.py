@@ -14,7 +14,7 @@ from ..errors import Conflict, InvalidSweep
 from ..farm.farm import Farm
 from ..farm.sweeps.open_sweeps import OpenSweep
 from ..farm.views import charts, cluster_views, plan, trial_files
-from ..farm.views.sweep_views import trial_views
+from ..farm.views.sweep_views import trial_view, trial_views
 from ..spec import sheets
 from ..spec.api.chart_models import Curves
 from ..spec.api.views import Leaderboard
@@ -50,6 +50,7 @@ class ResultRoutes:
             "trials": self._polled(_trials),
             "trials/{trial}": self.trial,
             "trials/{trial}/logs": self.logs,
+            "trials/{trial}/result": self.result,
             "trials/{trial}/outputs": self.outputs,
             "trials/{trial}/outputs/{file:.+}": self.download,
         }
@@ -109,6 +110,12 @@ class ResultRoutes:
         headers = {"Content-Type": "text/plain; charset=utf-8", "X-Gpufarm-Size": str(size)}
         return web.Response(body=text, headers=headers)
 
+    async def result(self, request: web.Request) -> web.Response:
+        """Give the trial's view, and where the object is that it returned."""
+        opened, trial = await self._trial(request)
+        view = trial_view(opened.sweep, trial).model_dump()
+        return answer(view | {"result": trial.ending.get("result")})
+
     async def outputs(self, request: web.Request) -> web.Response:
         opened, trial = await self._trial(request)
         return answer(await asyncio.to_thread(trial_files.outputs, opened, trial))
@@ -163,7 +170,8 @@ def _curves(opened: OpenSweep, query: Query) -> Curves:
 
 
 def _trials(opened: OpenSweep, query: Query) -> list[dict[str, Any]]:
-    return [vars(view) for view in trial_views(opened.sweep, query.get("order") == "best")]
+    views = trial_views(opened.sweep, query.get("order") == "best")
+    return [view.model_dump() if view.frames else vars(view) for view in views]
 
 
 def _next_lines(trials: Iterator[bytes]) -> bytes:

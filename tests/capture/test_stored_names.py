@@ -16,6 +16,8 @@ STORED = {
     "current": "report trial Trial",
     "captured.files": "locate",
     "captured.readers": "map_array member open_file open_netcdf",
+    "results.restoring": "code keras_object masked_array not_kept own_class rows same stored "
+    "tensor",
     "ffdl": "main",  # a command runs it with `python -m`
 }
 
