@@ -5,7 +5,7 @@ The engine writes them, `store/journal.py` keeps them as JSON, and `Sweep.apply`
 
 from typing import Any, Literal, NotRequired, TypedDict
 
-from ..remote.job import Evidence
+from ..remote.job import Evidence, Result
 from ..remote.wire import protocol
 from ..spec.api.views import SweepState, TrialState
 from ..spec.grid.configurations import Config, Grid
@@ -48,6 +48,7 @@ class Details(_Timed, total=False):
     returned: list[str]  # those of `metrics` that are not simply the ends of their curves
     peaks: dict[str, Peak]  # by `Goal.peak`
     arrays: dict[str, str]
+    result: Result
     duration: float
     error: str
     cause: str
