@@ -81,6 +81,24 @@ def test_a_sweep_that_finished_with_no_server_and_a_bad_device_opens_whole(farm)
     assert any("loan" in start for start in records(sweep, "start"))
 
 
+def test_a_mended_and_pruned_sweep_opens_with_its_ranking_and_its_objects(farm):
+    shutil.copytree(FORMATS[2] / "mended", farm().home / "mended")
+    sweep = gf.get("mended")
+    table = sweep.summary("f1")
+    assert table[["lr", "depth", "mean", "revision"]].values.tolist() == [
+        [1, 1, 1, "1"],
+        [1, 2, 1, "2"],
+        [2, 1, 2, "1+2"],
+        [2, 2, 2, "2"],
+    ]
+    assert list(sweep.summary()["mean"]) == [1.5, 1.5, 2.5, 2.5]
+    with pytest.warns(UserWarning, match="prune"):
+        assert list(sweep.to_xarray().pred.sel(lr=1).mean(["depth", "fold", "seed"])) == [1, 1]
+    frozen_by = json.loads((sweep.path / "spec.json").read_text())["code"]["python"]
+    if sys.version.startswith(f"{frozen_by}."):
+        assert sweep.trials(lr=1)[0].result()["model"].lr == 1
+
+
 def test_a_sweep_from_a_newer_version_is_refused_and_left_alone(home):
     file = home / "finished" / "spec.json"
     file.write_text(newer := json.dumps({"format": 99, "anything": "else"}))
