@@ -1,7 +1,7 @@
 """An ordinary PyTorch script, which knows nothing of sweeps.
 
     gpufarm run examples/argparse_digits.py lr=0.01,0.1 batch_size=32,128 --seeds 3 \\
-        --metrics 'accuracy=test accuracy ([0-9.]+)' --maximize accuracy
+        --metrics 'accuracy=test accuracy ([0-9.]+)' --maximize accuracy --name argparse-digits
 
 It trains a small network on the handwritten digits that ship with scikit-learn (E. Alpaydin and
 C. Kaynak, "Optical Recognition of Handwritten Digits", UCI Machine Learning Repository).

@@ -1,7 +1,7 @@
 """An ordinary Keras script with no options. Its constants are swept, and each epoch is reported.
 
     gpufarm run examples/keras_digits.py UNITS=32,128 DROPOUT=0,0.3 --seeds 3 \\
-        --maximize val_accuracy
+        --maximize val_accuracy --name keras-digits
 
 It trains on the handwritten digits that ship with scikit-learn (E. Alpaydin and C. Kaynak,
 "Optical Recognition of Handwritten Digits", UCI Machine Learning Repository). Without TensorFlow,

@@ -39,6 +39,7 @@ def train(lr=1e-3, width=64, epochs=40, seed=0):
 
 
 if __name__ == "__main__":
-    sweep = gf.launch(train, {"lr": [1e-3, 1e-2], "width": [32, 128]}, seeds=3, maximize="accuracy")
+    grid = {"lr": [1e-3, 1e-2], "width": [32, 128]}
+    sweep = gf.launch(train, grid, seeds=3, maximize="accuracy", name="script-digits")
     print(sweep.wait().summary())
     print("Best:", sweep.best())

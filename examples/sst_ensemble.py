@@ -56,8 +56,8 @@ def rmse(forecast):
     return float(np.sqrt(np.mean((forecast - SST[-TEST:]) ** 2)))
 
 
-def ensemble(hidden=(8, 32), seeds=5):
-    sweep = gf.launch(train, {"hidden": list(hidden)}, seeds=seeds, minimize="rmse")
+def ensemble(hidden=(8, 32), seeds=5, name="sst-ensemble"):
+    sweep = gf.launch(train, {"hidden": list(hidden)}, seeds=seeds, minimize="rmse", name=name)
     results = sweep.wait().to_xarray()
     results = results.rename({results.forecast.dims[-1]: "month"})
     return results.assign_coords(month=MONTHS[-TEST:]).assign(observed=("month", SST[-TEST:]))
