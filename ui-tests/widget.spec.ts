@@ -7,6 +7,7 @@ import { device, leaderboard, sweep } from '../src/testing/samples';
 import { expectAccessibleInBothThemes } from './support/axe';
 import { requirePrograms, sharingTest as test } from './support/fixtures';
 import { notebook } from './support/notebooks';
+import { OpenNotebook } from './support/outputs';
 import { ROOT } from './support/programs';
 
 requirePrograms();
@@ -53,8 +54,52 @@ gf.launch(train, {"lr": [0.5, 0.25]}, seeds=3, minimize="loss", name="shown")`;
   await expect(form).toContainText('4 done2 running');
   await form.getByRole('button', { name: 'Pause' }).click();
   await expect(form.getByRole('button', { name: 'Resume' })).toBeVisible();
+  const book = new OpenNotebook(lab, 'a.ipynb');
+  await book.save();
+  expect(book.saved(2, 'text/plain')).toContain('4 of 6 done');
   await form.getByRole('button', { name: 'New sweep' }).click();
   await expect(form.getByLabel('lr', { exact: true })).toHaveValue('1, 2');
+});
+
+test('a widget that loads slowly is live, and says when its kernel is gone', async ({
+  lab,
+  page,
+  gate,
+}) => {
+  // Without the variable, the kernel takes this for another front end. Only that part is shown.
+  const source = `import jupyter_gpufarm as gf, os
+from jupyter_gpufarm.client.display.widget import FarmWidget
+del os.environ["JPY_GPUFARM_HOME"]
+FarmWidget._esm = "await new Promise(done => setTimeout(done, 2500));" + FarmWidget._esm
+def train(seed):
+    ${gate.code}
+sweep = gf.launch(train, seeds=4, name="slow")
+display({k: v for k, v in sweep._repr_mimebundle_()[0].items() if "widget" in k}, raw=True)`;
+  await lab.open(
+    'a.ipynb',
+    notebook(source, 'sweep # whole', '%load_ext jupyter_gpufarm\n%gpufarm'),
+  );
+  const widget = (await lab.run('gf.launch')).locator('.jp-GpuFarm-card');
+  await expect(widget).toContainText('2 running2 queued');
+  gate.holdFromSeed(1);
+  await expect(widget).toContainText('1 done2 running');
+  await widget.getByRole('button', { name: 'Pause' }).click();
+  await widget.getByRole('button', { name: 'Resume' }).click();
+  const whole = await lab.run('# whole');
+  await expect(whole).toContainText('1 done');
+  await expect(whole.getByRole('button', { name: 'Open in a tab' })).toHaveCount(0); // a widget
+  const form = (await lab.run('%gpufarm')).locator('.jp-GpuFarm-card');
+  await expect(form.getByLabel('Function', { exact: true })).toHaveValue('train');
+
+  await page.getByRole('menuitem', { name: 'Kernel', exact: true }).click();
+  await page.locator('.lm-Menu-itemLabel').getByText('Shut Down Kernel', { exact: true }).click();
+  await expect(whole.getByRole('button', { name: 'Open in a tab' })).toBeVisible();
+  await expect(widget.getByRole('alert')).toContainText('The kernel does not answer');
+  await widget.getByRole('button', { name: 'Cancel…' }).click();
+  await widget.getByRole('button', { name: 'Cancel sweep' }).click();
+  await expect(widget.getByRole('alert')).toContainText('gf.get("slow").cancel()');
+  gate.open();
+  await expect(whole).toContainText('4 done');
 });
 
 test('the widget needs nothing of JupyterLab, its colours included', async ({ page }) => {
@@ -64,6 +109,7 @@ test('the widget needs nothing of JupyterLab, its colours included', async ({ pa
     view: 'sweep',
     detail: { sweep: sweep(), leaders, devices: [device()] },
     error: '',
+    beat: 0,
   };
   await page.addStyleTag({ path: `${bundle}.css` });
   await page.addScriptTag({

@@ -7,12 +7,12 @@ import { Card } from '../components/Card';
 import { trans } from '../components/i18n';
 import { DraftModel } from '../components/launch/DraftModel';
 import { Launcher } from '../components/launch/Launcher';
-import { SweepCard } from '../components/sweeps/SweepCard';
-import type { WidgetKernel } from './kernel';
 import type { ITraits } from './model';
+import { OutputCard } from './OutputCard';
+import type { OwnNotebook } from './source';
 
-interface IFormCardProps extends Omit<ITraits, 'view'> {
-  kernel: WidgetKernel;
+interface IFormCardProps extends Pick<ITraits, 'overview' | 'detail' | 'error'> {
+  kernel: OwnNotebook;
   onAction: (action: SweepAction, change?: IResumption) => void;
 }
 
@@ -27,7 +27,6 @@ export function FormCard({
   const [drafts] = useState(() => new DraftModel(`jupyter-gpufarm:widget:${location.pathname}`));
   const [editing, setEditing] = useState(false);
   const frame = useRef<HTMLDivElement>(null);
-  useEffect(() => kernel.refresh(), [kernel]);
   /** The control that was pressed is about to go, and the focus must not go with it. */
   const show = (form: boolean) => {
     if (frame.current?.contains(document.activeElement)) {
@@ -36,6 +35,7 @@ export function FormCard({
     setEditing(form);
   };
   const launched = detail !== null && !editing;
+  useEffect(() => void (launched || kernel.refresh()), [kernel, launched]);
   return (
     <div
       ref={frame}
@@ -45,11 +45,11 @@ export function FormCard({
       onFocus={event => !event.currentTarget.contains(event.relatedTarget) && kernel.refresh()}
     >
       {launched ? (
-        <SweepCard detail={detail} problem={error} onAction={onAction}>
+        <OutputCard detail={detail} problem={error} onAction={onAction}>
           <Button glyph="add" onClick={() => show(true)}>
             {trans.__('New sweep')}
           </Button>
-        </SweepCard>
+        </OutputCard>
       ) : (
         <Card problem={error}>
           <strong className="jp-GpuFarm-cardTitle">{trans.__('New sweep')}</strong>

@@ -32,7 +32,7 @@ test('the widget follows its traits, sends its actions and cleans up', async () 
   set('detail', { sweep: sweep(), leaders, devices: [device()] });
   expect(el).toHaveTextContent(/12 trials of train on t4.*Highest accuracy.*2 of 3 seeds.*GPU 0/);
   await user.click(screen.getByRole('button', { name: 'Pause' }));
-  expect(send.mock.calls).toEqual([[{ action: 'pause' }]]);
+  expect(send.mock.calls).toEqual([[{ action: 'pause', id: expect.any(String) as string }]]);
 
   set('error', 'The farm does not answer.');
   expect(el).toHaveTextContent(/The farm does not answer.*3 done/);

@@ -1,31 +1,31 @@
-import React from 'react';
+import React, { useSyncExternalStore } from 'react';
 import { createRoot } from 'react-dom/client';
 
-import type { SweepAction } from '../api/client';
-import type { IResumption } from '../api/resumption';
 import { Card } from '../components/Card';
 import { Clusters } from '../components/clusters/Clusters';
-import { SweepCard } from '../components/sweeps/SweepCard';
 import { FormCard } from './FormCard';
 import { WidgetKernel } from './kernel';
 import type { IModel } from './model';
+import { OutputCard } from './OutputCard';
 
 const CHANGES = ['change:overview', 'change:detail', 'change:error'] as const;
 
 function View({ model, kernel }: { model: IModel; kernel: WidgetKernel }): JSX.Element {
+  const { problem } = useSyncExternalStore(kernel.subscribe, kernel.get);
   const [overview, detail, error] = [
     model.get('overview'),
     model.get('detail'),
-    model.get('error'),
+    problem || model.get('error'),
   ];
-  const onAction = (action: SweepAction, change?: IResumption) => model.send({ action, ...change });
   switch (model.get('view')) {
     case 'gpus':
       return <Card problem={error}>{overview && <Clusters overview={overview} />}</Card>;
     case 'form':
-      return <FormCard {...{ kernel, overview, detail, error, onAction }} />;
+      return (
+        <FormCard {...{ overview, detail, error }} kernel={kernel.notebook} onAction={kernel.act} />
+      );
     default:
-      return <SweepCard detail={detail} problem={error} onAction={onAction} />;
+      return <OutputCard detail={detail} problem={error} onAction={kernel.act} />;
   }
 }
 

@@ -5,6 +5,10 @@ export interface ITraits {
   overview: Overview | null;
   detail: SweepDetail | null;
   error: string;
+  /** Goes up with each message from the kernel, so that silence means something. */
+  beat: number;
+  /** The id under which the widget manager has this widget. */
+  own_id: string;
 }
 
 export type ModelEvent = `change:${keyof ITraits}` | 'msg:custom';
@@ -15,4 +19,5 @@ export interface IModel {
   on(event: ModelEvent, listener: (message: unknown) => void): void;
   off(event: ModelEvent, listener: (message: unknown) => void): void;
   send(message: object): void;
+  widget_manager?: { get_model(id: string): Promise<unknown> };
 }
