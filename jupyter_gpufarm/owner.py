@@ -11,6 +11,7 @@ from pathlib import Path
 from .version import __version__
 
 API = "/gpufarm/api/v1"
+JUPYTER_HOME = "JPY_GPUFARM_HOME"  # tells kernels which home their Jupyter server shows
 STALE_AFTER = 60.0  # seconds without a sign of life, after which another server may take over
 _SETTINGS = (
     *("GPUFARM_PROFILES", "DASK_", "CUDA_", "LD_LIBRARY_PATH", "JUPYTER_CONFIG", "AWS_"),

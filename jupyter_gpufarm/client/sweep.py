@@ -24,6 +24,7 @@ from ..spec.options.launch_options import read_options
 from ..version import __version__
 from . import progress, pruning, ranking, revising, stored_arrays
 from .connection import Connection
+from .display import outputs
 from .grid_objects import describe
 from .trial import Trial
 
@@ -36,7 +37,7 @@ _CANCEL_TIMEOUT = 20.0  # seconds that `cancel` waits for the running trials to 
 
 
 class Sweep:
-    """A sweep, from `launch`, `get` or `sweeps`. In a notebook it shows as a live widget.
+    """A sweep, from `launch`, `get` or `sweeps`. In a notebook it is shown live.
 
     It holds none of the sweep's state: each call asks the server.
     """
@@ -86,6 +87,7 @@ class Sweep:
             raise
         finally:
             line.close()
+        outputs.refresh(self)
         self._announce(view)
         if view.counts.failed or view.reason:
             start = f"Sweep '{self.name}' is {view.state}: {progress.headline(view)}."
@@ -115,6 +117,7 @@ class Sweep:
         deadline = time.monotonic() + _CANCEL_TIMEOUT
         while self._view().counts.running and time.monotonic() < deadline:
             time.sleep(0.05)
+        outputs.refresh(self)
         return self
 
     def retry(
@@ -178,6 +181,7 @@ class Sweep:
         given = {"maximize": maximize, "minimize": minimize, "rank_by": rank_by}
         self._rank({**given, "average_over": average_over, "metrics": metrics})
         self._announce_ranking(self._connection.get(self._route)["leaders"])
+        outputs.refresh(self)
         return self
 
     def prune(self, keep: int = 0) -> int:
@@ -315,9 +319,10 @@ class Sweep:
         return f"<Sweep {self.name}: {view.state}, {progress.headline(view)}>"
 
     def _repr_mimebundle_(self, **kwargs: Any) -> Any:
-        from .display import widget  # anywidget is slow to import, and scripts do not need it
+        return outputs.mimebundle(self)
 
-        return widget.mimebundle(self)
+    def _ipython_display_(self) -> None:
+        outputs.display(self)
 
     def _get(self, path: str) -> Any:
         return self._connection.get(f"{self._route}/{path}")

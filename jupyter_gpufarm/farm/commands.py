@@ -17,6 +17,7 @@ from ..spec.planning.extending import widen
 from ..spec.sweep_spec import ControlRequest, LaunchRequest
 from . import admission, clock
 from .farm import Farm
+from .repeated_launch import repeat_notes
 from .sweeps.open_sweeps import OpenSweep
 from .views.sweep_views import sweep_view
 
@@ -54,6 +55,7 @@ class Commands:
                     f"The deleted sweep '{spec.name}' is still being cancelled. Try again shortly.",
                     "name",
                 )
+            spec.notes += await repeat_notes(spec, farm)
             drawn = await asyncio.to_thread(admission.first_draw, spec)
             spec = await admission.confirm(spec, request.secrets)
             sweep = await asyncio.to_thread(Sweep, spec)

@@ -22,6 +22,5 @@ class LauncherWidget(FarmWidget):
     def _ask_bridge(self, request: dict[str, Any]) -> Any:
         result = bridge.answer(request, bridge.notebook_variables())
         if request["op"] == "launch":
-            self._sweep = get(result.name)
-            self._changed.set()
+            self._show(get(result.name), result.created)
         return result

@@ -11,7 +11,7 @@ from IPython.display import display
 
 from ..capture.functions.function_settings import offered_signature
 from ..capture.programs.kinds import Cell
-from ..client.display import stills
+from ..client.display import outputs, stills
 from ..client.launching import announced, submit
 from ..client.sweep import Sweep, views
 from ..errors import GpuFarmError, GpuFarmWarning, InvalidSweep, suggest
@@ -56,10 +56,7 @@ class GpuFarmMagics(Magics):
             return self._run(Cell(cell, self._variables), words)
         command, *words = words or ["form"]
         if command in ("form", "gpus"):
-            from ..client.display.widget import gpu_monitor  # anywidget is slow to import
-            from .launcher_widget import LauncherWidget
-
-            return gpu_monitor() if command == "gpus" else LauncherWidget("form")
+            return outputs.Panel(command, functools.partial(_widget, command))
         if command in ("help", "--help", "-h"):
             flags = (f"{f'{flag} {value}':<22} {text}" for flag, value, _, text in FLAGS.values())
             about = inspect.getdoc(GpuFarmMagics.gpufarm)
@@ -118,6 +115,13 @@ class GpuFarmMagics(Magics):
                 "Run the cell that defines it.",
                 "code",
             ) from None
+
+
+def _widget(view: str) -> Any:
+    from ..client.display.widget import gpu_monitor  # anywidget is slow to import
+    from .launcher_widget import LauncherWidget
+
+    return gpu_monitor() if view == "gpus" else LauncherWidget("form")
 
 
 def _literal(typed: dict[str, str]) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import datetime
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,7 +14,7 @@ from prometheus_client.registry import Collector
 from traitlets import Dict
 
 from ..errors import GpuFarmError
-from ..owner import API, home_path
+from ..owner import API, JUPYTER_HOME, home_path
 from .handlers import ApiHandler, FilesHandler, LiveHandler, UploadHandler
 from .host import Host
 
@@ -60,6 +61,7 @@ class GpuFarm(ExtensionApp):
 
     def initialize_handlers(self) -> None:
         self._host = Host(home_path(), self.profiles)
+        os.environ[JUPYTER_HOME] = str(home_path())
         self._metrics = Metrics()
         arguments = {"host": self._host}
         self.handlers = [

@@ -28,7 +28,7 @@ class SweepFolder:
         self._is_older = False  # whether it was stored in an earlier format
 
     def load(self) -> Sweep:
-        spec = self._spec()
+        spec = self.spec()
         self._is_older = spec.format < FORMAT
         try:
             sweep = Sweep(spec)
@@ -49,7 +49,7 @@ class SweepFolder:
         """Whether it was copied or renamed since it was last written. Call `load` first."""
         return self._journal.written_as not in (None, self.path.name)
 
-    def _spec(self) -> SweepSpec:
+    def spec(self) -> SweepSpec:
         file = self._spec_file
         try:
             data = json.loads(file.read_bytes())

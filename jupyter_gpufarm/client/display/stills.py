@@ -23,7 +23,8 @@ def of_sweep(detail: SweepDetail) -> dict[str, str]:
         if rank.n
     ]
     lines += filter(None, [leaders.verdict])
-    lines += [f"gf.get({view.name!r}).summary() has the results as they are now."]
+    if view.state == "running":
+        lines += [f"gf.get({view.name!r}).summary() has the results as they are now."]
     return _text_and_html(
         lines, ["configuration", f"mean {leaders.metric}", "95% interval", "seeds"], rows
     )
