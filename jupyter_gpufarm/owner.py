@@ -11,6 +11,7 @@ from pathlib import Path
 from .version import __version__
 
 API = "/gpufarm/api/v1"
+JUPYTER_HOME = "JPY_GPUFARM_HOME"  # tells kernels which home their Jupyter server shows
 STALE_AFTER = 60.0  # seconds without a sign of life, after which another server may take over
 NOTIFY_VARIABLE = "GPUFARM_NOTIFY"  # Apprise URLs, which are never stored or given to workers
 _SETTINGS = (

@@ -21,6 +21,7 @@ from ..spec.options.launch_options import read_options
 from ..version import __version__
 from . import progress, pruning, ranking, revising, stored_arrays
 from .connection import Connection
+from .display import outputs
 from .handle import Handle, route_of
 from .trial import Trial
 
@@ -33,7 +34,7 @@ _CANCEL_TIMEOUT = 20.0  # seconds that `cancel` waits for the running trials to 
 
 
 class Sweep(Handle):
-    """A sweep, from `launch`, `get` or `sweeps`. In a notebook it shows as a live widget.
+    """A sweep, from `launch`, `get` or `sweeps`. In a notebook it is shown live.
 
     It holds none of the sweep's state: each call asks the server.
     """
@@ -73,6 +74,7 @@ class Sweep(Handle):
             raise
         finally:
             line.close()
+        outputs.refresh(self)
         self._announce(view)
         if view.counts.failed or view.reason:
             start = f"Sweep '{self.name}' is {view.state}: {progress.headline(view)}."
@@ -100,6 +102,7 @@ class Sweep(Handle):
         deadline = time.monotonic() + _CANCEL_TIMEOUT
         while self._view().counts.running and time.monotonic() < deadline:
             time.sleep(0.05)
+        outputs.refresh(self)
         return self
 
     def retry(
@@ -163,6 +166,7 @@ class Sweep(Handle):
         given = {"maximize": maximize, "minimize": minimize, "rank_by": rank_by}
         self._rank({**given, "average_over": average_over, "metrics": metrics})
         self._announce_ranking(self._connection.get(self._route)["leaders"])
+        outputs.refresh(self)
         return self
 
     def prune(self, keep: int) -> int:
@@ -320,9 +324,10 @@ class Sweep(Handle):
         return f"<Sweep {self.name}: {view.state}, {progress.headline(view)}>"
 
     def _repr_mimebundle_(self, **kwargs: Any) -> Any:
-        from .display import widget  # anywidget is slow to import, and scripts do not need it
+        return outputs.mimebundle(self)
 
-        return widget.mimebundle(self)
+    def _ipython_display_(self) -> None:
+        outputs.display(self)
 
     def _rank(self, given: Mapping[str, Any]) -> None:
         self._post("rank", **ranking.rank_request(given), secrets=self._secrets())

@@ -18,6 +18,7 @@ from ..spec.sweep_spec import ControlRequest, LaunchRequest
 from . import admission, clock, revising
 from .farm import Farm
 from .housekeeping.notifier import checked_urls
+from .repeated_launch import repeat_notes
 from .sweeps.open_sweeps import OpenSweep
 from .views.sweep_views import sweep_view
 
@@ -58,6 +59,7 @@ class Commands:
                     f"The deleted sweep '{spec.name}' is still being cancelled. Try again shortly.",
                     "name",
                 )
+            spec.notes += await repeat_notes(spec, farm)
             drawn = await asyncio.to_thread(admission.first_draw, spec)
             spec = await admission.confirm(spec, request.secrets)
             sweep = await asyncio.to_thread(Sweep, spec)
