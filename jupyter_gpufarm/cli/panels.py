@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from ..client.progress import status_line
 from ..client.pruning import size_of
-from ..spec.api.views import DeviceView, Rank, SweepDetail, SweepView
+from ..spec.api.views import DeviceView, SweepDetail, SweepView
 from ..spec.code import Note
+from ..spec.rank_text import plain_table
 from .output import Block, Paragraph, Table
-from .safe_text import command, counted, number, prose
+from .safe_text import command, counted, prose
 
 _BAR = 40
 _MOST_FAILURES = 5
@@ -75,26 +76,11 @@ def report(detail: SweepDetail, with_notes: bool) -> Iterator[Block]:
 
 def leaders(detail: SweepDetail, most: int) -> Iterator[Table]:
     """Show the best configurations; in the order of the grid if the sweep has no goal."""
-    ranks = [rank for rank in detail.leaders.ranks if rank.n][:most]
-    if not ranks:
-        return
-    first = "BEST FIRST" if detail.sweep.goal else "CONFIGURATION"
-    headers = [first, f"MEAN {detail.leaders.metric}", "95% INTERVAL", "SEEDS"]
-    rows = [
-        [
-            rank.label,
-            number(rank.mean),
-            "n/a" if rank.ci_low is None else f"{number(rank.ci_low)} to {number(rank.ci_high)}",
-            f"{rank.n} of {rank.seeds}",
-        ]
-        for rank in ranks
-    ]
-    right = headers[1:]
-    if any(rank.tied is not None or rank.stopped for rank in ranks[1:]):
-        headers.append("AGAINST THE BEST")
-        for row, rank in zip(rows, ranks, strict=True):
-            row.append("" if rank is ranks[0] else _standing(rank))
-    yield Table(headers, rows, right)
+    header, *rows = plain_table(detail.leaders, most)
+    if rows:
+        names = [name.upper() for name in header]
+        names[1] = f"MEAN {detail.leaders.metric}"  # the user's name keeps its case
+        yield Table(names, rows, names[1:4])
 
 
 def devices(found: list[DeviceView], with_sweep: bool) -> Table:
@@ -133,10 +119,6 @@ def _readings(device: DeviceView) -> list[str]:
     ]
 
 
-def _standing(rank: Rank) -> str:
-    return "stopped" if rank.stopped else {True: "tied", False: "worse", None: ""}[rank.tied]
-
-
 def _findings(detail: SweepDetail, unit: str) -> Iterator[Paragraph]:
     view, ranking = detail.sweep, detail.leaders
     shares = ", ".join(f"{part.name} {part.share:.0%}" for part in ranking.spread)
@@ -146,7 +128,7 @@ def _findings(detail: SweepDetail, unit: str) -> Iterator[Paragraph]:
     if view.counts.stopped:
         saved = f", which saved about {view.saved_hours:.3g} {unit}" if view.saved_hours else ""
         yield Paragraph(
-            f"{counted(view.counts.stopped, 'trial')} stopped{saved}. To run them after all:\n"
+            f"{counted(view.counts.stopped, 'trial')} stopped{saved}. To run them too:\n"
             f"  {command('resume', view.name, '--stopped')}"
         )
     if view.budget:

@@ -1,4 +1,4 @@
-"""The words, marks and digits with which figures and tables for a paper show a leaderboard."""
+"""The words, marks and digits with which figures and tables show a leaderboard."""
 
 import itertools
 import math
@@ -137,3 +137,31 @@ def decimals(ranks: Sequence[Rank]) -> int:
         if all(round(one, more) != round(other, more) for one, other in pairs):
             return more
     return places + 1
+
+
+def plain_table(board: Leaderboard, most: int | None = None) -> list[list[str]]:
+    """Give the header and the rows of a leaderboard, for a terminal or a saved notebook."""
+    ranks = [rank for rank in board.ranks if rank.n][:most]
+    means = {mean for rank in ranks if (mean := mean_of(rank)) is not None}
+    digits = next((n for n in range(5, 10) if len({f"{m:.{n}g}" for m in means}) == len(means)), 5)
+
+    def interval(rank: Rank) -> str:
+        return " to ".join(f"{end:.{digits}g}" for end in interval_of(rank) or ()) or "n/a"
+
+    columns = {
+        "configuration" if board.best is None else "best first": [rank.label for rank in ranks],
+        f"mean {board.metric}": [f"{rank.mean:.{digits}g}" for rank in ranks],
+        "95% interval": list(map(interval, ranks)),
+        repeats_of(board): [f"{rank.n} of {planned(rank)}" for rank in ranks],
+    }
+    if any(rank.revisions for rank in ranks):
+        columns["revision"] = ["+".join(map(str, rank.revisions)) for rank in ranks]
+    if board.best is not None and any(words := list(map(_against_the_best, ranks[1:]))):
+        columns["against the best"] = ["", *words]
+    return [list(columns), *map(list, zip(*columns.values(), strict=True))]
+
+
+def _against_the_best(rank: Rank) -> str:
+    if rank.stopped or not rank.whole:
+        return "stopped" if rank.stopped else "incomplete"
+    return {True: "tied", False: "worse", None: ""}[rank.tied]

@@ -4,6 +4,7 @@ import html
 from collections.abc import Sequence
 
 from ...spec.api.views import Overview, SweepDetail, SweepView
+from ...spec.rank_text import plain_table
 from ..progress import headline
 from ..pruning import size_of
 
@@ -14,22 +15,13 @@ def of_sweep(detail: SweepDetail) -> dict[str, str]:
     lines += (view.description or "").splitlines()
     lines += [f"Warning: {note.text}" for note in view.notes if note.level == "warning"]
     lines += [f"{group.count} failed: {group.message}" for group in view.failures]
-    rows = [
-        [
-            rank.label,
-            f"{rank.mean:.4g}",
-            "" if rank.ci_low is None else f"{rank.ci_low:.4g} to {rank.ci_high:.4g}",
-            f"{rank.n} of {rank.seeds}",
-        ]
-        for rank in leaders.ranks
-        if rank.n
-    ]
-    lines += filter(None, [leaders.verdict])
+    lines += filter(
+        None, [leaders.verdict, *(r for r in leaders.remarks if f"Warning: {r}" not in lines)]
+    )
+    header, *rows = plain_table(leaders)
     if view.state == "running":
         lines += [f"gf.get({view.name!r}).summary() has the results as they are now."]
-    return _text_and_html(
-        lines, ["configuration", f"mean {leaders.metric}", "95% interval", "seeds"], rows
-    )
+    return _text_and_html(lines, header, rows)
 
 
 def of_gpus(overview: Overview) -> dict[str, str]:
