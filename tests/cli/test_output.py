@@ -95,7 +95,7 @@ def test_a_running_sweep_says_what_would_wait():
         failures=[],
         unattended=away,
     )
-    leaders = Leaderboard.model_construct(ranks=[], spread=[], verdict=None, spread_note=None)
+    leaders = Leaderboard(metric=None, ranks=[])
     detail = SweepDetail(sweep=view, leaders=leaders, devices=[])
     for blocks in (panels.report(detail, with_notes=False), panels.live(detail, 24)):
         assert "Needs your server. 12 trials would wait." in drawn(blocks, 80)

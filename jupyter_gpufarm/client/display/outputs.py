@@ -7,27 +7,19 @@ JupyterLab. A widget is added only for a front end that needs one, since its sta
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from ...errors import GpuFarmError, NotFound
 from ...owner import JUPYTER_HOME, home_path
 from ...spec.api.views import Overview, SweepDetail
 from ..connection import Connection
+from ..handle import Handle
 from . import stills
 
 MIME_TYPE = "application/vnd.jupyter-gpufarm.v1+json"
 _MARKED = {"state", "counts", "metric", "goal", "rank_by", "average_over"}
 Bundle = tuple[dict[str, Any], dict[str, Any]]  # the data and the metadata of an output
 _widgets: dict[str, Bundle] = {}  # the widget's part of each sweep that was shown, by display id
-
-
-class ShownSweep(Protocol):
-    """What an output reads of a `Sweep`. A widget's buttons also call methods such as `cancel`."""
-
-    path: Path
-    _connection: Connection
-
-    def _detail(self, connection: Connection) -> SweepDetail: ...
 
 
 class Panel:
@@ -45,7 +37,7 @@ class Panel:
         return {**data, **still, MIME_TYPE: {"view": self._view}}, metadata
 
 
-def mimebundle(sweep: ShownSweep) -> Bundle | None:
+def mimebundle(sweep: Handle) -> Bundle | None:
     """Build the output of a sweep. If it is the result of a cell, `refresh` can update it."""
     try:
         detail = sweep._detail(sweep._connection)
@@ -57,7 +49,7 @@ def mimebundle(sweep: ShownSweep) -> Bundle | None:
     return bundle
 
 
-def display(sweep: ShownSweep) -> None:
+def display(sweep: Handle) -> None:
     """Carry out `display(sweep)` in a kernel, so that `refresh` can update the output."""
     if _kernel() is None or _pending_result():
         raise NotImplementedError  # IPython then asks for `mimebundle`
@@ -68,7 +60,7 @@ def display(sweep: ShownSweep) -> None:
     _publish(_first_bundle(sweep, detail), _display_id(detail), update=False)
 
 
-def refresh(sweep: ShownSweep) -> None:
+def refresh(sweep: Handle) -> None:
     """Write the sweep's present results into the outputs in which this kernel has shown it."""
     if not _widgets or _kernel() is None:
         return
@@ -80,7 +72,7 @@ def refresh(sweep: ShownSweep) -> None:
         _publish(_bundle(sweep, detail), _display_id(detail), update=True)
 
 
-def _first_bundle(sweep: ShownSweep, detail: SweepDetail) -> Bundle:
+def _first_bundle(sweep: Handle, detail: SweepDetail) -> Bundle:
     def widget() -> Any:
         from .widget import sweep_widget  # anywidget is slow to import
 
@@ -90,7 +82,7 @@ def _first_bundle(sweep: ShownSweep, detail: SweepDetail) -> Bundle:
     return _bundle(sweep, detail)
 
 
-def _bundle(sweep: ShownSweep, detail: SweepDetail) -> Bundle:
+def _bundle(sweep: Handle, detail: SweepDetail) -> Bundle:
     view = detail.sweep
     data, metadata = _widgets[_display_id(detail)]
     payload = {

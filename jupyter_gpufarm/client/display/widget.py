@@ -17,7 +17,7 @@ import traitlets
 from ...errors import GpuFarmError, NotFound, Unavailable
 from ...owner import home_path
 from ..connection import Connection
-from .outputs import ShownSweep
+from ..handle import Handle
 
 _STATIC = Path(__file__).with_name("static")
 _ACTIONS = ("pause", "resume", "cancel", "retry")
@@ -45,7 +45,7 @@ class FarmWidget(anywidget.AnyWidget):
     beat = traitlets.Int().tag(sync=True)
     own_id = traitlets.Unicode().tag(sync=True)  # for src/widget/hearing.ts
 
-    def __init__(self, view: str, sweep: ShownSweep | None = None, created: float = 0) -> None:
+    def __init__(self, view: str, sweep: Handle | None = None, created: float = 0) -> None:
         self._connection = sweep._connection if sweep else Connection()
         self._changed, self._asked = threading.Event(), False
         self._show(sweep, created)
@@ -55,7 +55,7 @@ class FarmWidget(anywidget.AnyWidget):
         # A thread, so that it stays live while a cell runs, as in `sweep.wait()`.
         threading.Thread(target=self._follow, name="gpufarm-widget", daemon=True).start()
 
-    def _show(self, sweep: ShownSweep | None, created: float) -> None:
+    def _show(self, sweep: Handle | None, created: float) -> None:
         """Follow this sweep. The time of its launch tells it from a later one of its name."""
         self._shown = None if sweep is None else (sweep, created)
         self._refusal = ""
@@ -129,7 +129,7 @@ def gpu_monitor() -> FarmWidget:
     return _one_of(("gpus", home_path()), "gpus")
 
 
-def sweep_widget(sweep: ShownSweep, created: float) -> FarmWidget:
+def sweep_widget(sweep: Handle, created: float) -> FarmWidget:
     return _one_of((sweep.path, created), "sweep", sweep, created)
 
 
