@@ -10,9 +10,11 @@ from ..errors import InvalidSweep
 from ..farm.farm import Farm
 from ..farm.sweeps import reranking
 from ..owner import API
+from ..spec import sheets
 from ..spec.api.ranking_requests import RankRequest
 from ..spec.directions import Direction
 from .exchange import answer, body_of
+from .result_routes import table_file
 
 _DIRECTIONS: dict[str, Direction | None] = {"": None, **{d: d for d in get_args(Direction)}}
 
@@ -54,8 +56,17 @@ class RankingRoutes:
         metric, goal = request.query.get("metric") or None, request.query.get("goal") or None
         if len(names) < 2:
             raise InvalidSweep("Name two or more different sweeps to compare.", "sweep")
-        if goal not in (None, "maximize", "minimize") or (goal and not metric):
+        if goal not in (None, "guess") and not (metric and goal in ("maximize", "minimize")):
             raise InvalidSweep("Give a goal as in ?metric=loss&goal=minimize.", "metric")
+        if (form := request.query.get("format")) not in (None, "csv", "json"):
+            raise InvalidSweep("format is csv or json.")
         sweeps = [(await self._farm.entry(name)).sweep for name in names]
-        maximize = None if goal is None else goal == "maximize"
-        return answer(await asyncio.to_thread(across.leaderboard, sweeps, metric, maximize))
+        if goal == "guess":
+            board = await asyncio.to_thread(across.guessing, sweeps, metric)
+        else:
+            maximize = None if goal is None else goal == "maximize"
+            board = await asyncio.to_thread(across.leaderboard, sweeps, metric, maximize)
+        if form is None:
+            return answer(board)
+        params, figures = sheets.summary_columns([vars(rank) for rank in board.ranks])
+        return await table_file(params | figures, "comparison", form)

@@ -4,11 +4,18 @@ import asyncio
 import contextlib
 import re
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from aiohttp import web
 
-from ..core.statistics.ranking import check_metric, default_metric, leaderboard
+from ..core.statistics.ranking import (
+    check_metric,
+    default_metric,
+    direction_for,
+    goal_for,
+    leaderboard,
+)
 from ..core.trial import Trial
 from ..errors import Conflict, InvalidSweep
 from ..farm.farm import Farm
@@ -18,6 +25,8 @@ from ..farm.views.sweep_views import trial_views
 from ..spec import sheets
 from ..spec.api.chart_models import Curves
 from ..spec.api.views import Leaderboard
+from ..spec.grid.configurations import names_of
+from ..spec.grid.repeats import check_repeats
 from .changes import Changes
 from .exchange import Handler, answer, download_headers
 
@@ -72,12 +81,7 @@ class ResultRoutes:
         else:
             ranks = _summary(opened, request.query).ranks
             params, rest = sheets.summary_columns([vars(rank) for rank in ranks])
-        write = sheets.to_csv if form == "csv" else sheets.to_json
-        text = await asyncio.to_thread(write, params | rest)
-        # Without the mark, Excel takes the text for the local code page.
-        encoding = "utf-8-sig" if form == "csv" and not text.isascii() else "utf-8"
-        headers = download_headers(f"{opened.sweep.name}-{table}.{form}")
-        return web.Response(body=text.encode(encoding, "replace"), headers=headers)
+        return await table_file(params | rest, f"{opened.sweep.name}-{table}", form)
 
     async def timeline(self, request: web.Request) -> web.Response:
         opened, aside = await self._open(request), set()
@@ -142,16 +146,34 @@ class ResultRoutes:
         return opened, trial_files.trial_of(opened, request.match_info["trial"])
 
 
+async def table_file(columns: sheets.Columns, name: str, form: str) -> web.Response:
+    """Answer with a download, in the form "csv" or "json"."""
+    text = await asyncio.to_thread(sheets.to_csv if form == "csv" else sheets.to_json, columns)
+    # Without the mark, Excel takes the text for the local code page.
+    encoding = "utf-8-sig" if form == "csv" and not text.isascii() else "utf-8"
+    headers = download_headers(f"{name}.{form}")
+    return web.Response(body=text.encode(encoding, "replace"), headers=headers)
+
+
 def _summary(opened: OpenSweep, query: Query) -> Leaderboard:
     metric = query.get("metric") or default_metric(opened.sweep)
     check_metric(opened.sweep, metric)
-    return leaderboard(opened.sweep, metric)
+    maximize = None
+    if metric and query.get("goal"):
+        maximize, _ = direction_for(opened.sweep, metric, _asked_goal(query))
+    return leaderboard(opened.sweep, metric, maximize=maximize)
 
 
 def _ranking(opened: OpenSweep, query: Query) -> Leaderboard:
-    if "metric" not in query or query.get("goal") not in ("maximize", "minimize"):
-        raise InvalidSweep("Ask for a ranking as in ?metric=loss&goal=minimize.")
-    return charts.ranking(opened, query["metric"], query["goal"] == "maximize")
+    if not query.get("metric"):
+        return charts.ranking(opened)
+    return charts.ranking(opened, query["metric"], _asked_goal(query))
+
+
+def _asked_goal(query: Query) -> str:
+    if query.get("goal") not in ("maximize", "minimize", "guess"):
+        raise InvalidSweep("Ask for a goal of maximize, minimize or guess, as in &goal=minimize.")
+    return query["goal"]
 
 
 def _curves(opened: OpenSweep, query: Query) -> Curves:
@@ -159,7 +181,13 @@ def _curves(opened: OpenSweep, query: Query) -> Curves:
     if "metric" not in query or not re.fullmatch(r"([0-9]{1,6}(,|$))*", listed):
         raise InvalidSweep("Ask for curves as in ?metric=loss&configs=0,3.")
     configs = [int(index) for index in listed.split(",") if index]
-    return charts.curves(opened, query["metric"], configs, query.get("seeds") == "1")
+    sweep, goal = opened.sweep, opened.sweep.goal
+    if by := query.get("by"):
+        goal = goal_for(sweep, by, direction_for(sweep, by, _asked_goal(query))[0])
+    if over := query.get("average_over"):
+        goal = replace(goal, average_over=tuple(over.split(",")))
+        check_repeats(goal.average_over, (name for axis in sweep.grid for name in names_of(axis)))
+    return charts.curves(opened, query["metric"], configs, query.get("seeds") == "1", goal)
 
 
 def _trials(opened: OpenSweep, query: Query) -> list[dict[str, Any]]:

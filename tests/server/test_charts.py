@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from jupyter_gpufarm.core.statistics.ranking import goal_for
 from jupyter_gpufarm.farm.sweeps.open_sweeps import OpenSweep
 from jupyter_gpufarm.farm.views import charts
 from jupyter_gpufarm.store.sweep_folder import SweepFolder
@@ -40,9 +41,9 @@ def test_any_metric_is_ranked_and_tested_either_way_up(entry):
     def ranked(*asked):
         return [(rank.config, rank.tied) for rank in charts.ranking(entry, *asked).ranks]
 
-    assert ranked("score", True) == [(2, True), (1, False), (0, False)]
-    assert ranked("score", False) == [(0, True), (1, False), (2, False)]
-    assert ranked("time", False) == [(0, True), (2, True), (1, False)]
+    assert ranked("score", "maximize") == [(2, True), (1, False), (0, False)]
+    assert ranked("score", "minimize") == [(0, True), (1, False), (2, False)]
+    assert ranked("time", "minimize") == [(0, True), (2, True), (1, False)]
 
 
 def test_a_new_report_is_not_hidden_by_what_was_read_before(entry):
@@ -82,3 +83,53 @@ def test_lanes_keep_their_order_as_old_attempts_drop_out(entry, monkeypatch):
         ["a", "b"],
         1,
     )
+
+
+def finished(tmp_path, grid, result, curve=None, **options):
+    entry = OpenSweep(specs.sweep(grid=grid, seeds=2, **options), SweepFolder(tmp_path))
+    for trial in entry.sweep.trials.values():
+        start(entry, trial)
+        config = entry.sweep.configs[trial.config] | {"seed": trial.seed}
+        write(entry, trial, "reports", [0, 0, {"loss": curve(**config) if curve else 1}])
+        end(entry, trial, **result(**config))
+    return entry
+
+
+def test_with_no_goal_nothing_is_best_and_a_guess_is_owned_up_to(tmp_path):
+    def result(x, seed):
+        return {"score": x + seed / 9, "latency": 20 - x + seed / 9, "bias": x - 4}
+
+    entry = finished(tmp_path, {"x": list(range(10))}, result)
+    own = charts.ranking(entry)
+    assert (own.metric, own.goal, own.best, own.headline, own.guess) == ("score", *[None] * 4)
+    assert charts.curves(entry, "loss", [], False).best_by is None
+
+    guessed = charts.ranking(entry, "latency")
+    assert (guessed.goal, guessed.ranks[0].config) == ("minimize", 9)
+    assert guessed.guess == "Guessed from its name: lower latency is better."
+    followed = charts.curves(entry, "loss", [], False, goal_for(entry.sweep, "latency", False))
+    assert (followed.best_by, followed.curves[0].config) == ("latency", 9)
+
+    neither = charts.ranking(entry, "bias")
+    assert (neither.goal, neither.headline) == (None, None)
+    assert "nearer to zero" in neither.guess
+
+
+def test_a_goal_that_no_trial_gave_is_not_replaced_by_another_metric(tmp_path):
+    entry = finished(tmp_path, {"x": [0, 1]}, lambda x, seed: {"y": x}, maximize="nse")
+    board = charts.ranking(entry)
+    assert (board.metric, board.best, board.headline) == ("nse", None, None)
+
+
+def test_a_band_reaches_over_the_repeats_with_the_seeds_averaged_in_each(tmp_path):
+    entry = finished(
+        tmp_path,
+        {"x": [0, 1], "fold": [0, 1]},
+        lambda **_: {"y": 1},
+        lambda x, fold, seed: 10 * fold + 2 * seed,
+        average_over="fold",
+    )
+    [curve, _] = charts.curves(entry, "loss", [], True).curves
+    assert (curve.band.low, curve.band.mean, curve.band.high) == ([1], [6], [11])
+    assert list(curve.seeds.values()) == [[(0, 1)], [(0, 11)]]
+    assert charts.matrix(entry).leads == [0, 0, 2, 2]

@@ -4,17 +4,35 @@ from dataclasses import replace
 
 from ...errors import InvalidSweep, suggest
 from ...spec.api.views import Leaderboard
+from ...spec.directions import guess_goal
 from ..goal import Goal
 from ..sweep import Sweep
 from . import remarks
 from .comparison import blocks_word, compare, verdict
+from .headline import has_trials_left, headline
 from .lines import Block, Line, groups_of, lines_of, merit
 from .ranking import metric_names, rank_of
 
 
 def leaderboard(sweeps: list[Sweep], metric: str | None, maximize: bool | None) -> Leaderboard:
     """Rank by `metric`, or by a goal of the sweeps. Use only the seeds or repeats that all have."""
-    metric, goal = _goal(sweeps, metric, maximize)
+    return _leaderboard(sweeps, *_goal(sweeps, metric, maximize))
+
+
+def guessing(sweeps: list[Sweep], metric: str | None) -> Leaderboard:
+    """Rank by the goal that the sweeps agree on, or else by a guess at the direction of `metric`.
+
+    With neither, give the figures of a metric that all have, and no best.
+    """
+    shown, goal = _goal(sweeps, metric, None, needs_choice=False)
+    guess = None
+    if metric and not goal.metric:
+        maximize, guess = guess_goal(metric)
+        goal = goal if maximize is None else replace(goal, metric=metric, maximize=maximize)
+    return _leaderboard(sweeps, shown, goal).model_copy(update={"guess": guess})
+
+
+def _leaderboard(sweeps: list[Sweep], metric: str, goal: Goal) -> Leaderboard:
     blocks = [_blocks(sweep, goal) for sweep in sweeps]
     shared, many = set.intersection(*blocks), blocks_word(goal)
     is_paired = len(shared) > 1 or all(each == shared for each in blocks)
@@ -34,7 +52,8 @@ def leaderboard(sweeps: list[Sweep], metric: str | None, maximize: bool | None) 
     ]
     if is_paired and any(each != shared for each in blocks):
         words.append(f"All figures are over the {len(shared)} {many} that the sweeps share.")
-    words += [f"{s.name}: {text}" for s in sweeps if (text := remarks.mixed_revisions(s))]
+    mixed = [f"{s.name}: {text}" for s in sweeps if (text := remarks.mixed_revisions(s))]
+    is_early = any(map(has_trials_left, sweeps))
     seeds = {"seeds": len(shared)} if is_paired and not goal.average_over else {}
     return Leaderboard(
         metric=metric,
@@ -46,12 +65,17 @@ def leaderboard(sweeps: list[Sweep], metric: str | None, maximize: bool | None) 
             for line in lines
         ],
         tied=sum(bool(line.tied) for line in lines),
-        verdict=" ".join(filter(None, words)) or None,
+        verdict=" ".join(filter(None, words + mixed)) or None,
+        headline=headline(
+            lines if goal.metric else [], goal, is_early=is_early, is_mixed=bool(mixed)
+        ),
         remarks=[f"{s.name}: {n.text}" for s in sweeps if (n := remarks.best_epoch(s, s.goal))],
     )
 
 
-def _goal(sweeps: list[Sweep], metric: str | None, maximize: bool | None) -> tuple[str, Goal]:
+def _goal(
+    sweeps: list[Sweep], metric: str | None, maximize: bool | None, needs_choice: bool = True
+) -> tuple[str, Goal]:
     """Choose the metric to show, and the goal, which has no metric if nothing says what is best."""
     names = {sweep.name: metric_names(sweep) for sweep in sweeps}
     common = [n for n in names[sweeps[0].name] if all(n in own for own in names.values())]
@@ -71,16 +95,16 @@ def _goal(sweeps: list[Sweep], metric: str | None, maximize: bool | None) -> tup
         for s in sweeps
         if s.goal.metric in common and metric in (None, s.goal.metric)
     }
-    if maximize is None and len(goals) > 1:
+    if maximize is None and len(goals) > 1 and needs_choice:
         listed = ", ".join(
             f"'{s.name}' to {s.goal.direction} {s.goal.metric}" for s in sweeps if s.goal.metric
         )
         raise InvalidSweep(
             f"The sweeps' goals differ: {listed}. Give `maximize` or `minimize`.", "metric"
         )
-    if maximize is None and goals:
+    if maximize is None and len(goals) == 1:
         metric, maximize = goals.pop()
-    if metric is None and len(common) > 1 and "value" not in common:
+    if metric is None and len(common) > 1 and "value" not in common and needs_choice:
         raise InvalidSweep(
             f"Say what to compare by, with `maximize` or `minimize`: {', '.join(common)}.", "metric"
         )

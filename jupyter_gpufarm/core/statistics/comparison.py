@@ -66,9 +66,10 @@ def _verdict(lines: list[Line], goal: Goal, blocks: int, everyone: str) -> str |
     if not any(line.results for line in lines):
         return None
     if blocks == 1:
+        luck = ", and the order may be luck" if goal.metric else ""
         return (
-            f"One {one} cannot show how much a result varies, so there are no intervals, and the "
-            f"order may be luck. Add {many} to find out."
+            f"One {one} cannot show how much a result varies, so there are no intervals{luck}. "
+            f"Add {many} to find out."
         )
     if all(len(line.results) < 2 for line in lines):
         return f"There are no intervals until a configuration has results from two {many}."

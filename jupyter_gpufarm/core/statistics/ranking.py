@@ -8,13 +8,15 @@ from weakref import WeakKeyDictionary
 from ...errors import InvalidSweep, suggest
 from ...remote import values
 from ...spec.api.views import Leaderboard, Rank, Share
+from ...spec.directions import guess_goal
 from ...spec.options.rule_options import FIRST_SEEDS
 from ..goal import Goal
 from ..sweep import Sweep
 from . import effects, inference, spread
 from .comparison import compare, twins_of, verdict
+from .headline import has_trials_left, headline
 from .lines import Line, in_order, lines_of, short_label
-from .remarks import mixed_revisions, remarks
+from .remarks import best_epoch, mixed_revisions, remarks
 
 _NO_NUMBER = (
     "They gave no number that has a name. Return it, print it as `name: 0.9`, or call gf.report."
@@ -62,6 +64,22 @@ def check_metric(sweep: Sweep, metric: str | None) -> None:
     )
 
 
+def direction_for(sweep: Sweep, metric: str, asked: str) -> tuple[bool | None, str | None]:
+    """Say whether to maximize `metric`, and what was guessed.
+
+    `asked` is "maximize", "minimize", or "guess", which takes the sweep's own goal if it can.
+    """
+    if asked != "guess":
+        return asked == "maximize", None
+    return (sweep.goal.maximize, None) if metric == sweep.goal.metric else guess_goal(metric)
+
+
+def goal_for(sweep: Sweep, metric: str | None, maximize: bool | None) -> Goal:
+    """Give the goal that ranks by `metric` for a moment. With no direction, the sweep's own."""
+    own = sweep.goal
+    return own if maximize is None else replace(own, metric=metric, maximize=maximize, picks_by=own)
+
+
 def leaderboard(
     sweep: Sweep, metric: str | None, most: int | None = None, maximize: bool | None = None
 ) -> Leaderboard:
@@ -71,7 +89,7 @@ def leaderboard(
     """
     if (kept := _cache.get(sweep)) is None or kept[0] != sweep.results_version:
         kept = _cache[sweep] = sweep.results_version, {}
-    if (asked := (metric, most, maximize, sweep.state)) not in kept[1]:
+    if (asked := (metric, most, maximize, sweep.state, has_trials_left(sweep))) not in kept[1]:
         kept[1][asked] = _leaderboard(sweep, metric, most, maximize)
     return kept[1][asked]
 
@@ -79,9 +97,7 @@ def leaderboard(
 def _leaderboard(
     sweep: Sweep, metric: str | None, most: int | None, maximize: bool | None
 ) -> Leaderboard:
-    own = goal = sweep.goal
-    if maximize is not None:
-        goal = replace(own, metric=metric, maximize=maximize, picks_by=own)
+    own, goal = sweep.goal, goal_for(sweep, metric, maximize)
     lines = ranked = in_order(sweep, goal)
     if metric != goal.metric:
         shown = {line.config: line for line in lines_of(sweep, goal, metric)}
@@ -97,6 +113,14 @@ def _leaderboard(
     blocks = count_blocks(lines, goal) or len(sweep.seeds)
     words = verdict(distinct, goal, blocks, unused), mixed_revisions(sweep)
     shares, note = _spread(sweep, goal, metric, lines)
+    notes = remarks(sweep) if goal == own else filter(None, [best_epoch(sweep, own)])
+    title = headline(
+        distinct if is_ranked else [],
+        goal,
+        is_early=has_trials_left(sweep),
+        is_mixed=bool(words[1]),
+        has_twin=any(line is distinct[0] for line in twins.values()),
+    )
     return Leaderboard(
         metric=metric,
         goal=goal.direction if is_ranked else None,
@@ -105,7 +129,8 @@ def _leaderboard(
         ranks=[rank_of(line, goal) for line in lines[:most]],
         tied=sum(bool(line.tied) for line in lines),
         verdict=" ".join(filter(None, words)) or None,
-        remarks=[n.text for n in remarks(sweep) if n.text not in words] if goal == own else [],
+        remarks=[n.text for n in notes if n.text not in words],
+        headline=title,
         spread=shares,
         spread_note=note,
     )
@@ -161,9 +186,10 @@ def _spread(
     if len(found) < 2:
         return [], None
     notes = [f"It is of the first {len(seeds)} seeds, which every configuration got."] * raced
-    notes += ["With one seed, its share is hidden in the others."] * (len(seeds) == 1)
+    notes += ["With one seed, chance is mixed into these."] * (len(seeds) == 1)
     if broken := sum(not line.whole for line in lines):
-        notes.append(f"It leaves out {broken:,} with a seed that failed or gave no finite value.")
+        left_out = f"{broken:,} configuration{'s' * (broken > 1)}"
+        notes.append(f"It leaves out {left_out} with missing results.")
     shares = spread.shares([sweep.configs[index] for index in found], list(found.values()))
     if shares is None:
         return [], "The configurations are too few to tell the effects of their parameters apart."

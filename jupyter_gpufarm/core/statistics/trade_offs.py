@@ -1,11 +1,9 @@
 """Sets several metrics side by side, and finds the configurations that no other beats on all."""
 
 from ...spec.api.views import Leaderboard, SideBySide
-from ...spec.directions import Direction, guess_direction
+from ...spec.directions import WORDS, Direction, guess_direction
 from ..sweep import Sweep
 from .ranking import check_metric, leaderboard
-
-_WORDS = {"maximize": "higher", "minimize": "lower", "zero": "nearer to zero"}
 
 
 def side_by_side(sweep: Sweep, asked: dict[str, Direction | None]) -> SideBySide:
@@ -16,7 +14,7 @@ def side_by_side(sweep: Sweep, asked: dict[str, Direction | None]) -> SideBySide
         boards.append(leaderboard(sweep, metric))
         directions[metric] = given or boards[-1].goal or guess_direction(metric)
         if not given and not boards[-1].goal:
-            guessed.append(f"{_WORDS[directions[metric]]} for {metric}")
+            guessed.append(f"{WORDS[directions[metric]]} for {metric}")
     return SideBySide(
         leaderboards=boards,
         directions=directions,

@@ -3,16 +3,24 @@
 import contextlib
 import functools
 import itertools
+import sys
 from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from ...core.goal import Goal
 from ...core.records import End
 from ...core.statistics import curves as drawing
 from ...core.statistics.coordinates import coordinates
 from ...core.statistics.lines import groups_of, in_order, short_label
-from ...core.statistics.ranking import check_metric, leaderboard, metric_names
+from ...core.statistics.ranking import (
+    check_metric,
+    default_metric,
+    direction_for,
+    leaderboard,
+    metric_names,
+)
 from ...core.sweep import Sweep
 from ...core.trial import Placement, Trial, finite
 from ...errors import InvalidSweep
@@ -54,7 +62,6 @@ class _Names(NamedTuple):
 class _Reports(NamedTuple):
     """What a trial has reported. While it is equal, the files need not be read again."""
 
-    seed: int
     folder: Path
     attempt: int
     stamp: tuple[int, int] | None
@@ -69,6 +76,7 @@ def matrix(entry: OpenSweep) -> Matrix:
     begun = [trial for row in rows for trial in row if trial.attempt]
     # Code reports the same names in every trial, so a few of them tell.
     last = (_reported(_reports(entry, trial)) for trial in begun[:3] + begun[3:][-3:])
+    goal = sweep.goal
     return Matrix(
         parameters=names.parameters,
         values=names.values,
@@ -78,40 +86,59 @@ def matrix(entry: OpenSweep) -> Matrix:
         metrics=metric_names(sweep),
         reported=list(dict.fromkeys(name for found in last for name in found)),
         space=coordinates(sweep, len(rows)),
+        average_over=list(goal.average_over),
+        leads=groups_of(sweep, goal, len(rows)).lead if goal.average_over else [],
     )
 
 
-def ranking(entry: OpenSweep, metric: str, maximize: bool) -> Leaderboard:
-    """Rank for the view. To keep updates small, leave out the params and most p-values."""
-    check_metric(entry.sweep, metric)
-    board = leaderboard(entry.sweep, metric, maximize=maximize)
+def ranking(entry: OpenSweep, metric: str | None = None, goal: str = "guess") -> Leaderboard:
+    """Rank for the view: by `metric`, or as the sweep itself is ranked, which may be not at all.
+
+    To keep updates small, leave out the params and most p-values.
+    """
+    sweep, maximize, guess = entry.sweep, None, None
+    if metric is None:
+        metric = default_metric(sweep) or next(iter(metric_names(sweep)), None)
+    else:
+        check_metric(sweep, metric)
+        maximize, guess = direction_for(sweep, metric, goal)
+    board = leaderboard(sweep, metric, maximize=maximize)
     ranks = [
         rank.model_copy(update={"params": {}, "p_value": rank.p_value if place < _TESTS else None})
         for place, rank in enumerate(board.ranks)
     ]
-    return board.model_copy(update={"ranks": ranks})
+    return board.model_copy(update={"ranks": ranks, "guess": guess})
 
 
-def curves(entry: OpenSweep, metric: str, configs: list[int], with_seeds: bool) -> Curves:
-    sweep, rows = entry.sweep, entry.sweep.by_config()
+def curves(
+    entry: OpenSweep, metric: str, configs: list[int], with_seeds: bool, goal: Goal | None = None
+) -> Curves:
+    """Draw `configs`, or the best by `goal`, which is the sweep's own unless given."""
+    sweep, rows, goal = entry.sweep, entry.sweep.by_config(), goal or entry.sweep.goal
     if len(configs) > _MOST_CURVES or not all(index < len(rows) for index in configs):
         raise InvalidSweep(
             f"Name at most {_MOST_CURVES} configurations, from 0 to {len(rows) - 1}.", "configs"
         )
-    groups = groups_of(sweep, sweep.goal, len(rows))
+    groups = groups_of(sweep, goal, len(rows))
 
     def begun(index: int) -> list[Trial]:
         return [trial for member in groups.of(index) for trial in rows[member] if trial.attempt]
 
+    best_by = None
     if not configs:
-        ranked = (line.config for line in in_order(sweep, sweep.goal) if line.config < len(rows))
+        lines = in_order(sweep, goal)
+        ranked = (line.config for line in lines if line.config < len(rows))
         configs = list(itertools.islice(filter(begun, ranked), _CURVES))
+        best_by = goal.metric if lines and lines[0].results else None
     found = []
     for index in configs:
-        band, seeds = _curve(tuple(_reports(entry, t) for t in begun(index)), metric, with_seeds)
-        label = short_label(sweep, index, sweep.goal.average_over)
+        files = (
+            (t.config if goal.average_over else t.seed, _reports(entry, t)) for t in begun(index)
+        )
+        band, seeds = _curve(tuple(files), metric, with_seeds)
+        label = short_label(sweep, index, goal.average_over)
         found.append(Curve(config=index, label=label, band=band, seeds=seeds))
-    return Curves(metric=metric, curves=found)
+    return Curves(metric=metric, curves=found, best_by=best_by)
 
 
 def timeline(entry: OpenSweep, set_aside: Collection[str] = ()) -> Timeline:
@@ -200,7 +227,7 @@ def _reports(entry: OpenSweep, trial: Trial) -> _Reports:
     with contextlib.suppress(FileNotFoundError):
         found = folder.stream(attempt, "reports").stat()
         stamp = found.st_size, found.st_mtime_ns
-    return _Reports(trial.seed, folder.path, attempt, stamp)
+    return _Reports(folder.path, attempt, stamp)
 
 
 @functools.lru_cache(maxsize=64)
@@ -210,14 +237,22 @@ def _reported(file: _Reports) -> list[str]:
 
 @functools.lru_cache(maxsize=2 * _MOST_CURVES)
 def _curve(
-    files: tuple[_Reports, ...], metric: str, with_seeds: bool
+    files: tuple[tuple[int, _Reports], ...], metric: str, with_seeds: bool
 ) -> tuple[Band, dict[int, Thinned]]:
-    seeds: dict[int, list[Thinned]] = {}  # a seed has a curve for each repeat
-    for file in files:
-        seeds.setdefault(file.seed, []).append(_points(file, metric))
-    means = {seed: drawing.band(each) for seed, each in seeds.items() if with_seeds and any(each)}
-    thinned = {seed: list(zip(mean.step, mean.mean, strict=True)) for seed, mean in means.items()}
-    return drawing.band(itertools.chain(*seeds.values())), thinned
+    """Average the files of each seed or repeat, which share a number, and then over those."""
+    parts: dict[int, list[Thinned]] = {}
+    for key, file in files:
+        parts.setdefault(key, []).append(_points(file, metric))
+    means = {key: _mean_of(each) for key, each in parts.items()}
+    singles = {key: drawing.thin(mean) for key, mean in means.items() if with_seeds and mean}
+    return drawing.band(means.values()), singles
+
+
+def _mean_of(paths: list[Thinned]) -> Thinned:
+    if len(paths) == 1:
+        return paths[0]
+    band = drawing.band(paths, most=sys.maxsize)
+    return list(zip(band.step, band.mean, strict=True))
 
 
 def _points(file: _Reports, metric: str) -> Thinned:

@@ -16,6 +16,7 @@ class Coordinate(BaseModel):
     name: str
     ticks: list[tuple[float, str]]  # places with their labels
     places: list[float | None]  # of each configuration
+    continuous: bool = False  # whether it is a range, and not a list of values
 
 
 class Matrix(BaseModel):
@@ -31,10 +32,13 @@ class Matrix(BaseModel):
     metrics: list[str]  # the numeric results, which `summary?metric=` takes
     reported: list[str]  # the metrics that have curves
     space: list[Coordinate] = []  # what a search varies; empty for a grid
+    average_over: list[str] = []
+    # With `average_over`, for each configuration the first that differs from it only in those.
+    leads: list[int] = []
 
 
 class Band(BaseModel):
-    """The seeds of one configuration at each step: their mean, and the least and the most."""
+    """The seeds or repeats of one configuration at each step: their mean, least and most."""
 
     step: list[float]
     mean: list[float | None]
@@ -49,17 +53,19 @@ class Curve(BaseModel):
     config: int
     label: str
     band: Band
-    seeds: dict[int, Thinned]  # only if asked for
+    seeds: dict[int, Thinned]  # only if asked for; with `average_over`, those of the repeats
 
 
 class Curves(BaseModel):
     """`GET sweeps/<name>/curves?metric=&configs=0,3&seeds=1`. Thinning keeps the extremes.
 
-    Without `configs`, the best eight of those that have begun.
+    Without `configs`, the best eight of those that have begun, or the first if none is best.
+    `by=` and `goal=` rank as `ranking` does, and `average_over=` replaces the sweep's own.
     """
 
     metric: str
     curves: list[Curve]
+    best_by: str | None = None  # the metric by which these are the best, if they are
 
 
 class Span(BaseModel):

@@ -193,12 +193,20 @@ class Share(BaseModel):
     share: float
 
 
+class Headline(BaseModel):
+    """The verdict of a leaderboard in a few words."""
+
+    text: str  # such as "A clear winner"
+    trust: Literal["clear", "close", "unknown"] = "unknown"
+    wants_seeds: bool = False  # whether more seeds could settle it
+
+
 class Leaderboard(BaseModel):
     """`GET sweeps/<name>/summary`: the configurations, best first."""
 
     metric: str | None  # None while nothing says what to rank by
     ranks: list[Rank]
-    tied: int = 0  # how many are tied, of all and not only of `ranks`; 1 is a clear winner
+    tied: int = 0  # how many are tied, of all and not only of `ranks`
     verdict: str | None = None  # who can be told from the best, or why there are no intervals
     spread: list[Share] = []  # parameters by weight, then their interactions, then the seed
     spread_note: str | None = None  # what `spread` leaves out, or why it is empty
@@ -206,6 +214,8 @@ class Leaderboard(BaseModel):
     best: int | None = None  # the place in `ranks` of the winner; None with no goal or no result
     average_over: list[str] = []
     remarks: list[str] = []  # what a reader of the ranking should know, beside the verdict
+    headline: Headline | None = None  # None unless `metric` ranks and has a result
+    guess: str | None = None  # with `goal=guess`, what was guessed from the metric's name
 
 
 class SideBySide(BaseModel):
