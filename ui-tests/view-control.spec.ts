@@ -87,7 +87,7 @@ test('a sweep of 10,000 trials is steered from its tab', async ({ lab, page, gat
 
   await test.step('stale while the server is away', async () => {
     await page.route('**/gpufarm/api/v1/sweeps/**', route => route.abort());
-    await expect(view.tab.getByRole('alert')).toContainText(/Not connected.*stale/);
+    await expect(view.tab.getByRole('alert')).toContainText(/Not connected.*out of date/);
     await expect(header).toContainText('2 done');
     await expect(view.tool('seeds')).toHaveJSProperty('disabled', true);
     await expectAccessible(page, '.jp-GpuFarmView');

@@ -36,14 +36,14 @@ test('the sweep view tells which setting wins, and why', async ({ lab, page, scr
   await test.step('leaderboard', async () => {
     await expect(verdict).toContainText(/8\.005 ± 0\.064lr=0\.3 opt=bNot enough evidence/);
     await expect(rows.first()).toHaveText('10.3b8.0057.941 to 8.0692 of 2Best');
-    await expect(rows.last()).toHaveText('60.1b6.000needs 2 seeds1 of 2Lost a seed');
+    await expect(rows.last()).toHaveText('60.1b6.000needs 2 seeds1 of 2Results missing');
     await verdict.getByRole('button', { name: 'Add seeds to find out' }).click();
     await expect(view.dialog).toContainText('each adds 6 trials');
     await view.answer('Cancel');
     await view.choose('Best is', 'Lowest');
     await expect(rows.first()).toContainText('<u>a</u>');
     await view.choose('Metric', 'gap');
-    await expect(verdict).toContainText('Best mean gap2.700');
+    await expect(verdict).toContainText('Highest mean gap2.700');
     await view.choose('Metric', 'score');
   });
 
@@ -70,10 +70,10 @@ test('the sweep view tells which setting wins, and why', async ({ lab, page, scr
     const plot = pane.locator('.u-over');
     await plot.hover({ position: { x: 2, y: 50 } });
     await expect(pane.locator(`${ROOT}-readings`)).toContainText(/Step 0.*lr=0.3 opt=b5\.000/);
-    for (const label of ['Single seeds', 'Log values', 'Log steps']) {
+    for (const label of ['Show each seed', 'Logarithmic y axis', 'Logarithmic x axis']) {
       await view.redraws(() => pane.getByLabel(label).check());
     }
-    await expect(pane).toContainText('Zero and less have no place on a log axis');
+    await expect(pane).toContainText('Values of zero or less are left out');
     const [sourcePosition, targetPosition] = [
       { x: 100, y: 50 },
       { x: 300, y: 50 },
@@ -83,10 +83,10 @@ test('the sweep view tells which setting wins, and why', async ({ lab, page, scr
     await view.choose('Metric', 'gap');
     await expect(pane.getByRole('img', { name: 'gap against step' })).toBeVisible();
     await pane.getByLabel('Find a configuration').fill('0.3 opt=b');
-    await expect(rows).toHaveText(['lr=0.3 opt=b2.700']);
+    await expect(rows).toHaveText(['2.7000.3b']);
     await rows.click();
     await expect(pane).toContainText('5 chosen');
-    await pane.getByRole('button', { name: 'Follow the best' }).click();
+    await pane.getByRole('button', { name: 'Reset choice' }).click();
     await expect(rows).toHaveAttribute('aria-selected', 'true');
   });
 
@@ -98,7 +98,7 @@ test('the sweep view tells which setting wins, and why', async ({ lab, page, scr
     await expect(cells).toHaveText(['1.005', '6.000', '2.005', '7.005', '3.005', '8.005']);
     await view.choose('Rows', 'None');
     await expect(cells).toHaveText(['3.005', '8.005']);
-    await view.choose('Over the rest', 'Mean');
+    await view.choose('A cell shows', 'The mean of its configurations');
     await expect(cells).toHaveText(['2.005', '7.003']);
     await cells.last().click();
     await expect(trial.getByRole('heading', { level: 3 })).toHaveText('lr=0.3 opt=b');
@@ -107,7 +107,7 @@ test('the sweep view tells which setting wins, and why', async ({ lab, page, scr
   await test.step('matrix and timeline, by keyboard', async () => {
     await view.show('Heat map');
     await page.keyboard.press('ArrowRight');
-    await view.choose('Configurations with', 'Failed');
+    await view.choose('Show rows with', 'Failed');
     await expect(rows).toHaveText(['0.1b1 done, 1 failed']);
     await pane.getByRole('grid').press('ArrowRight');
     await page.keyboard.press('Enter');

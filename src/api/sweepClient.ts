@@ -12,10 +12,26 @@ import type {
   TrialView,
 } from './types';
 
+const RANK_TIMEOUT_MS = 600_000;
+
 export interface ILogPart {
   bytes: Uint8Array;
   /** Of the whole log. */
   size: number;
+}
+
+/** What to rank by for a moment. With no metric it is the sweep's own; with no goal, a guess. */
+export interface IChosenGoal {
+  metric?: string | null;
+  goal?: SweepView['goal'];
+}
+
+/** A ranking to store with the sweep. What is left out stays as it is. */
+export interface IRankChange {
+  maximize?: string;
+  minimize?: string;
+  rank_by?: SweepView['rank_by'];
+  average_over?: string[];
 }
 
 /** The routes of one sweep. Every failure is a `Refused` whose message can be shown as it is. */
@@ -32,14 +48,25 @@ export class SweepClient {
   readonly timeline = (): Promise<Timeline> => this._follow('/timeline');
   readonly trials = (): Promise<TrialView[]> => this._follow('/trials');
 
-  ranking(metric: string, goal: NonNullable<SweepView['goal']>): Promise<Leaderboard> {
-    return this._follow('/ranking', { metric, goal });
+  ranking({ metric, goal }: IChosenGoal): Promise<Leaderboard> {
+    return this._follow('/ranking', metric ? { metric, goal: goal ?? 'guess' } : {});
   }
 
-  /** With no `configs`, the best of those that have begun. */
-  curves(metric: string, configs: number[], seeds: boolean): Promise<Curves> {
-    const query = { metric, configs: configs.join(), seeds: seeds ? '1' : '0' };
-    return this._follow('/curves', query);
+  /** With no `configs`, the first on the leaderboard of those that have begun. */
+  curves(
+    metric: string,
+    configs: number[],
+    seeds: boolean,
+    by: IChosenGoal = {},
+    averageOver: string[] = [],
+  ): Promise<Curves> {
+    return this._follow('/curves', {
+      metric,
+      configs: configs.join(),
+      seeds: seeds ? '1' : '0',
+      ...(by.metric && { by: by.metric, goal: by.goal ?? 'guess' }),
+      ...(averageOver.length > 0 && { average_over: averageOver.join() }),
+    });
   }
 
   trial(id: string): Promise<TrialDetail> {
@@ -61,8 +88,19 @@ export class SweepClient {
     return this._link(this._path(`${trialPath(id)}/outputs/${path}`));
   }
 
-  async export(table: 'trials' | 'summary', format: 'csv' | 'json', metric = ''): Promise<Blob> {
-    return (await this._send(`/export?${new URLSearchParams({ table, format, metric })}`)).blob();
+  async export(
+    table: 'trials' | 'summary',
+    format: 'csv' | 'json',
+    by: IChosenGoal = {},
+  ): Promise<Blob> {
+    const query = { table, format, metric: by.metric ?? '', goal: by.goal ?? '' };
+    return (await this._send(`/export?${new URLSearchParams(query)}`)).blob();
+  }
+
+  /** It may read the curves of every trial, so it waits longer than other requests. */
+  async rank(change: IRankChange): Promise<void> {
+    const signal = AbortSignal.timeout(RANK_TIMEOUT_MS);
+    await this._send('/rank', { method: 'POST', body: JSON.stringify(change), signal });
   }
 
   async act(action: SweepAction, change: IResumption = {}): Promise<void> {

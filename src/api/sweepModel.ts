@@ -12,7 +12,7 @@ export interface ISweepState {
   gone: boolean;
   /** Someone can see it. */
   active: boolean;
-  /** Grows when a trial has changed its state, so results are worth fetching again. */
+  /** Grows when a trial has changed its state or the goal has changed, so results are worth fetching again. */
   revision: number;
   /** Grows with `revision`, and all the time while trials run: for curves and logs. */
   beat: number;
@@ -71,7 +71,14 @@ export class SweepModel extends Store<ISweepState> {
   private _timer: ReturnType<typeof setTimeout> | undefined;
 }
 
+/** Changes when the sweep is ranked in another way, or ends. */
+export function rankedBy({ metric, goal, rank_by, average_over, state }: SweepView): string {
+  return JSON.stringify([metric, goal, rank_by, average_over, state]);
+}
+
 /** Includes the hours, since a retry that fails between two polls changes no count. */
-function fingerprint({ created, counts, usage }: SweepView): string {
-  return JSON.stringify([created, counts, counts.running ? null : usage.used_hours]);
+function fingerprint(sweep: SweepView): string {
+  const { created, counts, usage } = sweep;
+  const hours = counts.running ? null : usage.used_hours;
+  return JSON.stringify([created, counts, hours, rankedBy(sweep)]);
 }

@@ -68,13 +68,44 @@ export function spending({ held_hours, cost }: Usage, kind: Kind): string {
   return hours(held_hours, kind) + (cost === null ? '' : ` · ${money(cost)}`);
 }
 
-export function metric(value: number | null): string {
+/** A result for reading: three or four significant digits, or `digits` if that is more. */
+export function metric(value: number | null, digits = 0): string {
   if (value === null) {
     return UNKNOWN;
   }
   const size = Math.abs(value);
   if (size !== 0 && (size < 1e-3 || size >= 1e6)) {
-    return value.toExponential(2);
+    return value.toExponential(Math.max(digits, 3) - 1);
   }
-  return size >= 1000 ? value.toFixed(0) : value.toPrecision(4);
+  const before = Math.floor(Math.log10(Math.round(size) || 1)) + 1;
+  return value.toPrecision(Math.max(digits, 4, before));
+}
+
+export type Format = (value: number | null) => string;
+
+/** The digits are chosen to tell so many values apart. In a long list, some are close by chance. */
+export const TOLD_APART = 20;
+const MOST_DIGITS = 12;
+/** Values that differ by less than this part are equal but for the rounding of 32-bit numbers. */
+const NOISE = 3e-7;
+
+/** Gives a format with the digits that the differences within each list need. */
+export function figures(...lists: (number | null)[][]): Format {
+  const digits = Math.max(0, ...lists.map(digitsFor));
+  return value => metric(value, digits);
+}
+
+function digitsFor(values: (number | null)[]): number {
+  const distinct = [...new Set(values)].filter(value => value !== null);
+  const sorted = distinct.slice(0, TOLD_APART).sort((a, b) => a - b);
+  const pairs = sorted.slice(1).map((value, index) => {
+    const lower = sorted[index] ?? 0;
+    return { gap: value - lower, size: Math.max(Math.abs(value), Math.abs(lower)) };
+  });
+  const clear = pairs.filter(({ gap, size }) => gap > NOISE * size);
+  const power = (value: number) => Math.floor(Math.log10(value));
+  const needed = (clear.length ? clear : pairs).map(
+    ({ gap, size }) => power(size) - power(1.001 * gap) + 1,
+  );
+  return Math.max(0, ...needed.filter(digits => digits <= MOST_DIGITS));
 }

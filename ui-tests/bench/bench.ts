@@ -73,7 +73,7 @@ test('the sweep view at scale', async ({ browser, page, scratch }) => {
         await page.waitForFunction(row => document.querySelector(row), ROW, { polling: 100 });
         const [first, since] = [{ ...meter.bytes }, Date.now()];
         if (name === 'Curves') {
-          const latest = view.pane.locator('[aria-rowindex="1"] > [data-kind=number]');
+          const latest = view.pane.locator('[aria-rowindex="2"] > [data-kind=number]');
           delays = await reportDelays(latest, 100, 2 * SECONDS);
         } else {
           await sleep(1000 * SECONDS);

@@ -15,12 +15,16 @@ export class View {
   /** Of the pane in view, without its header. */
   readonly rows: Locator;
 
+  /** With several names, it is the tab that compares them. */
   constructor(
     private readonly _lab: Lab,
-    private readonly _name: string,
+    name: string | string[],
   ) {
+    const names = [name].flat().sort();
+    this._name = names.join('+');
     this.page = _lab.page;
-    this.tab = this.page.locator(`#gpufarm-sweep-${_name}`);
+    const kind = names.length > 1 ? 'compare' : 'sweep';
+    this.tab = this.page.locator(`[id="gpufarm-${kind}-${this._name}"]`);
     this.header = this.tab.locator('.jp-GpuFarmView-header');
     this.pane = this.tab.locator('[role=tabpanel][data-current=true]');
     this.trial = this.tab.locator('.jp-GpuFarmView-trial');
@@ -34,6 +38,23 @@ export class View {
     await this._lab.sweep(this._name).getByRole('button', { name: 'Open', exact: true }).click();
     await expect(this.header).toContainText(this._name);
     await this._lab.tab.click();
+  }
+
+  /** From the sidebar, which stays open beside it. */
+  async openBeside(): Promise<void> {
+    if (!(await this._lab.sidebar.isVisible())) {
+      await this._lab.tab.click();
+    }
+    await this._lab.sweep(this._name).getByRole('button', { name: 'Open', exact: true }).click();
+    await expect(this.header).toContainText(this._name);
+  }
+
+  /** Shows its leaderboard in the sidebar. */
+  async unfold(): Promise<void> {
+    const toggle = this._lab.sweep(this._name).locator('.jp-GpuFarm-toggle').first();
+    if ((await toggle.getAttribute('aria-expanded')) === 'false') {
+      await toggle.click();
+    }
   }
 
   async show(pane: string): Promise<void> {
@@ -72,4 +93,6 @@ export class View {
     await action();
     await expect.poll(async () => (await picture()) !== before).toBe(true);
   }
+
+  private readonly _name: string;
 }

@@ -65,7 +65,7 @@ test('sweep-view.png, sweep-curves.png and sweep-search.png', async ({ lab, page
 
   await view.rows.first().click();
   await view.show('Curves');
-  await view.redraws(() => view.pane.getByLabel('Log values').check());
+  await view.redraws(() => view.pane.getByLabel('Logarithmic y axis').check());
   await expect(view.trial.getByRole('log')).toContainText('epoch 29');
   await shoot('sweep-curves.png');
 

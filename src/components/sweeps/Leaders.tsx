@@ -1,11 +1,17 @@
-import React from 'react';
+import React, { type CSSProperties } from 'react';
 
 import type { Leaderboard, Rank, SweepView } from '../../api/types';
-import { metric } from '../format';
 import { Glyph } from '../Glyph';
 import { trans } from '../i18n';
 import { brief } from '../view/values';
-import { StandingBadge } from './Standing';
+import {
+  countWords,
+  figuresOf,
+  revisionWords,
+  StandingBadge,
+  Verdict,
+  whyIncomplete,
+} from './Standing';
 
 interface ILeadersProps {
   leaders: Leaderboard;
@@ -13,10 +19,10 @@ interface ILeadersProps {
   limit?: number;
 }
 
-/** The best configurations, each with its mean and 95% interval on one shared scale. */
+/** The first configurations, each with its mean and 95% interval on one shared scale. */
 export function Leaders({ leaders, sweep, limit }: ILeadersProps): JSX.Element {
   const ranks = leaders.ranks.slice(0, limit);
-  if (!ranks.some(rank => rank.mean !== null)) {
+  if (!leaders.ranks.some(rank => rank.mean !== null)) {
     return <p className="jp-GpuFarm-minor">{whyEmpty(leaders, sweep)}</p>;
   }
   const ends = ranks
@@ -25,47 +31,68 @@ export function Leaders({ leaders, sweep, limit }: ILeadersProps): JSX.Element {
   const low = Math.min(...ends);
   const span = Math.max(...ends) - low;
   const place = (value: number) => (span ? (100 * (value - low)) / span : 50);
+  const { goal, metric, average_over } = leaders;
+  // The sweep's notes are shown beside this, and may say the same.
+  const remarks = leaders.remarks.filter(text => !sweep.notes.some(note => note.text === text));
+  const figure = figuresOf(leaders.ranks);
+  const letters = Math.max(6, ...ends.map(end => figure(end).length));
   return (
-    <div className="jp-GpuFarm-leaders">
+    <div className="jp-GpuFarm-leaders" style={{ '--gf-letters': letters } as CSSProperties}>
       <div className="jp-GpuFarm-line jp-GpuFarm-minor">
-        <strong className="jp-GpuFarm-fill">{heading(sweep.goal, leaders.metric)}</strong>
+        <strong className="jp-GpuFarm-fill">{goalWords(goal, metric)}</strong>
         <span className="jp-GpuFarm-fixed">{trans.__('mean, 95% interval')}</span>
       </div>
+      {average_over.length > 0 && (
+        <p className="jp-GpuFarm-minor">{trans.__('Averaged over %1', average_over.join(', '))}</p>
+      )}
       <ol aria-label={trans.__('Leaderboard')}>
         {ranks.map((rank, index) => (
           <li key={index}>
-            <span className="jp-GpuFarm-place jp-GpuFarm-minor">{index + 1}</span>
+            <span className="jp-GpuFarm-place jp-GpuFarm-minor">
+              {goal !== null && rank.mean !== null && index + 1}
+            </span>
             <span className="jp-GpuFarm-code jp-GpuFarm-config" title={rank.label}>
               {brief(rank.label) || trans.__('defaults')}{' '}
-              <StandingBadge rank={rank} place={index} />
+              <StandingBadge rank={rank} place={index} leaders={leaders} />
             </span>
-            <strong className="jp-GpuFarm-mean">{metric(rank.mean)}</strong>
+            <strong className="jp-GpuFarm-mean">{rank.mean !== null && figure(rank.mean)}</strong>
             <Whisker rank={rank} place={place} />
             <span className="jp-GpuFarm-interval jp-GpuFarm-minor">
               {rank.ci_low !== null &&
-                trans.__('%1 to %2', metric(rank.ci_low), metric(rank.ci_high))}
+                trans.__('%1 to %2', figure(rank.ci_low), figure(rank.ci_high))}
             </span>
             <span
               className="jp-GpuFarm-seeds jp-GpuFarm-minor"
-              title={rank.whole ? undefined : trans.__('A seed failed or gave no finite value')}
+              title={rank.whole ? undefined : whyIncomplete()}
             >
               {!rank.whole && <Glyph name="warning" />}
-              {trans._n('%2 of %1 seed', '%2 of %1 seeds', rank.seeds, rank.n)}
+              {countWords(rank)}
             </span>
-            {rank.stopped && (
-              <span className="jp-GpuFarm-why jp-GpuFarm-minor">{rank.stopped}</span>
+            {(rank.stopped || rank.revisions.length > 0) && (
+              <span className="jp-GpuFarm-why jp-GpuFarm-minor">
+                {[rank.stopped, revisionWords(rank)].filter(Boolean).join(' · ')}
+              </span>
             )}
           </li>
         ))}
       </ol>
-      {leaders.verdict && <p className="jp-GpuFarm-verdict">{leaders.verdict}</p>}
+      <Verdict leaders={leaders} />
+      {goal === null && (
+        <p className="jp-GpuFarm-minor">{trans.__("Choose what is best in the sweep's tab.")}</p>
+      )}
+      {remarks.map(text => (
+        <p key={text} className="jp-GpuFarm-minor">
+          {text}
+        </p>
+      ))}
     </div>
   );
 }
 
-function heading(goal: SweepView['goal'], name: string | null): string | null {
+/** Such as "Lowest loss". With no goal, only the metric. */
+export function goalWords(goal: SweepView['goal'], name: string | null): string {
   if (goal === null) {
-    return name;
+    return name ?? '';
   }
   return goal === 'maximize' ? trans.__('Highest %1', name) : trans.__('Lowest %1', name);
 }
@@ -75,8 +102,8 @@ function whyEmpty({ metric }: Leaderboard, { counts }: SweepView): string {
     return trans.__('No trial is done, so there is nothing to rank.');
   }
   return metric === null
-    ? trans.__('This sweep names no metric to rank by. Its results are in sweep.to_pandas().')
-    : trans.__('No trial has given a finite value for %1.', metric);
+    ? trans.__("No metric was chosen, so none is the best. Choose one in the sweep's tab.")
+    : trans.__('No trial has given a usable number for %1.', metric);
 }
 
 function Whisker({ rank, place }: { rank: Rank; place: (value: number) => number }): JSX.Element {

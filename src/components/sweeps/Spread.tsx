@@ -15,13 +15,18 @@ function bars(spread: Share[]): Share[] {
   const rest = parameters.length > MOST_PARAMETERS + 1 ? parameters.splice(MOST_PARAMETERS) : [];
   const others: Share = {
     kind: 'interactions',
-    name: trans.__('%1 others', rest.length),
+    name: trans._n('%1 other parameter', '%1 other parameters', rest.length),
     share: rest.reduce((sum, { share }) => sum + share, 0),
   };
   return [
     ...parameters,
     ...(rest.length ? [others] : []),
-    ...spread.filter(({ kind }) => kind !== 'parameter'),
+    ...spread
+      .filter(({ kind }) => kind !== 'parameter')
+      .map(share => ({
+        ...share,
+        name: share.kind === 'seed' ? trans.__('seed') : trans.__('combinations'),
+      })),
   ];
 }
 
@@ -36,7 +41,7 @@ export function Spread({ leaders }: { leaders: Leaderboard }): JSX.Element | nul
     <div className="jp-GpuFarm-spread" role="group" aria-label={title}>
       <p className="jp-GpuFarm-minor">
         <strong>{title}</strong>{' '}
-        {trans.__('Shares of the variance of %1 between trials.', leaders.metric)} {spread_note}
+        {trans.__('How much of the variation in %1 comes from each.', leaders.metric)} {spread_note}
       </p>
       <ul>
         {bars(spread).map(({ kind, name, share }) => (

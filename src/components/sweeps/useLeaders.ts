@@ -2,6 +2,7 @@ import { useEffect, useRef, useState } from 'react';
 
 import type { FarmClient } from '../../api/client';
 import { toRefusal } from '../../api/refusal';
+import { rankedBy } from '../../api/sweepModel';
 import type { Leaderboard, SweepView } from '../../api/types';
 
 interface ILeadersState {
@@ -9,12 +10,13 @@ interface ILeadersState {
   problem?: string;
 }
 
-/** A sweep's leaderboard, fetched again whenever one of its trials ends. */
+/** A sweep's leaderboard, fetched again whenever one of its trials ends or its goal changes. */
 export function useLeaders(client: FarmClient, sweep: SweepView, stale: boolean): ILeadersState {
   const [state, setState] = useState<ILeadersState>({});
   const queue = useRef(Promise.resolve());
   const { name } = sweep;
   const { done, failed, stopped, total } = sweep.counts;
+  const goal = rankedBy(sweep);
 
   useEffect(() => {
     let wanted = !stale;
@@ -32,7 +34,7 @@ export function useLeaders(client: FarmClient, sweep: SweepView, stale: boolean)
     return () => {
       wanted = false;
     };
-  }, [client, name, done, failed, stopped, total, stale]);
+  }, [client, name, done, failed, stopped, total, goal, stale]);
 
   return state;
 }

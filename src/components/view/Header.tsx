@@ -11,6 +11,7 @@ import { Spending } from '../sweeps/Spending';
 import { StateBadge } from '../sweeps/Status';
 import { type IResumeProps, Stopped } from '../sweeps/Stopped';
 import { Unattended } from '../sweeps/Unattended';
+import { Name } from './grid/names';
 
 interface IHeaderProps extends IResumeProps {
   onTrial: (trial: string) => void;
@@ -26,7 +27,9 @@ export function Header({ onTrial, ...props }: IHeaderProps): JSX.Element {
     <header className="jp-GpuFarmView-header">
       <div>
         <div className="jp-GpuFarm-line">
-          <h2 title={sweep.name}>{sweep.name}</h2>
+          <h2 aria-label={sweep.name}>
+            <Name text={sweep.name} />
+          </h2>
           <StateBadge sweep={sweep} />
         </div>
         <p className="jp-GpuFarm-minor">
@@ -41,12 +44,18 @@ export function Header({ onTrial, ...props }: IHeaderProps): JSX.Element {
             )}
           </span>
           {sweep.search && ` · ${searchWords(sweep.search)}`}
+          {sweep.revisions > 1 && ` · ${trans.__('%1 versions of the code', sweep.revisions)}`}
           {' · '}
           <Spending sweep={sweep} />
           {sweep.state === 'running' &&
             seconds_left !== null &&
             ` · ${trans.__('about %1 left', duration(seconds_left))}`}
         </p>
+        {sweep.description && (
+          <p className="jp-GpuFarm-minor jp-GpuFarm-fill" title={sweep.description}>
+            {sweep.description}
+          </p>
+        )}
       </div>
       <Progress counts={counts} />
       <Unattended sweep={sweep} />
@@ -79,7 +88,7 @@ export function Header({ onTrial, ...props }: IHeaderProps): JSX.Element {
 function searchWords({ method, drawn, samples }: SearchView): string {
   const name = { random: trans.__('random'), sobol: 'Sobol', tpe: 'TPE' }[method];
   return drawn < samples
-    ? trans.__('%1 search, %2 of %3 drawn', name, integer(drawn), integer(samples))
+    ? trans.__('%1 search, %2 of %3 configurations chosen', name, integer(drawn), integer(samples))
     : trans.__('%1 search', name);
 }
 

@@ -72,10 +72,10 @@ export function MatrixPane({ matrix, sweep, place, go }: IPaneProps): JSX.Elemen
     <div className="jp-GpuFarmView-column" ref={setElement}>
       <Bar>
         <Choice
-          label={trans.__('Configurations with')}
+          label={trans.__('Show rows with')}
           value={only}
           options={[
-            ['', trans.__('Any trial')],
+            ['', trans.__('Any state')],
             ...STATES.map(state => [state, stateWord(state)] as const),
           ]}
           onChange={setOnly}

@@ -59,7 +59,7 @@ export function SweepPage(props: ISweepPageProps): JSX.Element {
           <strong>{trans.__('Not connected.')} </strong>
           {problem}{' '}
           {sweep
-            ? trans.__('Trying again; the figures below are stale.')
+            ? trans.__('Trying again; the figures below may be out of date.')
             : trans.__('Trying again.')}
         </Notice>
       )}

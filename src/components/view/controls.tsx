@@ -5,6 +5,8 @@ import { Empty, Notice } from '../Notice';
 
 interface IChoiceProps<T extends string> {
   label: string;
+  /** Shown when the pointer rests on it. */
+  hint?: string;
   value: T;
   /** A value, or a value with its words. */
   options: readonly (T | readonly [T, string])[];
@@ -14,7 +16,7 @@ interface IChoiceProps<T extends string> {
 export function Choice<T extends string>(props: IChoiceProps<T>): JSX.Element {
   const id = useId();
   return (
-    <span className="jp-GpuFarmView-choice">
+    <span className="jp-GpuFarmView-choice" title={props.hint}>
       <label htmlFor={id}>{props.label}</label>
       <select id={id} value={props.value} onChange={e => props.onChange(e.target.value as T)}>
         {props.options.map(option => {

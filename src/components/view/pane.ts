@@ -1,7 +1,7 @@
 import { useDeferredValue, useEffect, useState, useSyncExternalStore } from 'react';
 
 import type { IResumption } from '../../api/resumption';
-import type { SweepClient } from '../../api/sweepClient';
+import type { IRankChange, SweepClient } from '../../api/sweepClient';
 import { Fetcher, type IFetched } from '../../api/sweepFetcher';
 import type { Matrix, SweepView } from '../../api/types';
 import type { IPlace } from './place';
@@ -11,6 +11,7 @@ export interface IViewActions {
   addSeeds: () => void;
   addSamples: () => void;
   resume: (change: IResumption) => void;
+  rank: (change: IRankChange) => void;
 }
 
 /** What each pane, and the open trial, is given. */

@@ -18,7 +18,16 @@ export interface IPlace {
   trial: string | null;
   /** What the user chose to rank by. Null is the sweep's own. */
   metric: string | null;
+  /** Null leaves it to the server, which guesses unless the metric is the sweep's own. */
   goal: Goal | null;
+}
+
+/** What the user chose to rank by, unless the trials have no such metric. */
+export function chosenIn(place: IPlace, metrics: string[]): Pick<IPlace, 'metric' | 'goal'> {
+  const { metric, goal } = place;
+  return metric !== null && metrics.includes(metric)
+    ? { metric, goal }
+    : { metric: null, goal: null };
 }
 
 /** Where the user is in the view of a sweep. It is plain data, so that a reload can restore it. */

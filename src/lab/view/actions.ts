@@ -3,13 +3,14 @@ import { Dialog, InputDialog, showDialog, showErrorMessage } from '@jupyterlab/a
 import type { SweepAction } from '../../api/client';
 import { toRefusal } from '../../api/refusal';
 import type { IResumption } from '../../api/resumption';
-import type { SweepClient } from '../../api/sweepClient';
+import type { IRankChange, SweepClient } from '../../api/sweepClient';
 import type { SweepModel } from '../../api/sweepModel';
+import type { Leaderboard } from '../../api/types';
 import { integer } from '../../components/format';
 import { trans } from '../../components/i18n';
 import { cancelWarning } from '../../components/sweeps/Actions';
-import type { Place } from '../../components/view/place';
-import { rankingMetric } from '../../components/view/ranking/useRanking';
+import { chosenIn, type Place } from '../../components/view/place';
+import { download } from '../../components/view/saving/picture';
 
 /** What the toolbar does to a sweep. It asks first where that loses something, and shows refusals. */
 export class SweepActions {
@@ -21,6 +22,15 @@ export class SweepActions {
 
   act(action: SweepAction, change?: IResumption): Promise<void> {
     return this._try(() => this._client.act(action, change));
+  }
+
+  /** Stores a ranking with the sweep. Once its goal is the sweep's own, the tab needs no other. */
+  async rank(change: IRankChange): Promise<void> {
+    await this._try(() => this._client.rank(change));
+    const [{ sweep }, { metric, goal }] = [this._model.get(), this._place.get()];
+    if (sweep && metric === sweep.metric && (goal ?? sweep.goal) === sweep.goal) {
+      this._place.go({ metric: null, goal: null });
+    }
   }
 
   async cancel(): Promise<void> {
@@ -79,33 +89,35 @@ export class SweepActions {
 
   export(table: 'trials' | 'summary', format: 'csv' | 'json'): Promise<void> {
     return this._try(async () => {
-      const metric = table === 'summary' ? await this._metric() : undefined;
-      const link = document.createElement('a');
-      link.href = URL.createObjectURL(await this._client.export(table, format, metric));
-      link.download = `${this._client.name}-${table}.${format}`;
-      link.click();
-      setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+      const shown = table === 'summary' ? await this._shown() : {};
+      const file = await this._client.export(table, format, shown);
+      download(file, `${this._client.name}-${table}.${format}`);
     });
   }
 
-  /** Hands over Python that loads the results, and summarizes them by the metric in view. */
+  /** Hands over Python that loads the results, and gives the leaderboard that is in view. */
   insert(put: (code: string) => void): Promise<void> {
     return this._try(async () => {
-      const metric = await this._metric();
+      const { metric, goal } = await this._shown();
+      const { sweep } = this._model.get();
+      const isOwn = goal === null || (metric === sweep?.metric && goal === sweep.goal);
       const lines = [
         'import jupyter_gpufarm as gf',
         '',
         `sweep = gf.get(${JSON.stringify(this._client.name)})`,
         'results = sweep.to_pandas()',
+        ...(isOwn ? [] : [`sweep.rank(${goal}=${JSON.stringify(metric)})  # as in the tab`]),
         metric ? `sweep.summary(${JSON.stringify(metric)})` : 'results',
       ];
       put(lines.join('\n'));
     });
   }
 
-  private async _metric(): Promise<string | undefined> {
-    const { sweep } = this._model.get();
-    return sweep ? rankingMetric(this._place.get(), sweep, await this._client.matrix()) : undefined;
+  private async _shown(): Promise<Pick<Leaderboard, 'metric' | 'goal'>> {
+    const { metrics } = await this._client.matrix();
+    return metrics.length
+      ? this._client.ranking(chosenIn(this._place.get(), metrics))
+      : { metric: null, goal: null };
   }
 
   private async _try(work: () => Promise<void>): Promise<void> {

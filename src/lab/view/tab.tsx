@@ -1,20 +1,19 @@
-import { MainAreaWidget } from '@jupyterlab/apputils';
-import { ReactWidget } from '@jupyterlab/ui-components';
-import type { Message } from '@lumino/messaging';
 import React from 'react';
 
 import type { SweepClient } from '../../api/sweepClient';
+import type { Comparison } from '../../api/sweepComparison';
 import { SweepModel } from '../../api/sweepModel';
 import { trans } from '../../components/i18n';
+import { ComparePage } from '../../components/view/compare/ComparePage';
 import type { IViewActions } from '../../components/view/pane';
 import { Place } from '../../components/view/place';
 import { SweepPage } from '../../components/view/SweepPage';
-import { farmIcon } from '../icon';
 import { SweepActions } from './actions';
 import { fillToolbar, type IHost } from './toolbar';
+import { WatchedTab } from './watchedTab';
 
-/** The tab of one sweep. It asks the server nothing while nobody can see it. */
-export class SweepTab extends MainAreaWidget {
+/** The tab of one sweep. */
+export class SweepTab extends WatchedTab {
   readonly name: string;
   readonly place: Place;
 
@@ -25,41 +24,34 @@ export class SweepTab extends MainAreaWidget {
       addSeeds: () => void actions.addSeeds(),
       addSamples: () => void actions.addSamples(),
       resume: change => void actions.act('resume', change),
+      rank: change => void actions.rank(change),
     };
-    super({
-      content: ReactWidget.create(<SweepPage {...{ client, model, place }} actions={offered} />),
-    });
+    super(<SweepPage {...{ client, model, place }} actions={offered} />, client.name, model);
     this.name = client.name;
     this.place = place;
-    this._model = model;
     this.id = `gpufarm-sweep-${encodeURIComponent(client.name)}`;
-    this.title.label = client.name;
     this.title.caption = trans.__('Sweep %1', client.name);
-    this.title.icon = farmIcon;
-    this.addClass('jp-GpuFarmView-tab');
     fillToolbar(this, model, actions, host);
-    document.addEventListener('visibilitychange', this._report);
   }
+}
 
-  dispose(): void {
-    document.removeEventListener('visibilitychange', this._report);
-    this._model.setActive(false);
-    super.dispose();
+/** What tells one comparison from another, whatever the order of its names. */
+export function comparisonId(names: string[]): string {
+  return `gpufarm-compare-${names.map(encodeURIComponent).sort().join('+')}`;
+}
+
+/** The tab that compares several sweeps. */
+export class CompareTab extends WatchedTab {
+  readonly names: string[];
+  readonly place: Place;
+
+  constructor(comparison: Comparison, onOpen: (name: string, trial?: string) => void) {
+    const [place, listed] = [new Place(), comparison.names.join(', ')];
+    const page = <ComparePage {...{ comparison, place, onOpen }} />;
+    super(page, trans.__('Compare %1', listed), comparison);
+    this.names = comparison.names;
+    this.place = place;
+    this.id = comparisonId(this.names);
+    this.title.caption = trans.__('Comparison of %1', listed);
   }
-
-  protected onAfterAttach(message: Message): void {
-    super.onAfterAttach(message);
-    this._report();
-  }
-
-  protected onAfterShow(): void {
-    this._report();
-  }
-
-  protected onAfterHide(): void {
-    this._report();
-  }
-
-  private readonly _report = (): void => this._model.setActive(this.isVisible && !document.hidden);
-  private readonly _model: SweepModel;
 }

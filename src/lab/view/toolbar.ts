@@ -4,6 +4,7 @@ import {
   deleteIcon,
   downloadIcon,
   type LabIcon,
+  listIcon,
   notebookIcon,
   refreshIcon,
   runIcon,
@@ -26,6 +27,8 @@ import { pauseIcon } from './icons';
 export interface IHost {
   insert(code: string): void;
   clone(name: string): void;
+  /** Asks for other sweeps, and compares this one with them. */
+  compare(name: string): void;
 }
 
 interface IButton {
@@ -84,27 +87,35 @@ export function fillToolbar(
   });
   add('retry', {
     label: () => (failed() ? trans.__('Retry %1 failed', integer(failed())) : trans.__('Retry')),
-    caption: trans.__('Retry the trials that failed'),
+    caption: trans.__(
+      'Run the failed trials again, with the code as it was. Later edits are not used',
+    ),
     icon: refreshIcon,
     when: sweep => sweep.counts.failed > 0 && sweep.state !== 'cancelled',
     run: () => actions.act('retry'),
   });
   add('seeds', {
     label: trans.__('Add seeds…'),
-    caption: trans.__('Add seeds to every configuration'),
+    caption: trans.__('Add seeds: run every configuration more often, to see how much is chance'),
     icon: addIcon,
     run: () => actions.addSeeds(),
   });
   add('clone', {
     label: trans.__('Clone'),
-    caption: trans.__('Clone this sweep into the launcher'),
+    caption: trans.__("Start a new sweep from this one's settings"),
     icon: copyIcon,
     run: sweep => host.clone(sweep.name),
   });
   tab.toolbar.addItem('spacer', Toolbar.createSpacerItem());
+  add('compare', {
+    label: trans.__('Compare with…'),
+    caption: trans.__('Compare with other sweeps, on one leaderboard'),
+    icon: listIcon,
+    run: sweep => host.compare(sweep.name),
+  });
   add('insert', {
     label: trans.__('Insert results'),
-    caption: trans.__('Insert results into the notebook'),
+    caption: trans.__('Insert results: add a cell that loads them to the notebook you used last'),
     icon: notebookIcon,
     run: () => actions.insert(code => host.insert(code)),
   });

@@ -1,7 +1,7 @@
 import React, { type CSSProperties, useEffect, useRef, useState } from 'react';
 
 import { Button } from '../../Button';
-import { metric as figure } from '../../format';
+import { figures } from '../../format';
 import { trans } from '../../i18n';
 import { useBox } from '../useBox';
 import { type ILine, type IScales, nearest } from './lines';
@@ -46,6 +46,7 @@ export function Chart({ label, lines, logX, logY, ceiling, at }: IChartProps): J
     .map(line => ({ line, y: cursor === null ? undefined : nearest(line.points, cursor)?.[1] }))
     .filter(({ y }) => y !== undefined)
     .sort((a, b) => (b.y ?? -Infinity) - (a.y ?? -Infinity));
+  const figure = figures(readings.map(({ y }) => y ?? null));
   return (
     <div
       className="jp-GpuFarmView-chart"
@@ -62,7 +63,7 @@ export function Chart({ label, lines, logX, logY, ceiling, at }: IChartProps): J
           {readings.map(({ line, y }, index) => (
             <li key={index}>
               <Swatch slot={line.slot} />
-              <span className="jp-GpuFarm-fill jp-GpuFarm-code">{line.label}</span>
+              <span className="jp-GpuFarm-grow jp-GpuFarm-code">{line.label}</span>
               <strong>{figure(y ?? null)}</strong>
             </li>
           ))}

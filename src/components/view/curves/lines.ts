@@ -80,6 +80,14 @@ export function stretches(path: Point[]): [number, number][][] {
   return found.filter(stretch => stretch.length > 0);
 }
 
+/** The outlines of a line's band, one for each unbroken stretch. */
+export function bandShapes({ band }: ILine): [number, number][][] {
+  // The high edge is cut where the low one is, so that their stretches pair up.
+  const high = band?.high.map(([x, y], at): Point => [x, band.low[at]?.[1] === null ? null : y]);
+  const lows = stretches(band?.low ?? []);
+  return stretches(high ?? []).map((edge, index) => [...edge, ...(lows[index] ?? []).reverse()]);
+}
+
 export const SLOTS = 10;
 
 /** Gives each of `configs` a colour. One that had a colour keeps it, however the ranks change. */

@@ -1,6 +1,6 @@
 import uPlot from 'uplot';
 
-import { type ILine, type Point, stretches } from './lines';
+import { bandShapes, type ILine, type Point, stretches } from './lines';
 
 /** Draws the bands and the thin lines, then the means over them. The first line ends on top. */
 export function paint(plot: uPlot, lines: ILine[], style: CSSStyleDeclaration): void {
@@ -17,7 +17,11 @@ export function paint(plot: uPlot, lines: ILine[], style: CSSStyleDeclaration): 
     for (const stretch of stretches(path)) {
       // A lone point has no length, so it is drawn as a dot.
       ctx.lineWidth = ratio * (stretch.length > 1 ? width : width + 3);
-      trace(stretch.length > 1 ? stretch : [...stretch, ...stretch]);
+      trace(stretch);
+      if (stretch.length === 1 && stretch[0]) {
+        const [x, y] = stretch[0];
+        ctx.lineTo(plot.valToPos(x, 'x', true) + 0.1, plot.valToPos(y, 'y', true));
+      }
       ctx.stroke();
     }
   };
@@ -31,16 +35,13 @@ export function paint(plot: uPlot, lines: ILine[], style: CSSStyleDeclaration): 
   ctx.rect(bbox.left, bbox.top, bbox.width, bbox.height);
   ctx.clip();
   ctx.lineJoin = ctx.lineCap = 'round';
-  each(({ band, others }) => {
-    // The high edge is cut where the low one is, so that their stretches pair up.
-    const high = band?.high.map(([x, y], at): Point => [x, band.low[at]?.[1] === null ? null : y]);
-    const lows = stretches(band?.low ?? []);
+  each(line => {
     ctx.globalAlpha = 0.14;
-    stretches(high ?? []).forEach((stretch, index) => {
-      trace([...stretch, ...(lows[index] ?? []).reverse()]);
+    bandShapes(line).forEach(shape => {
+      trace(shape);
       ctx.fill();
     });
-    others?.forEach(path => stroke(path, 1, 0.45));
+    line.others?.forEach(path => stroke(path, 1, 0.45));
   });
   each(({ points }) => stroke(points, 2, 1));
   ctx.restore();

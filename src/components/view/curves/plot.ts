@@ -13,6 +13,11 @@ export interface IPlotOptions extends IScales {
 
 const UNSEEN: uPlot.Series = { paths: () => null, points: { show: false } };
 
+/** The pixels that the y axis needs for its labels, which uPlot has not made the first time. */
+function roomFor(labels: string[] | null): number {
+  return Math.max(52, ...(labels ?? []).map(label => 12 + 6.5 * label.length));
+}
+
 /**
  * uPlot gives the axes, the cursor and the zoom, for the envelope of the lines. They are painted
  * apart, since each has its own steps, and uPlot would align hundreds of seeds on all of them.
@@ -34,8 +39,11 @@ export class Plot {
       }
       return logY ? [low / 1.05, high * 1.05] : uPlot.rangeNum(low, high, 0.05, true);
     };
-    const rangeX = (_: uPlot, low: number, high: number): uPlot.Range.MinMax =>
-      low < high ? [low, high] : logX ? [low / 2, low * 2] : [low - 1, low + 1];
+    const rangeX = ({ data: [steps] }: uPlot, low: number, high: number): uPlot.Range.MinMax => {
+      // For a single step, uPlot offers a range that has it at the edge.
+      const only = steps.length === 1 ? (steps[0] ?? low) : low < high ? null : low;
+      return only === null ? [low, high] : logX ? [only / 2, only * 2] : [only - 1, only + 1];
+    };
     const options: uPlot.Options = {
       width: 0,
       height: 0,
@@ -48,7 +56,7 @@ export class Plot {
       },
       axes: [
         { ...axis(logX), size: 24, space: 70 },
-        { ...axis(logY), size: 52, space: 28 },
+        { ...axis(logY), size: (_, labels) => roomFor(labels), space: 28 },
       ],
       series: [{}, UNSEEN, UNSEEN],
       hooks: {

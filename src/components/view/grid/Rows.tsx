@@ -5,6 +5,8 @@ import { type IGridShape, type StopProps, useCursor } from './useCursor';
 
 const ROW_HEIGHT = 26;
 const SPARE_ROWS = 8;
+/** Of the widest column. */
+export const MOST_CHARACTERS = 30;
 
 interface IRowsProps extends Omit<IGridShape, 'stops'> {
   label: string;
@@ -69,8 +71,7 @@ export function Rows(props: IRowsProps): JSX.Element {
 }
 
 interface ICellProps {
-  /** A wide cell is left out of a narrow pane. */
-  kind?: 'number' | 'code' | 'minor' | 'wide';
+  kind?: 'number' | 'code' | 'minor';
   title?: string;
   span?: number;
   children?: ReactNode;
@@ -103,5 +104,5 @@ export function Heading({ kind, title, children }: ICellProps): JSX.Element {
 
 /** The width in pixels of a column whose longest text has so many characters. */
 export function columnWidth(characters: number): number {
-  return Math.round(Math.min(Math.max(characters, 3), 30) * 7.3) + 18;
+  return Math.round(Math.min(Math.max(characters, 3), MOST_CHARACTERS) * 7.3) + 18;
 }

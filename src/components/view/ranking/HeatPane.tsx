@@ -1,29 +1,36 @@
 import React, { type CSSProperties, useMemo, useState } from 'react';
 
-import { metric as figure } from '../../format';
+import { figures } from '../../format';
 import { Glyph } from '../../Glyph';
 import { trans } from '../../i18n';
 import { Empty } from '../../Notice';
+import { countWords, whyIncomplete } from '../../sweeps/Standing';
 import { Bar, Choice } from '../controls';
-import { trialOf } from '../grid/configs';
+import { trialOf, useConfigs } from '../grid/configs';
 import { useCursor } from '../grid/useCursor';
 import type { IPaneProps } from '../pane';
-import { heat, type IHeatCell } from './heat';
+import { heatPicture } from '../saving/heatPicture';
+import { SaveChart } from '../saving/SaveChart';
+import { heat, type IHeatCell, shadeOf } from './heat';
 import { useRanking } from './useRanking';
 
 /** A metric over any two parameters. Shades go by rank, so one diverged run cannot wash them out. */
 export function HeatPane(props: IPaneProps): JSX.Element {
-  const { matrix, go } = props;
-  const { parameters, values } = matrix;
-  const { leaders, metric, goal, problem, controls, lack } = useRanking(props);
-  const { ranks } = leaders;
+  const { sweep, matrix, go } = props;
+  const configs = useConfigs(matrix);
+  const { parameters } = configs;
+  const { leaders, problem, controls, notice, lack } = useRanking(props);
+  const { ranks, metric, goal, best } = leaders;
   const [axes, setAxes] = useState<{ x?: string; y?: string }>({});
-  const [merge, setMerge] = useState<'best' | 'mean'>('best');
-  const x = axes.x ?? parameters[0] ?? '';
-  const y = axes.y ?? parameters.find(name => name !== x) ?? '';
+  const [wanted, setMerge] = useState<'best' | 'mean'>('best');
+  const merge = goal === null ? 'mean' : wanted;
+  const x = parameters.find(name => name === axes.x) ?? parameters[0] ?? '';
+  const others = parameters.filter(name => name !== x);
+  const y = axes.y === '' ? '' : (others.find(name => name === axes.y) ?? others[0] ?? '');
+  const drawn = sweep.search !== null;
   const map = useMemo(
-    () => heat({ parameters, values }, ranks, x, y, merge),
-    [parameters, values, ranks, x, y, merge],
+    () => heat(configs, ranks, { x, y, merge, drawn }),
+    [configs, ranks, x, y, merge, drawn],
   );
   const { gridProps, stopProps } = useCursor({
     rows: map.rows.length,
@@ -31,22 +38,22 @@ export function HeatPane(props: IPaneProps): JSX.Element {
     onOpen: (row, column) => {
       const cell = map.cells[row]?.[column];
       if (cell) {
-        go({ trial: trialOf(matrix, cell.best.config) });
+        go({ trial: trialOf(matrix, cell.first.config) });
       }
     },
   });
   if (parameters.length === 0) {
-    return <Empty title={trans.__('No parameter varies in this sweep')} />;
+    return <Empty title={trans.__('A heat map needs a parameter with several values')} />;
   }
   if (lack) {
     return lack;
   }
-  const levels = goal === 'maximize' ? map.levels : [...map.levels].reverse();
-  const shade = ({ value }: IHeatCell) => (levels.indexOf(value) + 0.001) / (levels.length - 0.999);
-  const describe = ({ best, size }: IHeatCell) =>
+  const figure = figures(goal === 'minimize' ? map.levels : [...map.levels].reverse());
+  const describe = ({ first, size }: IHeatCell) =>
     merge === 'mean' && size > 1
-      ? trans.__('Mean of %1 configurations. The best: %2', size, best.label)
-      : trans.__('%1: %2 of %3 seeds', best.label, best.n, best.seeds);
+      ? trans.__('Mean of %1 configurations. Click to open %2', size, first.label)
+      : `${first.label}: ${countWords(first)}`;
+  const shade = ({ value }: IHeatCell) => shadeOf(map, value, goal);
   return (
     <>
       <Bar problem={problem}>
@@ -63,18 +70,23 @@ export function HeatPane(props: IPaneProps): JSX.Element {
           options={[...parameters.filter(name => y || name !== x), ['', trans.__('None')]]}
           onChange={name => setAxes({ x: name === x ? y : x, y: name })}
         />
-        {map.merges && (
+        {map.merges && goal !== null && (
           <Choice
-            label={trans.__('Over the rest')}
+            label={trans.__('A cell shows')}
             value={merge}
             options={[
-              ['best', trans.__('Best')],
-              ['mean', trans.__('Mean')],
+              ['best', trans.__('Its best configuration')],
+              ['mean', trans.__('The mean of its configurations')],
             ]}
             onChange={setMerge}
           />
         )}
+        <SaveChart
+          name={`${sweep.name}-heat-map`}
+          draw={() => heatPicture(map, { x, y, merge }, leaders, figure)}
+        />
       </Bar>
+      {notice}
       <div
         className="jp-GpuFarmView-heat"
         style={{ '--gf-rows': map.rows.length } as CSSProperties}
@@ -113,7 +125,7 @@ export function HeatPane(props: IPaneProps): JSX.Element {
                     role="gridcell"
                     title={cell ? describe(cell) : trans.__('No result')}
                     data-empty={!cell || undefined}
-                    data-best={(cell && cell.best === ranks[0]) || undefined}
+                    data-best={(goal && cell && cell.first === ranks[best ?? -1]) || undefined}
                     style={cell ? ({ '--gf-shade': shade(cell) } as CSSProperties) : undefined}
                   >
                     {cell && !cell.whole && <Glyph name="warning" />}
@@ -127,14 +139,23 @@ export function HeatPane(props: IPaneProps): JSX.Element {
       </div>
       <ul className="jp-GpuFarmView-key">
         <li>
-          {trans.__('Worse')} <span className="jp-GpuFarmView-ramp" /> {trans.__('Better, by rank')}
+          {goal === null ? trans.__('Lower') : trans.__('Worse')}{' '}
+          <span className="jp-GpuFarmView-ramp" />{' '}
+          {goal === null ? trans.__('Higher') : trans.__('Better')}
         </li>
-        <li>
-          <span className="jp-GpuFarmView-frame" /> {trans.__('Holds the best configuration')}
-        </li>
-        <li>
-          <Glyph name="warning" /> {trans.__('A seed failed or gave no finite value')}
-        </li>
+        {goal !== null && (
+          <li>
+            <span className="jp-GpuFarmView-frame" /> {trans.__('Holds the best configuration')}
+          </li>
+        )}
+        {goal === null && map.merges && (
+          <li>{trans.__('A cell shows the mean of its configurations.')}</li>
+        )}
+        {map.cells.flat().some(cell => cell && !cell.whole) && (
+          <li>
+            <Glyph name="warning" /> {whyIncomplete()}
+          </li>
+        )}
       </ul>
     </>
   );

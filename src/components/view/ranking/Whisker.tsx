@@ -10,9 +10,9 @@ type Scale = (value: number) => number;
 
 /**
  * One scale for all rows. It is set by the better ones, since a run that diverged would else squeeze
- * every contender into one dot. What lies beyond is drawn at the edge.
+ * every contender into one dot. What lies beyond is drawn at the edge. With no goal, all rows count.
  */
-export function whiskerScale(ranks: Rank[]): Scale {
+export function whiskerScale(ranks: Rank[], isRanked = true): Scale {
   const known = ranks.filter(rank => rank.mean !== null);
   const extent = (some: Rank[], ends: (rank: Rank) => (number | null)[]) => {
     const values = some.flatMap(ends).filter(value => value !== null);
@@ -23,7 +23,7 @@ export function whiskerScale(ranks: Rank[]): Scale {
   const better = known.slice(0, Math.max(2, Math.min(CONTENDERS, Math.ceil(known.length / 2))));
   const [meanLow, meanHigh] = extent(better, rank => [rank.mean]);
   const half = (known[0]?.ci_high ?? 0) - (known[0]?.ci_low ?? 0);
-  const reach = 2 * Math.max(meanHigh - meanLow, half) || Infinity;
+  const reach = (isRanked && 2 * Math.max(meanHigh - meanLow, half)) || Infinity;
   const [low, high] = [Math.max(allLow, meanLow - reach), Math.min(allHigh, meanHigh + reach)];
   return value => (high > low ? (100 * (value - low)) / (high - low) : 50);
 }

@@ -1,86 +1,66 @@
 import React from 'react';
 
-import type { Counts, Leaderboard } from '../../../api/types';
+import type { Leaderboard } from '../../../api/types';
 import { Button } from '../../Button';
-import { integer, metric as figure } from '../../format';
-import { Glyph } from '../../Glyph';
 import { trans } from '../../i18n';
+import { Notice } from '../../Notice';
+import { figuresOf, Verdict } from '../../sweeps/Standing';
 import { brief } from '../values';
 
 interface IWinnerProps {
   leaders: Leaderboard;
-  counts: Counts;
   /** Absent where no trial can be added. */
   onAddSeeds?: () => void;
 }
 
-const GLYPHS = { clear: 'done', close: 'warning', unknown: 'info' } as const;
-
-/** A few words over the server's verdict. No winner is called while something could unseat it. */
-export function headline(
-  { ranks, tied }: Leaderboard,
-  counts: Counts,
-): [keyof typeof GLYPHS, string] {
-  if (counts.running + counts.queued > 0) {
-    return ['unknown', trans.__('Too early to tell')];
+/** Which setting wins, whether to trust it, and what else its reader should know. */
+export function Winner({ leaders, onAddSeeds }: IWinnerProps): JSX.Element {
+  const { ranks, metric, goal, headline, remarks, average_over } = leaders;
+  if (ranks.every(rank => rank.mean === null)) {
+    return (
+      <Notice level="info">
+        {trans.__('No trial has given a usable number for %1. Choose another metric.', metric)}
+      </Notice>
+    );
   }
-  if (tied > 1) {
-    return ['close', trans.__('Too close to call')];
-  }
-  const rivals = ranks.slice(1).filter(rank => rank.mean !== null || rank.stopped !== null);
-  if (rivals.length === 0) {
-    return ['unknown', trans.__('Nothing to compare it with')];
-  }
-  const untested = rivals.some(rank => rank.tied === null && rank.stopped === null);
-  if (tied === 0 || untested || !ranks[0]?.whole) {
-    return ['unknown', trans.__('Not enough evidence')];
-  }
-  // A race drops a configuration by a test. Early stopping goes by the start of its curve.
-  return rivals.some(rank => rank.tied === null)
-    ? ['unknown', trans.__('The best of those that finished')]
-    : ['clear', trans.__('A clear winner')];
-}
-
-/** Which setting wins, and whether to trust it. */
-export function Winner({ leaders, counts, onAddSeeds }: IWinnerProps): JSX.Element {
-  const { ranks, metric, tied, verdict } = leaders;
-  const [trust, title] = headline(leaders, counts);
-  const pending = counts.running + counts.queued;
-  const wantsSeeds = !pending && (tied > 1 || ranks.some(rank => rank.n === 1 && !rank.stopped));
-  const best = ranks[0];
-  if (!best || best.mean === null) {
-    return <p>{trans.__('No trial has given a finite value for %1.', metric)}</p>;
-  }
+  const best = goal === null || leaders.best === null ? undefined : ranks[leaders.best];
+  const what =
+    goal === 'maximize' ? trans.__('Highest mean %1', metric) : trans.__('Lowest mean %1', metric);
   return (
-    <section className="jp-GpuFarmView-winner" data-trust={trust} aria-label={trans.__('Verdict')}>
-      <div>
-        <div className="jp-GpuFarm-minor">{trans.__('Best mean %1', metric)}</div>
-        <div className="jp-GpuFarmView-figure">
-          {figure(best.mean)}
-          {best.ci_high !== null && (
-            <span title={trans.__('95% interval of the mean')}>
-              {' ± '}
-              {Number((best.ci_high - best.mean).toPrecision(2))}
-            </span>
-          )}
+    <section
+      className="jp-GpuFarmView-winner"
+      data-trust={headline?.trust}
+      aria-label={trans.__('Verdict')}
+    >
+      {best && best.mean !== null && (
+        <div className="jp-GpuFarmView-best">
+          <div className="jp-GpuFarm-minor">
+            {average_over.length ? trans.__('%1, over %2', what, average_over.join(', ')) : what}
+          </div>
+          <div className="jp-GpuFarmView-figure">
+            {figuresOf(ranks)(best.mean)}
+            {best.ci_high !== null && (
+              <span title={trans.__('95% interval of the mean')}>
+                {' ± '}
+                {Number((best.ci_high - best.mean).toPrecision(2))}
+              </span>
+            )}
+          </div>
+          <div className="jp-GpuFarmView-label" title={best.label}>
+            {best.sweep && `${best.sweep}: `}
+            {brief(best.label)}
+          </div>
         </div>
-        <div className="jp-GpuFarmView-label" title={best.label}>
-          {brief(best.label)}
-        </div>
+      )}
+      <div className="jp-GpuFarmView-reasons">
+        <Verdict leaders={leaders} />
+        {remarks.map(text => (
+          <p key={text} className="jp-GpuFarm-minor">
+            {text}
+          </p>
+        ))}
       </div>
-      <div>
-        <strong>
-          <Glyph name={GLYPHS[trust]} />
-          {title}
-        </strong>
-        <p>
-          {verdict}
-          {!best.whole && ` ${trans.__('One of its own seeds failed or gave no finite value.')}`}
-          {pending > 0 &&
-            ` ${trans._n('%2 trial has yet to end.', '%2 trials have yet to end.', pending, integer(pending))}`}
-        </p>
-      </div>
-      {wantsSeeds && onAddSeeds && (
+      {headline?.wants_seeds && onAddSeeds && (
         <div className="jp-GpuFarm-buttons">
           <Button onClick={onAddSeeds}>{trans.__('Add seeds to find out…')}</Button>
         </div>

@@ -1,65 +1,38 @@
 import { expect, test } from 'vitest';
 
 import type { Matrix, Rank } from '../../../api/types';
-import { counts, leaderboard, rank } from '../../../testing/samples';
-import { likelyGoal } from '../../launch/draft';
+import { leaderboard, rank } from '../../../testing/samples';
 import { standingOf } from '../../sweeps/Standing';
-import { heat } from './heat';
+import { heat, type IHeatOptions } from './heat';
 import { whiskerScale } from './Whisker';
-import { headline } from './Winner';
 
-const ENDED = counts({ queued: 0, running: 0 });
 const listed = (ranks: Partial<Rank>[]) =>
   ranks.map((each, config) => rank({ config, ci_low: null, ci_high: null, ...each }));
 const ranked = (...ranks: Partial<Rank>[]) =>
   listed(ranks).sort((a, b) => (b.mean ?? 0) - (a.mean ?? 0));
-const leaderboardOf = (ranks: Partial<Rank>[]) =>
-  leaderboard({ ranks: listed(ranks), tied: ranks.filter(each => each.tied).length });
+const standings = (ranks: Partial<Rank>[], board = leaderboard()) =>
+  listed(ranks)
+    .map((each, place) => standingOf(each, place, board))
+    .join();
 
 test('each finding of the server has its word', () => {
-  const found = listed([
+  const found = standings([
     { tied: true },
     { tied: true },
     { tied: false },
     { tied: null, n: 1 },
     { tied: null, whole: false },
+    { tied: null, n: 2, repeats: 5 },
     { mean: null, stopped: 'Its curve lagged.' },
+    { mean: null, whole: false },
     { mean: null },
   ]);
-  expect(found.map(standingOf).join()).toBe('best,close,behind,unknown,spoiled,stopped,');
+  expect(found).toBe('best,close,behind,few,incomplete,incomplete,stopped,failed,');
 });
 
 test('where the server gives no verdict, not even the first is called the best', () => {
-  const withheld = leaderboardOf([
-    { tied: null, n: 3 },
-    { tied: null, n: 3 },
-  ]);
-  expect(withheld.ranks.map(standingOf)).toEqual(['withheld', 'withheld']);
-  expect(standingOf(rank({ tied: null, n: 1 }), 0)).toBe('unknown');
-  expect(headline(withheld, ENDED)).toEqual(['unknown', 'Not enough evidence']);
-});
-
-const BEST = { tied: true };
-
-test.each<[string, Partial<Rank>[]]>([
-  ['A clear winner', [BEST, { tied: false }, { tied: false, stopped: 'It lost the race.' }]],
-  ['Too close to call', [BEST, { tied: true }]],
-  ['Not enough evidence', [{ n: 1 }, { n: 1 }]],
-  ['Not enough evidence', [BEST, { tied: false }, { whole: false }]],
-  ['Not enough evidence', [{ ...BEST, whole: false }, { tied: false }]],
-  ['The best of those that finished', [BEST, { mean: null, stopped: 'Its curve lagged.' }]],
-  ['Nothing to compare it with', [BEST, { mean: null }]],
-])('the headline is "%s" for %j', (title, ranks) => {
-  expect(headline(leaderboardOf(ranks), ENDED)[1]).toBe(title);
-});
-
-test('no winner is called while trials remain', () => {
-  expect(headline(leaderboardOf([BEST, { tied: false }]), counts())[1]).toBe('Too early to tell');
-});
-
-test('the direction of another metric is guessed from its name', () => {
-  const goals = ['val_loss', 'RMSE', 'accuracy', 'apples'].map(likelyGoal);
-  expect(goals).toEqual(['minimize', 'minimize', 'maximize', 'maximize']);
+  expect(standings([{ tied: null }, { tied: null }])).toBe('withheld,withheld');
+  expect(standings([{}, { whole: false }], leaderboard({ goal: null }))).toBe(',incomplete');
 });
 
 test('a run that diverged does not squeeze the others into one dot', () => {
@@ -76,17 +49,36 @@ test('a heat map orders numbers by size, and leaves holes', () => {
     ['1e-05', 'a'],
     ['0.1', null],
   ]);
-  const map = heat(grid, ranked({ mean: 1 }, { mean: 2 }, { mean: 3 }), 'lr', 'opt', 'best');
+  const map = heat(grid, ranked({ mean: 1 }, { mean: 2 }, { mean: 3 }), {
+    x: 'lr',
+    y: 'opt',
+    merge: 'best',
+  });
   expect(map.columns).toEqual(['1e-05', '0.1']);
   expect(map.cells[map.rows.indexOf('a')]?.map(cell => cell?.value)).toEqual([2, 1]);
   expect(map.cells[map.rows.indexOf('–')]?.[0]).toBeNull();
 });
 
-test('the values of a random search are cut into ranges', () => {
+test('many values are cut into ranges with round ends', () => {
   const means = [...Array(100).keys()];
   const grid = matrix(means.map(mean => [String(mean), 'a']));
-  const ranks = ranked(...means.map(mean => ({ mean })));
-  expect(heat(grid, ranks, 'lr', '', 'best').columns.at(-1)).toBe('90\n… 99');
-  expect(heat(grid, ranks, 'lr', '', 'best').cells[0]?.[0]?.value).toBe(9);
-  expect(heat(grid, ranks, 'lr', '', 'mean').cells[0]?.[0]?.value).toBeCloseTo(4.5);
+  const map = (merge: IHeatOptions['merge']) =>
+    heat(grid, ranked(...means.map(mean => ({ mean }))), { x: 'lr', y: '', merge });
+  expect([0, 1, 9].map(at => map('best').columns[at])).toEqual(['< 10', '10 – 20', '≥ 90']);
+  expect(map('best').cells[0]?.[0]?.value).toBe(9);
+  expect(map('mean').cells[0]?.[0]?.value).toBeCloseTo(4.5);
+});
+
+test.each([8, 20, 60, 1000])('the heat map of %d draws is mostly full', count => {
+  const spread = (n: number, step: number) => (n * step) % 1;
+  const values = Array.from({ length: count }, (_, n) => [
+    (10 ** (-5 + 4 * spread(n, 0.7548777))).toPrecision(4),
+    spread(n, 0.5698403).toFixed(4),
+  ]);
+  const ranks = ranked(...values.map((_, mean) => ({ mean })));
+  const map = heat(matrix(values), ranks, { x: 'lr', y: 'opt', merge: 'best', drawn: true });
+  const cells = map.cells.flat();
+  expect(cells.filter(Boolean).length / cells.length).toBeGreaterThanOrEqual(0.85);
+  expect(cells.reduce((sum, cell) => sum + (cell?.size ?? 0), 0)).toBe(count);
+  expect(map.columns.filter(label => /[1-9]\.?\d\d\d/.test(label))).toEqual([]);
 });

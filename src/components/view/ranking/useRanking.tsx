@@ -1,19 +1,21 @@
 import React, { useMemo } from 'react';
 
-import type { Leaderboard, Matrix, SweepView } from '../../../api/types';
+import type { Leaderboard, SweepView } from '../../../api/types';
+import { Button } from '../../Button';
 import { trans } from '../../i18n';
-import { likelyGoal } from '../../launch/draft';
-import { Empty } from '../../Notice';
-import { Awaited, Choice } from '../controls';
+import { Empty, Notice } from '../../Notice';
+import { goalWords } from '../../sweeps/Leaders';
+import { Awaited } from '../controls';
 import { type IPaneProps, useFetched } from '../pane';
-import type { Goal, IPlace } from '../place';
+import { chosenIn } from '../place';
+import { GoalChoices, StoredChoices } from './choices';
 
 interface IRanking {
-  metric: string;
-  goal: Goal;
   leaders: Leaderboard;
   problem: string | null;
   controls: JSX.Element;
+  /** What was guessed, and the way to keep a ranking that is not the sweep's own. */
+  notice: JSX.Element;
   /** What to show instead, while there is no result to rank. */
   lack: JSX.Element | null;
 }
@@ -29,63 +31,81 @@ const NO_LEADERS: Leaderboard = {
   average_over: [],
   remarks: [],
   spread_note: null,
+  headline: null,
+  guess: null,
 };
 
-/** The user's choice, else the sweep's, else any that trials have given. */
-export function rankingMetric(place: IPlace, sweep: SweepView, matrix: Matrix): string | undefined {
-  const given = (name: string | null) => name !== null && matrix.metrics.includes(name);
-  return [place.metric, sweep.metric, 'value'].find(given) ?? matrix.metrics[0];
-}
-
-/** All configurations in order, by the metric and the direction that the panes share. */
-export function useRanking({ client, sweep, matrix, place, go, revision }: IPaneProps): IRanking {
-  const chosen = rankingMetric(place, sweep, matrix);
-  const wanted =
-    (chosen === place.metric ? place.goal : null) ??
-    (chosen === sweep.metric ? sweep.goal : null) ??
-    likelyGoal(chosen ?? '');
+/** The server's ranking: the sweep's own, or by the metric and direction that the panes share. */
+export function useRanking(props: IPaneProps): IRanking {
+  const { client, sweep, matrix, go, revision } = props;
+  const { metric, goal } = chosenIn(props.place, matrix.metrics);
+  const place = { ...props.place, metric, goal };
+  const hasResults = matrix.metrics.length > 0;
   const load = useMemo(
-    () =>
-      chosen ? async () => ({ leaders: await client.ranking(chosen, wanted), goal: wanted }) : null,
-    [client, chosen, wanted],
+    () => (hasResults ? () => client.ranking({ metric, goal }) : null),
+    [client, hasResults, metric, goal],
   );
   const { data, problem } = useFetched(load, revision);
-
+  const leaders = data ?? NO_LEADERS;
   let lack = null;
-  if (!chosen) {
+  if (!hasResults) {
     lack = <NoResults sweep={sweep} />;
   } else if (!data) {
     lack = <Awaited problem={problem} />;
   }
   const controls = (
     <>
-      <Choice
-        label={trans.__('Metric')}
-        value={chosen ?? ''}
-        options={matrix.metrics}
-        onChange={name => go({ metric: name, goal: null })}
-      />
-      <Choice
-        label={trans.__('Best is')}
-        value={wanted}
-        options={[
-          ['maximize', trans.__('Highest')],
-          ['minimize', trans.__('Lowest')],
-        ]}
-        onChange={value => go({ metric: chosen, goal: value })}
-      />
+      <GoalChoices {...{ leaders, place, go }} metrics={matrix.metrics} />
+      <StoredChoices {...props} leaders={leaders} />
     </>
   );
-  // Until the new figures come, the old ones keep their own name and direction.
-  const { leaders = NO_LEADERS, goal = wanted } = data ?? {};
-  return { leaders, metric: leaders.metric ?? '', goal, problem, controls, lack };
+  const notice = <Unkept {...props} place={place} leaders={leaders} />;
+  return { leaders, problem, controls, notice, lack };
+}
+
+function Unkept(props: IPaneProps & { leaders: Leaderboard }): JSX.Element | null {
+  const { sweep, leaders, place, go, actions, revision } = props;
+  const { metric, goal, guess } = leaders;
+  if (metric === null || (goal !== null && place.metric === null)) {
+    return null;
+  }
+  if (goal === null) {
+    return (
+      <div className="jp-GpuFarmView-unkept">
+        <Notice level="info">{guess ?? trans.__('Choose what is best, to get a ranking.')}</Notice>
+        {(['maximize', 'minimize'] as const).map(each => (
+          <Button key={each} onClick={() => go({ metric, goal: each })}>
+            {goalWords(each, metric)}
+          </Button>
+        ))}
+      </div>
+    );
+  }
+  if (metric === sweep.metric && goal === sweep.goal) {
+    return null;
+  }
+  const elsewhere = sweep.goal
+    ? trans.__(
+        'Only this tab uses this ranking. The sidebar and Python show: %1.',
+        goalWords(sweep.goal, sweep.metric),
+      )
+    : trans.__('Only this tab uses this ranking. The sidebar and Python have none.');
+  return (
+    <div className="jp-GpuFarmView-unkept">
+      <Notice level="info">{[guess, elsewhere].filter(Boolean).join(' ')}</Notice>
+      <Button disabled={revision === null} onClick={() => actions.rank({ [goal]: metric })}>
+        {trans.__('Keep this ranking')}
+      </Button>
+      <Button onClick={() => go({ metric: null, goal: null })}>{trans.__('Undo')}</Button>
+    </div>
+  );
 }
 
 function NoResults({ sweep: { counts } }: { sweep: SweepView }): JSX.Element {
   if (counts.done > 0) {
     return (
       <Empty title={trans.__('The trials gave no number to rank by')}>
-        {trans.__('Return a number or a dict of numbers, or call gf.report().')}
+        {trans.__('Have the code return a number, or print one as in "accuracy: 0.9".')}
       </Empty>
     );
   }

@@ -2,6 +2,7 @@ import React from 'react';
 
 import type { Coordinate } from '../../../api/types';
 import { trans } from '../../i18n';
+import { shortener, withoutMiddle } from '../grid/names';
 import { brief } from '../values';
 import type { Limits } from './polylines';
 
@@ -15,11 +16,15 @@ interface IAxisProps {
   onChange: (limits: Limits) => void;
 }
 
-const MOST_TICKS = 9;
+const [MOST_TICKS, MOST_CHARACTERS] = [9, 14];
 
 /** One axis, with a slider at each end. They are the browser's own, so any input device works. */
 export function Axis({ axis, x, limits: [low, high], words, onChange }: IAxisProps): JSX.Element {
   const { name, ticks } = axis;
+  const shorten = shortener(
+    ticks.map(([, text]) => brief(text)),
+    MOST_CHARACTERS,
+  );
   const slider = (end: 'low' | 'high', label: string, value: number) => (
     <input
       type="range"
@@ -36,13 +41,13 @@ export function Axis({ axis, x, limits: [low, high], words, onChange }: IAxisPro
   );
   return (
     <div className="jp-GpuFarmView-axis" style={{ left: `${x}%` }}>
-      <strong title={name}>{name}</strong>
+      <strong title={name}>{withoutMiddle(name, MOST_CHARACTERS)}</strong>
       {high - low < 100 && <div style={{ bottom: `${low}%`, height: `${high - low}%` }} />}
       {ticks
         .filter((_, index) => index % Math.ceil(ticks.length / MOST_TICKS) === 0)
         .map(([place, text], index) => (
           <span key={index} aria-hidden="true" style={{ bottom: `${100 * place}%` }}>
-            {brief(text)}
+            {shorten(brief(text))}
           </span>
         ))}
       {slider('high', trans.__('%1, upper limit', name), high)}

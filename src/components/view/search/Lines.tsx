@@ -18,7 +18,7 @@ interface ILinesProps {
 }
 
 /** The best, and an even choice of the rest. */
-function some(lines: IPolyline[]): IPolyline[] {
+export function some(lines: IPolyline[]): IPolyline[] {
   const stride = lines.length > MOST_LINES ? Math.ceil(lines.length / (MOST_LINES - ALWAYS)) : 1;
   return lines.filter((_, index) => index < ALWAYS || index % stride === 0);
 }

@@ -3,43 +3,56 @@ import React, { type CSSProperties, useMemo, useState } from 'react';
 import { Button } from '../../Button';
 import { integer } from '../../format';
 import { trans } from '../../i18n';
+import { goalWords } from '../../sweeps/Leaders';
+import { figuresOf } from '../../sweeps/Standing';
 import { Bar } from '../controls';
-import { trialOf } from '../grid/configs';
+import { configOf, trialOf, useConfigs } from '../grid/configs';
 import type { IPaneProps } from '../pane';
 import { RankRows } from '../ranking/RankRows';
 import { useRanking } from '../ranking/useRanking';
+import { SaveChart } from '../saving/SaveChart';
+import { searchPicture } from '../saving/searchPicture';
 import { brief } from '../values';
 import { Axis } from './Axis';
-import { Lines, MOST_LINES } from './Lines';
+import { Lines, MOST_LINES, some } from './Lines';
 import * as model from './polylines';
+
+/** A limit belongs to one axis in one place, so that it never cuts another that comes there. */
+const keyOf = ({ name }: { name: string }, index: number) => `${index} ${name}`;
 
 /** Where a search has looked and what it found, as parallel coordinates over a table of the same. */
 export function SearchPane(props: IPaneProps): JSX.Element {
-  const { sweep, matrix, go, actions, revision } = props;
-  const { leaders, metric, goal, problem, controls, lack } = useRanking(props);
-  const [chosen, setChosen] = useState<ReadonlyMap<number, model.Limits>>(new Map());
+  const { sweep, matrix, place, go, actions, revision } = props;
+  const { leaders, problem, controls, notice, lack } = useRanking(props);
+  const [chosen, setChosen] = useState<ReadonlyMap<string, model.Limits>>(new Map());
   const [pointed, setPointed] = useState<number | null>(null);
   const [cursor, setCursor] = useState(0);
-  const { ranks } = leaders;
-  const { space } = matrix;
+  const { ranks, metric, goal, average_over } = leaders;
+  const configs = useConfigs(matrix);
+  const space = useMemo(
+    () => matrix.space.filter(({ name }) => !name.split(',').every(n => average_over.includes(n))),
+    [matrix.space, average_over],
+  );
+  const figure = useMemo(() => figuresOf(ranks), [ranks]);
   const axes = useMemo(
-    () => [...space, model.metricAxis(ranks, metric, goal)],
-    [space, ranks, metric, goal],
+    () => [...space, model.metricAxis(ranks, metric ?? '', goal, figure)],
+    [space, ranks, metric, goal, figure],
   );
   const all = useMemo(() => model.polylines(axes, ranks), [axes, ranks]);
   const kept = useMemo(() => {
-    const limits = axes.map((_, axis) => chosen.get(axis) ?? model.UNLIMITED);
+    const limits = axes.map((axis, index) => chosen.get(keyOf(axis, index)) ?? model.UNLIMITED);
     return all.filter(line => model.isWithin(line, limits));
   }, [all, axes, chosen]);
   if (lack) {
     return lack;
   }
-  const text = (axis: number) => (line: model.IPolyline) => model.textOf(matrix, axes, line, axis);
+  const text = (axis: number) => (line: model.IPolyline) =>
+    model.textOf(matrix, axes, line, axis, figure);
   const cut = (axis: number) => (percent: number, end: 'low' | 'high') => {
     const line = model.firstWithin(all, axis, percent, end);
     return line ? text(axis)(line) : trans.__('none');
   };
-  const ranked = kept.filter(({ rank }) => rank.mean !== null);
+  const ranked = kept.filter(({ rank }) => goal !== null && rank.mean !== null);
   const best = ranked.slice(0, Math.min(50, Math.max(3, Math.round(ranked.length / 10))));
   const where = space.map(({ name }, axis) => `${name} ${model.extent(best, axis, text(axis))}`);
   const marked = pointed === null ? kept[cursor] : kept.find(({ rank }) => rank.config === pointed);
@@ -67,14 +80,21 @@ export function SearchPane(props: IPaneProps): JSX.Element {
             </Button>
           )}
         </span>
+        <SaveChart
+          name={`${sweep.name}-search`}
+          draw={() => searchPicture(axes, some(kept), goalWords(goal, metric))}
+        />
       </Bar>
+      {notice}
       <div
         className="jp-GpuFarmView-parallel"
         style={{ '--gf-axes': axes.length } as CSSProperties}
       >
         <div data-pointing={pointed !== null}>
           <Lines
-            label={trans.__('Parallel coordinates. The table below has the same configurations.')}
+            label={trans.__(
+              'A line for each configuration, across its parameters to its mean. The table below has the same.',
+            )}
             axes={axes.length}
             {...{ all, kept, marked }}
             onPoint={line => setPointed(line && line.rank.config)}
@@ -85,9 +105,9 @@ export function SearchPane(props: IPaneProps): JSX.Element {
               key={index}
               axis={axis}
               x={(100 * index) / Math.max(1, axes.length - 1)}
-              limits={chosen.get(index) ?? model.UNLIMITED}
+              limits={chosen.get(keyOf(axis, index)) ?? model.UNLIMITED}
               words={cut(index)}
-              onChange={limits => setChosen(new Map(chosen).set(index, limits))}
+              onChange={limits => setChosen(new Map(chosen).set(keyOf(axis, index), limits))}
             />
           ))}
         </div>
@@ -98,9 +118,10 @@ export function SearchPane(props: IPaneProps): JSX.Element {
           : best.length > 1 && trans.__('The best %1 here have %2.', best.length, where.join('; '))}
       </p>
       <RankRows
-        {...props}
+        {...{ leaders, configs }}
         label={trans.__('Configurations within the limits')}
-        ranks={ranks}
+        open={configOf(matrix, place.trial)}
+        onOpen={config => go({ trial: trialOf(matrix, config) })}
         places={kept.map(line => line.place)}
         onCursor={setCursor}
       />

@@ -4,7 +4,7 @@ import type { Coordinate } from '../../../api/types';
 import { rank } from '../../../testing/samples';
 import * as model from './polylines';
 
-const lr: Coordinate = { name: 'lr', ticks: [], places: [0, 0.29, 1, 0.5] };
+const lr: Coordinate = { name: 'lr', ticks: [], continuous: true, places: [0, 0.29, 1, 0.5] };
 // Best first. The third diverged, and the last has no result.
 const ranks = [
   rank({ config: 1, mean: 0.1 }),

@@ -1,5 +1,5 @@
 import type { Coordinate, Rank } from '../../../api/types';
-import { metric as figure } from '../../format';
+import { type Format, metric } from '../../format';
 import type { ConfigNames } from '../grid/configs';
 import type { Goal } from '../place';
 import { asNumber, brief } from '../values';
@@ -17,9 +17,17 @@ export interface IPolyline {
 export type Limits = readonly [low: number, high: number];
 export const UNLIMITED: Limits = [0, 100];
 
-/** The axis of the means. It goes by rank, so that one diverged run cannot squeeze the others. */
-export function metricAxis(ranks: Rank[], name: string, goal: Goal): Coordinate {
-  const sign = goal === 'maximize' ? 1 : -1;
+/**
+ * The axis of the means. It goes by rank, so that one diverged run cannot squeeze the others.
+ * The best is at the top, or with no goal the highest.
+ */
+export function metricAxis(
+  ranks: Rank[],
+  name: string,
+  goal: Goal | null,
+  figure: Format = metric,
+): Coordinate {
+  const sign = goal === 'minimize' ? -1 : 1;
   const levels = [...new Set(ranks.map(rank => rank.mean).filter(mean => mean !== null))];
   levels.sort((a, b) => sign * (a - b));
   const last = levels.length - 1;
@@ -28,7 +36,12 @@ export function metricAxis(ranks: Rank[], name: string, goal: Goal): Coordinate 
   ranks.forEach(({ config, mean }) => (places[config] = placeOf.get(mean ?? NaN) ?? null));
   const marked = new Set([0, 0.25, 0.5, 0.75, 1].map(part => levels[Math.round(part * last)]));
   const ticks = [...marked].filter(mean => mean !== undefined);
-  return { name, places, ticks: ticks.map(mean => [placeOf.get(mean) ?? 0, figure(mean)]) };
+  return {
+    name,
+    places,
+    continuous: true,
+    ticks: ticks.map(mean => [placeOf.get(mean) ?? 0, figure(mean)]),
+  };
 }
 
 export function polylines(axes: Coordinate[], ranks: Rank[]): IPolyline[] {
@@ -73,6 +86,7 @@ export function textOf(
   axes: Coordinate[],
   line: IPolyline,
   axis: number,
+  figure: Format = metric,
 ): string {
   if (axis === axes.length - 1) {
     return figure(line.rank.mean);

@@ -14,7 +14,7 @@ export function describe(span: Span): string {
     elapsed(span.end - span.start),
     span.devices.length > 1 && trans.__('on %1 devices', span.devices.length),
     span.attempt > 1 && trans.__('attempt %1', span.attempt),
-    busy !== null && trans.__('%1 utilization', `${Math.round(busy)}%`),
+    busy !== null && trans.__('%1 busy', `${Math.round(busy)}%`),
     span.error,
   ]
     .filter(Boolean)

@@ -51,15 +51,21 @@ export function TimelinePane({ client, sweep, place, go, beat }: IPaneProps): JS
         <Choice label={trans.__('Zoom')} value={zoom} options={ZOOMS} onChange={setZoom} />
         <span className="jp-GpuFarm-minor">
           {trans.__('From %1.', new Date(1000 * start).toLocaleString())}{' '}
-          {data.left_out > 0 && trans.__('Earlier attempts left out: %1.', integer(data.left_out))}
+          {data.left_out > 0 &&
+            trans._n(
+              '%2 earlier run is not shown.',
+              '%2 earlier runs are not shown.',
+              data.left_out,
+              integer(data.left_out),
+            )}
         </span>
         <ul className="jp-GpuFarmView-key">
           <li>
-            {sweep.kind === 'gpu' ? trans.__('GPU idle') : trans.__('Slot idle')}{' '}
+            {sweep.kind === 'gpu' ? trans.__('GPU idle') : trans.__('CPU idle')}{' '}
             <span className="jp-GpuFarmView-ramp" data-full /> {trans.__('Fully busy')}
           </li>
           <li>
-            <span className="jp-GpuFarmView-ramp" data-unknown /> {trans.__('No reading')}
+            <span className="jp-GpuFarmView-ramp" data-unknown /> {trans.__('Not measured')}
           </li>
         </ul>
       </Bar>
@@ -88,7 +94,11 @@ export function TimelinePane({ client, sweep, place, go, beat }: IPaneProps): JS
                   {deviceName(device) || trans.__('No device')}
                 </span>
                 {first && data.set_aside.includes(device) && (
-                  <strong>{trans.__('Set aside')}</strong>
+                  <strong
+                    title={trans.__('Trials failed on it and worked elsewhere, so it gets no more')}
+                  >
+                    {trans.__('Set aside')}
+                  </strong>
                 )}
               </div>
               <div role="none">

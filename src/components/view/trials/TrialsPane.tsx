@@ -5,6 +5,7 @@ import { integer } from '../../format';
 import { Glyph } from '../../Glyph';
 import { trans } from '../../i18n';
 import { Awaited, Bar, Search } from '../controls';
+import { Name } from '../grid/names';
 import { Cell, columnWidth, Rows } from '../grid/Rows';
 import { Tile } from '../MatrixPane';
 import { type IPaneProps, useFetched } from '../pane';
@@ -48,10 +49,10 @@ export function TrialsPane({ client, matrix, place, go, revision }: IPaneProps):
       >
         <button
           type="button"
-          title={name}
+          aria-label={name}
           onClick={() => setBy(own?.descending ? null : { name, descending: own !== null })}
         >
-          <span>{name}</span>
+          <Name text={name} />
           {own && <Glyph name="caret" />}
         </button>
       </div>
@@ -62,7 +63,7 @@ export function TrialsPane({ client, matrix, place, go, revision }: IPaneProps):
       <Bar problem={problem}>
         <Search
           label={trans.__('Filter trials')}
-          hint={trans.__('Filter, as in: failed seed<3')}
+          hint={trans.__('Filter, as in: failed duration>5min')}
           value={query}
           onChange={setQuery}
         />
