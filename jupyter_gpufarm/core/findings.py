@@ -48,7 +48,7 @@ def warnings(sweep: Sweep) -> list[Note]:
         if sweep.goal.metric:
             check_metric(sweep, sweep.goal.metric)
     except InvalidSweep as error:
-        texts.append(f"Nothing can be ranked. {error}")
+        texts.append(f"Nothing can be ranked by {sweep.goal.metric}. {error}")
     unused = effects.without_effect(sweep)
     texts += [
         f"'{name}' changes nothing: its values gave exactly the same results for the same seeds. "

@@ -99,6 +99,8 @@ export const leaderboard = sample<Leaderboard>({
   best: 0,
   average_over: [],
   remarks: [],
+  headline: null,
+  guess: null,
 });
 
 export const device = sample<DeviceView>({

@@ -209,6 +209,8 @@ def test_rankings_curves_and_exports_follow_their_queries(cpu_farm):
     assert [curve["config"] for curve in get("curves?metric=loss&configs=1")["curves"]] == [1]
     assert [(row["lr"], row["loss"]) for row in get("export?format=json")] == [(1, 1), (2, 2)]
     assert [row["mean"] for row in get("export?format=json&table=summary")] == [1, 2]
+    turned = get("export?format=json&table=summary&metric=loss&goal=maximize")
+    assert [row["mean"] for row in turned] == [2, 1]
     for path in ("ranking?metric=loss", "curves?metric=loss&configs=x"):
         with pytest.raises(gf.GpuFarmError, match="Ask for"):
             get(path)

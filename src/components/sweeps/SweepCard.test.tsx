@@ -53,6 +53,6 @@ test("of many parameters the lesser are added up, and the seed's share stays", (
     { spread: [...[...'abcdefghi'].map(share), { kind: 'seed', name: 'seed', share: 0.001 }] },
   );
   expect(screen.getByRole('group', { name: 'What matters' })).toHaveTextContent(
-    /f 11%3 others 33%seed <1%$/,
+    /f 11%3 other parameters 33%seed <1%$/,
   );
 });

@@ -9,6 +9,7 @@ import { trans } from '../i18n';
 import { Notes, Notice } from '../Notice';
 import type { IShell } from '../shell';
 import { useAttempt } from '../useAttempt';
+import { Name } from '../view/grid/names';
 import { Actions } from './Actions';
 import { Budget } from './Budget';
 import { Leaders } from './Leaders';
@@ -47,7 +48,9 @@ export function SweepRow(props: ISweepProps): JSX.Element {
           onClick={() => setOpen(!open)}
         >
           <Glyph name="caret" />
-          <strong className="jp-GpuFarm-fill">{name}</strong>
+          <strong className="jp-GpuFarm-fill">
+            <Name text={name} />
+          </strong>
           <StateBadge sweep={sweep} />
         </button>
         <Button

@@ -12,6 +12,7 @@ import { brief } from '../values';
 import { stateOf, stateWord } from '../words';
 import { Log, Traceback } from './Log';
 import { Attempts, History, Outputs, Pairs, Part } from './parts';
+import { RepeatChoice } from './RepeatChoice';
 
 /** The list of a configuration's seeds reaches this far to each side of the open one. */
 const REACH = 250;
@@ -45,6 +46,7 @@ export function TrialPanel(props: IPaneProps & { id: string; onClose: () => void
           />
         )}
         <span className="jp-GpuFarm-code jp-GpuFarm-minor">{data?.trial.id}</span>
+        <RepeatChoice {...{ matrix, config, position, go }} />
       </header>
       <div tabIndex={0} role="group" aria-label={trans.__('Details')}>
         {(!data || problem) && <Awaited problem={problem} />}
@@ -64,6 +66,10 @@ function Details(props: IPaneProps & { detail: TrialDetail; config: number }): J
   const { trial, params, attempts, devices, outputs, storage } = detail;
   const results = [
     ...Object.entries(trial.metrics).map(([name, value]) => [name, resultText(value)]),
+    ...Object.entries(trial.at_best).map(([name, value]) => [
+      trans.__('%1 at the best epoch', name),
+      resultText(value),
+    ]),
     ...Object.keys(trial.arrays).map(name => [name, trans.__('an array')]),
   ];
   return (
