@@ -55,6 +55,7 @@ test('a cluster is started ahead, resized, used and stopped', async ({
   });
 
   await test.step("a sweep runs on it, and a GPU's trial is one click away", async () => {
+    await lab.button('Hardware').click();
     await lab.field('Profile').selectOption({ index: 1 });
     await lab.fill({ Seeds: '2', Name: 'warm' });
     await lab.button('Launch 2 trials').click();

@@ -34,6 +34,7 @@ test('a function is swept, tried first, copied and cloned', async ({ lab, page, 
   });
 
   await test.step('a bad value shows beside its field, and nothing starts', async () => {
+    await lab.button('Hardware').click();
     await lab.button('More options').click();
     const bad = { width: 'range(0)', Seeds: 'many', 'Max slots': '-1', Timeout: 'soon' };
     for (const [label, text] of Object.entries(bad)) {
@@ -64,10 +65,15 @@ test('a function is swept, tried first, copied and cloned', async ({ lab, page, 
     await expect(lab.field('lr')).toHaveAccessibleDescription(/0\.01.*0\.1.*1.*float/);
     await lab.fill({ Parameter: 'depth' });
     await lab.button('Add').click();
-    await lab.fill({ depth: '2', Metric: 'loss', Variables: 'SHIFT=10', Name: 'first' });
-    await lab.field('Goal').selectOption('Minimize');
+    await lab.fill({
+      depth: '2',
+      Metric: 'loss',
+      'Environment variables': 'SHIFT=10',
+      Name: 'first',
+    });
+    await expect(lab.field('Best is')).toHaveValue('minimize');
     await expect(lab.form.getByRole('status')).toHaveText('3 configurations × 1 seed');
-    await expect(lab.form).toContainText(/Time and cost show after one trial.*Ships/);
+    await expect(lab.form).toContainText(/Ships.*Time not known yet/);
   });
 
   await test.step('it is copied as code, and survives a reload', async () => {
@@ -100,7 +106,7 @@ test('a function is swept, tried first, copied and cloned', async ({ lab, page, 
     await lab.button('Reset').click();
     await sweep.getByRole('button', { name: 'Clone and edit' }).click();
     await expect(lab.form).toContainText('Cloned from first');
-    await expect(lab.field('Goal')).toHaveValue('minimize');
+    await expect(lab.field('Best is')).toHaveValue('minimize');
     await lab.fill({ lr: '0.5', Name: 'second' });
     await lab.button('Launch 1 trial').click();
     await lab.button('second finished').click();

@@ -93,7 +93,7 @@ def train(seed):
   const panel = page.locator('#gpufarm-sidebar');
   await test.step('results stay, marked stale, while the server is away', async () => {
     await lab.server.stop();
-    await expect(panel).toContainText(/Not connected.*stale.*6 done/);
+    await expect(panel).toContainText(/Not connected.*out of date.*6 done/);
     await expectAccessible(page);
     version = '9.9.9';
     await lab.server.start();
@@ -106,7 +106,7 @@ def train(seed):
     await page.context().clearCookies();
     lab.server.token = randomUUID();
     await lab.server.start();
-    await expect(panel).toContainText(/Signed out.*stale.*6 done/);
+    await expect(panel).toContainText(/Signed out.*out of date.*6 done/);
     await expectAccessible(page);
     page.on('dialog', dialog => void dialog.accept());
     await panel.getByText('Reload to sign in').dispatchEvent('click');

@@ -127,7 +127,7 @@ class GatewayBackend(Backend):
             except (ValueError, GatewayClusterError) as error:
                 raise self._profile.refusal(
                     f"was rejected by the gateway: {str(error).rstrip('.')}. Correct the "
-                    "profile's options, or pick another profile."
+                    "profile's options, pick another profile, or ask your admin."
                 ) from None
 
     async def locate(self, handle: Handle) -> Endpoint | None:
@@ -185,7 +185,7 @@ class GatewayBackend(Backend):
             raise BackendError(
                 f"The gateway answers, but its scheduler port {proxy.netloc} does not "
                 f"({_brief(error)}). Check the profile's `proxy_address` or "
-                "DASK_GATEWAY__PROXY_ADDRESS."
+                "DASK_GATEWAY__PROXY_ADDRESS, or ask your admin."
             ) from None
 
     @contextlib.asynccontextmanager
@@ -198,8 +198,9 @@ class GatewayBackend(Backend):
         except (aiohttp.ClientError, OSError, ValueError, GatewayClusterError) as error:
             if getattr(error, "status", None) in (401, 403):
                 raise BackendError(
-                    f"{where} refuses your login. On a JupyterHub, both your role and your "
-                    "server's token need the scope access:services!service=dask-gateway."
+                    f"{where} refuses your login. Ask your admin for access. For the admin: on "
+                    "a JupyterHub, both the user's role and their server's token need the scope "
+                    "access:services!service=dask-gateway."
                 ) from None
             raise BackendError(
                 f"{where} cannot be reached ({_brief(error)}). Check the profile's `address` or "

@@ -1,7 +1,6 @@
 """Picks profiles by name, and checks that a sweep fits one."""
 
 import contextlib
-import itertools
 from collections.abc import AsyncIterator, Mapping
 from typing import Any
 
@@ -22,6 +21,7 @@ class Profiles:
     def __init__(self, configured: Mapping[str, Any], pools: Mapping[str, Pool]) -> None:
         self._configured, self._pools = configured, pools
         self._sized: dict[str, Profile] = {}
+        self._offered: dict[str, Profile] = {}
 
     def known(self, from_client: str | None = None) -> dict[str, Profile]:
         return known_profiles(self._configured, from_client)
@@ -47,9 +47,12 @@ class Profiles:
                     return stored.model_copy(update=changes)
         return stored
 
-    def spare_name(self, base: Profile) -> str:
-        taken = self._all()
-        return next(n for i in itertools.count(1) if (n := f"{base.name}-custom-{i}") not in taken)
+    def has(self, name: str) -> bool:
+        return name in self._all()
+
+    def offer(self, profile: Profile) -> None:
+        """Let launches pick a custom profile that has no cluster now."""
+        self._offered[profile.name] = profile
 
     async def sized(self, profile: Profile) -> Profile:
         """Count the devices of a profile on this machine, once. Other backends are not asked."""
@@ -64,7 +67,8 @@ class Profiles:
 
     def _all(self, from_client: str | None = None) -> dict[str, Profile]:
         profiles = self.known(from_client) or {(only := default_profile()).name: only}
-        custom = (pool.profile for pool in self._pools.values() if pool.reserved)
+        held = (pool.profile for pool in self._pools.values() if pool.reserved)
+        custom = [*self._offered.values(), *held]
         return profiles | {each.name: each for each in custom if each.name not in profiles}
 
 

@@ -6,6 +6,7 @@ For a file, the Jupyter server runs this module as a program in that file's fold
 import contextlib
 import functools
 import json
+import os
 import re
 import sys
 from collections.abc import Callable, Mapping
@@ -16,10 +17,15 @@ from typing import Any
 from pydantic import BaseModel
 
 from ..capture.functions.function_settings import offered_signature
+from ..capture.functions.whereabouts import placed
 from ..capture.request import signature
+from ..capture.suggestions.config_files import named_configs, nearby_configs, with_keys
+from ..capture.suggestions.metric_names import metric_names
+from ..capture.suggestions.source_trees import function_text, trees_of
+from ..capture.target import target_of
 from ..client.launching import preview, submit
 from ..errors import GpuFarmError, InvalidSweep
-from ..spec.api.launcher_models import BridgeRequest, Draft, Shipment, Source
+from ..spec.api.launcher_models import BridgeRequest, Inspection, Shipment, Source
 from ..spec.code import Signature
 from ..spec.options.form import Form
 from ..spec.validation import validated
@@ -59,13 +65,31 @@ def answer(request: Any, variables: Mapping[str, Any]) -> Any:
         return [found.model_dump() for found in functions(variables)]
     code = _code(asked.source, variables)
     if asked.op == "inspect":
-        accepts, form = signature(code, Path.cwd())
-        return Draft(source=asked.source, signature=accepts, form=form)
+        return _inspection(asked, code)
     grid, options = _without_blanks(asked.form, code).read()
     if asked.op == "launch":
         return submit(code, grid, options, probe=asked.probe)[1]
     found = preview(code, grid, options)
     return Shipment(files=found.files, size=found.size, notes=found.plan.notes)
+
+
+def _inspection(asked: BridgeRequest, code: Any) -> Inspection:
+    accepts, form = signature(code, Path.cwd())
+    target = target_of(code, Path.cwd(), (), {})
+    if config := asked.form.options.get("config", "").strip():
+        accepts = with_keys(accepts, target, config)
+    if isinstance(code, str):
+        accepts.defined_in = os.path.abspath(code)
+    trees = trees_of(target)
+    return Inspection(
+        source=asked.source,
+        signature=placed(accepts, code),
+        form=form,
+        metrics=metric_names(trees, [parameter.name for parameter in accepts.parameters]),
+        named_configs=named_configs(trees, target.root),
+        nearby_configs=nearby_configs(target.root),
+        text=function_text(code) if callable(code) else None,
+    )
 
 
 def _code(source: Source | None, variables: Mapping[str, Any]) -> Any:
@@ -101,7 +125,8 @@ def functions(variables: Mapping[str, Any]) -> list[Signature]:
         own = isinstance(value, FunctionType) and value.__module__ == "__main__"
         if not name.startswith("_") and (own or isinstance(value, functools.partial)):
             with contextlib.suppress(GpuFarmError):
-                found.append(offered_signature(value).model_copy(update={"name": name}))
+                offered = placed(offered_signature(value), value)
+                found.append(offered.model_copy(update={"name": name}))
     return sorted(
         found,
         key=lambda each: (

@@ -20,6 +20,8 @@ class LauncherWidget(FarmWidget):
         self.send({"id": content["id"], **reply})
 
     def _ask_bridge(self, request: dict[str, Any]) -> Any:
+        if request["op"] == "advise":
+            return self._connection.send("POST", "advice", request["about"])[0]
         result = bridge.answer(request, bridge.notebook_variables())
         if request["op"] == "launch":
             self._sweep = get(result.name)

@@ -22,7 +22,9 @@ test('a refusal keeps its message and its field', async () => {
 test.each([
   [403, '{"message": "Forbidden"}', 'signed out'],
   [404, '<html>', 'server extension enable jupyter_gpufarm'],
-  [502, 'Bad gateway', 'HTTP 502'],
+  [424, '{"message": "no longer running"}', 'server has stopped'],
+  [502, 'Bad gateway', 'cannot be reached'],
+  [500, '', 'error 500'],
   [200, '<html>a login page</html>', 'is not that of the Jupyter server'],
 ])('HTTP %i from something else than the farm is explained', async (status, body, words) => {
   await expect(answering(status, body).status()).rejects.toThrow(words);

@@ -1,6 +1,8 @@
 import type { Answer, Op, Question } from './source';
 import { jsonOf, send, type Transport } from './transport';
 import type {
+  Advice,
+  AdviceRequest,
   Checkup,
   ClusterOption,
   ClusterRequest,
@@ -29,6 +31,10 @@ export class FarmClient {
 
   plan(request: PlanRequest): Promise<Plan> {
     return this._request('plan', request);
+  }
+
+  advice(request: AdviceRequest): Promise<Advice> {
+    return this._request('advice', request);
   }
 
   detail(name: string): Promise<SweepDetail> {

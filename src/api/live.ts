@@ -1,5 +1,5 @@
 import type { FarmClient } from './client';
-import { SignedOut, toRefusal } from './refusal';
+import { ServerStopped, SignedOut, toRefusal } from './refusal';
 import { Store } from './store';
 import type { Overview } from './types';
 
@@ -10,13 +10,15 @@ export interface ILiveState {
   problem: string | null;
   /** Signing in again would end the problem. */
   signedOut?: boolean;
+  /** Starting the Jupyter server again would. */
+  stopped?: boolean;
 }
 
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 10_000;
 
 function heard(overview: Overview): ILiveState {
-  return { overview, problem: null, signedOut: undefined };
+  return { overview, problem: null, signedOut: undefined, stopped: undefined };
 }
 
 /** Follows the `live` WebSocket while active, and reconnects when it drops. */
@@ -52,6 +54,7 @@ export class LiveModel extends Store<ILiveState> {
     return this._client.status().then(heard, (error: unknown) => ({
       problem: toRefusal(error).message,
       signedOut: error instanceof SignedOut || undefined,
+      stopped: error instanceof ServerStopped || undefined,
     }));
   }
 
@@ -62,7 +65,9 @@ export class LiveModel extends Store<ILiveState> {
         this._delay = FIRST_RETRY_MS;
         const message = JSON.parse(event.data) as Overview | { error: string };
         this.update(
-          'error' in message ? { problem: message.error, signedOut: undefined } : heard(message),
+          'error' in message
+            ? { problem: message.error, signedOut: undefined, stopped: undefined }
+            : heard(message),
         );
       }
     };

@@ -14,6 +14,9 @@ export class Refused extends Error implements Refusal {
 /** Jupyter or the hub no longer knows the user. */
 export class SignedOut extends Refused {}
 
+/** The hub says that the user's Jupyter server is not running. */
+export class ServerStopped extends Refused {}
+
 export function unwrap<T>(reply: Reply<T>): T {
   if ('refusal' in reply) {
     throw new Refused(reply.refusal.message, reply.refusal.field);

@@ -1,20 +1,44 @@
 import type { Watchable } from './store';
-import type { BridgeRequest, Draft, Refusal, Shipment, Signature, SweepView } from './types';
+import type {
+  Advice,
+  AdviceRequest,
+  BridgeRequest,
+  Inspection,
+  Refusal,
+  Shipment,
+  Signature,
+  SweepView,
+} from './types';
 
 interface IAnswers {
   functions: Signature[];
-  inspect: Draft;
+  inspect: Inspection;
+  advise: Advice;
   preview: Shipment;
   launch: SweepView;
 }
 
-export type Op = BridgeRequest['op'];
-export type Question<O extends Op> = Partial<BridgeRequest> & { op: O };
+/** `advise` is passed on to the server, with `about` as its request. */
+export type Op = BridgeRequest['op'] | 'advise';
+export type Question<O extends Op> = Partial<Omit<BridgeRequest, 'op'>> & {
+  op: O;
+  about?: AdviceRequest;
+};
 export type Answer<O extends Op> = IAnswers[O];
 export type Reply<T> = { result: T } | { refusal: Refusal };
 
 /** Puts a question to wherever the user's code is: a kernel, or a process beside a file. */
 export type Ask = <O extends Op>(question: Question<O>) => Promise<Answer<O>>;
+
+/** A code cell of the notebook. */
+export interface ICell {
+  /** Its place in the notebook, from 1. */
+  number: number;
+  source: string;
+  hasRun: boolean;
+  /** Since it last ran. */
+  edited: boolean;
+}
 
 export interface ISourceState {
   /** The name of the notebook, or null when none is open. */
@@ -23,6 +47,8 @@ export interface ISourceState {
   path: string | null;
   /** The likeliest training function first. Null until the kernel has answered. */
   functions: Signature[] | null;
+  /** A widget cannot see them. */
+  cells?: ICell[];
   /** The kernel has been running something else for a while, so requests wait. */
   busy: boolean;
   /** Why there are no functions, with the way out. */

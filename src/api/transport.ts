@@ -1,5 +1,5 @@
 import { trans } from './i18n';
-import { Missing, Refused, SignedOut } from './refusal';
+import { Missing, Refused, ServerStopped, SignedOut } from './refusal';
 import type { Refusal } from './types';
 
 /** Sends a request to a path under `/gpufarm/api/v1/`, with the user's credentials. */
@@ -48,9 +48,19 @@ function explain(status: number): Refused {
           'jupyter server extension enable jupyter_gpufarm',
         ),
       );
+    case 424:
+      return new ServerStopped(
+        trans.__('Your Jupyter server has stopped. Reload the page to start it again.'),
+      );
+    case 502:
+    case 503:
+    case 504:
+      return new Refused(
+        trans.__('The Jupyter server cannot be reached. It may have stopped, or be starting.'),
+      );
     default:
       return new Refused(
-        trans.__('The Jupyter server answered with HTTP %1. Its log may say why.', status),
+        trans.__('The Jupyter server failed (error %1). Its log may say why.', status),
       );
   }
 }

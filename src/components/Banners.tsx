@@ -16,18 +16,34 @@ function release(version: string): string | undefined {
   return /^\d+\.\d+\.\d+/.exec(version)?.[0];
 }
 
+function describe({ problem, signedOut, stopped }: ILiveState) {
+  if (signedOut) {
+    const text = trans.__('Your sweeps go on.');
+    return { title: trans.__('Signed out.'), text, remedy: trans.__('Reload to sign in') };
+  }
+  if (stopped) {
+    return {
+      title: trans.__('Your Jupyter server has stopped.'),
+      text: trans.__('Sweeps that were safe to leave go on. Others go on when it is back.'),
+      remedy: trans.__('Start it again'),
+    };
+  }
+  return { title: trans.__('Not connected.'), text: `${problem} ${trans.__('Trying again.')}` };
+}
+
 /** What is wrong with the connection or the farm, as opposed to one sweep. */
 export function Banners(props: IBannersProps): JSX.Element {
-  const { overview, problem, signedOut, version, onReload } = props;
+  const { overview, problem, version, onReload } = props;
+  const outage = describe(props);
   return (
     <>
       {problem !== null && (
         <div className="jp-GpuFarm-banner" data-sticky>
           <Notice level="error">
-            <strong>{signedOut ? trans.__('Signed out.') : trans.__('Not connected.')} </strong>
-            {signedOut ? trans.__('Your sweeps go on.') : `${problem} ${trans.__('Trying again.')}`}
-            {overview && ` ${trans.__('The figures below are stale.')}`}
-            {signedOut && <Button onClick={onReload}>{trans.__('Reload to sign in')}</Button>}
+            <strong>{outage.title} </strong>
+            {outage.text}
+            {overview && ` ${trans.__('The figures below are out of date.')}`}
+            {outage.remedy && <Button onClick={onReload}>{outage.remedy}</Button>}
           </Notice>
         </div>
       )}

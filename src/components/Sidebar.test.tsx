@@ -79,7 +79,7 @@ test('the leaderboard is fetched when opened, and again when a trial ends', asyn
 test('while unreachable the last figures stay, marked stale', () => {
   const { live } = showSidebar();
   live.set({ problem: 'The Jupyter server does not answer.' });
-  expect(screen.getByRole('alert')).toHaveTextContent(/does not answer.*stale/);
+  expect(screen.getByRole('alert')).toHaveTextContent(/does not answer.*out of date/);
   expect(row()).toHaveTextContent('3 done');
   expect(button('Pause')).toBeDisabled();
 });

@@ -50,7 +50,7 @@ export function Sidebar(props: ISidebarProps): JSX.Element {
     }
     layout.setOpen({ launcher: false, sweeps: true, devices: true });
   };
-  const summary = (text?: string) => (stale ? trans.__('stale') : text);
+  const summary = (text?: string) => (stale ? trans.__('out of date') : text);
 
   return (
     <div ref={root} className="jp-GpuFarm" data-stale={stale}>

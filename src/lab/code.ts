@@ -5,14 +5,23 @@ import type { ITranslator } from '@jupyterlab/translation';
 
 import type { FarmClient } from '../api/client';
 import { trans } from '../api/i18n';
-import type { Ask, ICodeSource } from '../api/source';
+import type { Answer, Ask, ICodeSource } from '../api/source';
 import type { DraftModel } from '../components/launch/DraftModel';
 import type { NotebookFunctions } from './functions';
 
 const SWEEPABLE = ['.py', '.ipynb', '.yaml', '.yml', '.json'];
 
+const CONFIG = /\.(ya?ml|json|toml)$/i;
+
 export function isSweepable(path: string): boolean {
   return SWEEPABLE.includes(PathExt.extname(path).toLowerCase());
+}
+
+/** The tab of a file. A clone knows its file by an absolute path, whose root the browser lacks. */
+export function findOpen(documents: IDocumentManager, name: string) {
+  const parts = name.split('/');
+  const paths = name.startsWith('/') ? parts.map((_, i) => parts.slice(i).join('/')) : [name];
+  return paths.map(path => documents.findWidget(path, null)).find(Boolean);
 }
 
 interface IParts {
@@ -31,10 +40,7 @@ export function codeSource(parts: IParts): ICodeSource {
 
   /** Files are read from disk, where the user's latest edits may not be yet. */
   const save = async (name: string) => {
-    // A clone knows its file by the absolute path, and the browser doesn't know the server's root.
-    const parts = name.split('/');
-    const paths = name.startsWith('/') ? parts.map((_, i) => parts.slice(i).join('/')) : [name];
-    const widget = paths.map(path => documents.findWidget(path, null)).find(Boolean);
+    const widget = findOpen(documents, name);
     const context = widget && documents.contextForWidget(widget);
     if (context?.model.dirty) {
       await context.save();
@@ -42,6 +48,9 @@ export function codeSource(parts: IParts): ICodeSource {
   };
 
   const ask: Ask = async question => {
+    if (question.about) {
+      return client.advice(question.about) as Promise<Answer<typeof question.op>>;
+    }
     if (question.source?.kind !== 'file') {
       return functions.ask(question);
     }
@@ -65,7 +74,8 @@ export function codeSource(parts: IParts): ICodeSource {
 
   documents.services.contents.fileChanged.connect((_, { newValue }) => {
     const { kind, file } = drafts.get();
-    if (kind === 'file' && newValue?.path && file.endsWith(newValue.path)) {
+    const path = newValue?.path;
+    if (path && ((kind === 'file' && file.endsWith(path)) || CONFIG.test(path))) {
       functions.touch();
     }
   });

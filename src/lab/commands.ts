@@ -1,12 +1,14 @@
 import type { JupyterFrontEnd } from '@jupyterlab/application';
 import type { ICommandPalette } from '@jupyterlab/apputils';
+import type { IDocumentManager } from '@jupyterlab/docmanager';
 import type { IFileBrowserFactory } from '@jupyterlab/filebrowser';
 
 import type { FarmClient } from '../api/client';
 import { trans } from '../api/i18n';
 import type { DraftModel } from '../components/launch/DraftModel';
+import { pathIn } from '../components/launch/FunctionLauncher';
 import type { SectionName } from '../components/shell';
-import { isSweepable } from './code';
+import { findOpen, isSweepable } from './code';
 import { farmIcon } from './icon';
 
 export const Commands = {
@@ -23,6 +25,7 @@ export const Commands = {
 interface IParts {
   client: FarmClient;
   drafts: DraftModel;
+  documents: IDocumentManager;
   browsers: IFileBrowserFactory | null;
   palette: ICommandPalette | null;
   /** Opens the sidebar, at this section if one is given. */
@@ -34,8 +37,8 @@ function takes(...names: string[]) {
   return { args: { type: 'object', properties } };
 }
 
-export function addCommands({ commands }: JupyterFrontEnd, parts: IParts): void {
-  const { client, drafts, browsers, palette, show } = parts;
+export function addCommands({ commands, shell }: JupyterFrontEnd, parts: IParts): void {
+  const { client, drafts, documents, browsers, palette, show } = parts;
   const selectedFile = () => {
     const [item, ...more] = browsers?.tracker.currentWidget?.selectedItems() ?? [];
     return item && item.type !== 'directory' && !more.length ? item.path : '';
@@ -63,9 +66,7 @@ export function addCommands({ commands }: JupyterFrontEnd, parts: IParts): void 
     icon: farmIcon,
     describedBy: takes(),
     execute: () => {
-      if (drafts.get().kind !== 'function') {
-        drafts.pickFunction(drafts.get().function);
-      }
+      drafts.show('function');
       show('launcher');
     },
   });
@@ -84,7 +85,13 @@ export function addCommands({ commands }: JupyterFrontEnd, parts: IParts): void 
     describedBy: takes('name'),
     execute: async ({ name }) => {
       if (typeof name === 'string') {
-        drafts.clone(name, await client.draft(name));
+        const earlier = await client.draft(name);
+        drafts.clone(name, earlier);
+        // The form shows the functions of the current notebook.
+        const notebook = findOpen(documents, pathIn(earlier.signature.defined_in));
+        if (notebook) {
+          shell.activateById(notebook.id);
+        }
         show('launcher');
       }
     },

@@ -17,7 +17,11 @@ function notebook(name: string) {
     kernelChanged: new Signal({}),
     statusChanged: new Signal<object, Kernel.Status>({}),
   };
-  const context = { localPath: `work/${name}.ipynb`, pathChanged: new Signal({}) };
+  const context = {
+    localPath: `work/${name}.ipynb`,
+    pathChanged: new Signal({}),
+    model: { cells: [], contentChanged: new Signal({}) },
+  };
   const setStatus = (status: Kernel.Status) => {
     Object.assign(kernel, { status });
     sessionContext.statusChanged.emit(status);

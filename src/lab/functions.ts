@@ -7,9 +7,18 @@ import type { Answer, ISourceState, Op, Question } from '../api/source';
 import { Store } from '../api/store';
 import { askKernel } from './bridge';
 
+/** The part of JupyterLab's `ICodeCellModel` that is read here. */
+interface ICellModel {
+  type: string;
+  sharedModel: { getSource(): string };
+  executionCount?: number | null;
+  isDirty?: boolean;
+}
+
 const noKernel = () => trans.__('This notebook has no kernel. Start one, then run its cells.');
 /** Most cells end sooner, and a message that flickers is worse than none. */
 const BUSY_AFTER_MS = 1000;
+const TYPING_PAUSE_MS = 200;
 
 /** The functions of the current notebook. It asks the kernel only while active. */
 export class NotebookFunctions extends Store<ISourceState> {
@@ -29,6 +38,7 @@ export class NotebookFunctions extends Store<ISourceState> {
   /** Asks again. Calls that come while the kernel is being asked share one more request. */
   refresh(): void {
     const kernel = this._kernel;
+    this._onEdit();
     if (!this._active || !kernel) {
       return;
     }
@@ -75,7 +85,9 @@ export class NotebookFunctions extends Store<ISourceState> {
     this._panel?.sessionContext.kernelChanged.disconnect(this._reset);
     this._panel?.sessionContext.statusChanged.disconnect(this._onStatus);
     this._panel?.context.pathChanged.disconnect(this._reset);
+    this._panel?.context.model.contentChanged.disconnect(this._onEdit);
     this._panel = panel;
+    panel?.context.model.contentChanged.connect(this._onEdit);
     panel?.sessionContext.kernelChanged.connect(this._reset);
     panel?.sessionContext.statusChanged.connect(this._onStatus);
     panel?.context.pathChanged.connect(this._reset);
@@ -93,11 +105,34 @@ export class NotebookFunctions extends Store<ISourceState> {
       notebook: this._panel?.context.localPath.split('/').pop() ?? null,
       path: this._panel?.context.path ?? null,
       functions: null,
+      cells: [],
       problem: lacksKernel ? noKernel() : null,
     });
     this._watchBusy();
     this.refresh();
   };
+
+  private readonly _onEdit = (): void => {
+    clearTimeout(this._editTimer);
+    if (this._active) {
+      this._editTimer = setTimeout(() => this._readCells(), TYPING_PAUSE_MS);
+    }
+  };
+
+  private _readCells(): void {
+    const models: ICellModel[] = [...(this._panel?.context.model.cells ?? [])];
+    const cells = models.flatMap(({ type, sharedModel, executionCount, isDirty }, index) => {
+      const hasRun = executionCount !== null;
+      const cell = {
+        number: index + 1,
+        source: sharedModel.getSource(),
+        hasRun,
+        edited: Boolean(isDirty),
+      };
+      return type === 'code' ? [cell] : [];
+    });
+    this.update({ cells });
+  }
 
   private readonly _onStatus = (_: unknown, status: Kernel.Status): void => {
     if (status === 'restarting' || status === 'autorestarting') {
@@ -122,6 +157,7 @@ export class NotebookFunctions extends Store<ISourceState> {
   private _panel: NotebookPanel | null = null;
   private _asking: Kernel.IKernelConnection | null = null;
   private _busyTimer: ReturnType<typeof setTimeout> | undefined;
+  private _editTimer: ReturnType<typeof setTimeout> | undefined;
   private _active = false;
   private _outdated = false;
   private _restarted = false;

@@ -6,7 +6,7 @@ import { FarmClient } from '../api/client';
 import type { ILiveState } from '../api/live';
 import type { Ask, ISourceState, Op, Question } from '../api/source';
 import { Store } from '../api/store';
-import type { Plan } from '../api/types';
+import type { Advice, Inspection, Plan } from '../api/types';
 import { DraftModel } from '../components/launch/DraftModel';
 import { SidebarLayout } from '../components/shell';
 import { Sidebar } from '../components/Sidebar';
@@ -28,6 +28,19 @@ export const PLAN: Plan = {
   snippets: {},
 };
 
+export const ADVICE: Advice = { metrics: [], direction: null, direction_from: null, doubts: {} };
+
+export function inspection(change: Partial<Inspection> = {}): Inspection {
+  const found = { metrics: [], named_configs: [], nearby_configs: [], text: null };
+  return {
+    source: null,
+    signature: signature(),
+    form: { grid: {}, options: {} },
+    ...found,
+    ...change,
+  };
+}
+
 const answering = (answer: unknown) =>
   vi.fn<(question: Question<Op>) => Promise<unknown>>().mockResolvedValue(answer);
 
@@ -46,7 +59,8 @@ export function showSidebar(state: Partial<ILiveState> = {}) {
   const leaders = leaderboard();
   const bridge = {
     functions: answering([signature()]),
-    inspect: answering({ source: null, signature: signature(), form: { grid: {}, options: {} } }),
+    inspect: answering(inspection()),
+    advise: answering(ADVICE),
     preview: answering({ files: [], size: 2048, notes: [] }),
     launch: answering(sweep()),
   };

@@ -31,14 +31,18 @@ def test_a_cluster_started_ahead_serves_a_sweep_and_a_dask_client(gateway_farm, 
             send("POST", "clusters", body)
     assert gateway.clusters() == []
 
-    started, _ = send("POST", "clusters", {"workers": 2, "options": {"gpu_type": "A100"}})
+    custom = {"workers": 1, "options": {"gpu_type": "A100"}}
+    started, _ = send("POST", "clusters", {**custom, "workers": 2, "idle_limit": "2h"})
+    again, _ = send("POST", "clusters", custom)
+    assert (again["id"], again["reserved"], again["idle_limit"]) == (started["id"], 2, 7200)
     assert gateway.cluster_options(started["id"])["gpu_type"] == "A100"
     cluster = wait_for(lambda: ready(2), "two workers")
     assert all(device["idle_seconds"] is not None for device in rig.devices())
     program = f"{cluster['connect']}\nassert client.submit(abs, -3).result() == 3"
     subprocess.run([sys.executable, "-c", program], check=True)
 
-    send("POST", f"clusters/{cluster['id']}/resize", {"workers": 1})
+    resized, _ = send("POST", f"clusters/{cluster['id']}/resize", {"workers": 1})
+    assert resized["idle_limit"] == 7200
     wait_for(lambda: len(gateway.nanny_pids()) == 1, "one worker to go")
     sweep = gf.launch(trials.held, {"hold": gate.hold, "x": 1}, profile=cluster["profile"])
     gate.until(1)
@@ -46,6 +50,12 @@ def test_a_cluster_started_ahead_serves_a_sweep_and_a_dask_client(gateway_farm, 
     send("DELETE", f"clusters/{cluster['id']}")
     assert (sweep.state, rig.counts(sweep)["queued"]) == ("paused", 1)
     wait_for(lambda: not gateway.clusters() and not is_running(*gate.pids()), "all to end")
+
+    again = gf.launch(trials.held, {"hold": gate.hold, "x": 2}, profile=cluster["profile"])
+    [revived] = gateway.clusters()
+    assert gateway.cluster_options(revived)["gpu_type"] == "A100"
+    again.cancel()
+    send("DELETE", f"clusters/{revived}")
 
     send("POST", "clusters", {"workers": 1, "idle_limit": "2s"})
     wait_for(lambda: ready(1), "a worker")

@@ -15,6 +15,7 @@ from ..farm import Farm
 from ..profiles import asking, resolve
 from ..views.cluster_views import cluster_view
 from .controller import Controller
+from .custom_profiles import custom_name
 
 
 async def options(profile: Profile) -> list[ClusterOption]:
@@ -48,17 +49,23 @@ async def start(farm: Farm, request: ClusterRequest) -> ClusterView:
     if changed:
         # Other options may mean another price, and a wrong cost is worse than none.
         update = {"options": {**profile.options, **changed}, "price_per_gpu_hour": None}
-        profile = profile.model_copy(update={**update, "name": farm.profiles.spare_name(profile)})
-    controller = farm.runner.controller_for(await resolve(profile))
+        profile = profile.model_copy(update=update)
+    profile = await resolve(profile)
+    if changed:
+        profile = profile.model_copy(update={"name": custom_name(profile)})
+    controller = farm.runner.controller_for(profile)
     _check(controller, request)
     await controller.start_cluster()
-    return _reserve(farm, controller, request)
+    pool, limit = controller.pool, _idle_limit(controller, request)
+    if pool.reserved:  # starting never takes away what an earlier start asked for
+        limit = max(limit, pool.idle_limit)
+    return _reserve(farm, controller, max(request.workers, pool.reserved), limit)
 
 
 def resize(farm: Farm, cluster: str, request: Reservation) -> ClusterView:
     controller = _controller(farm, cluster)
     _check(controller, request)
-    return _reserve(farm, controller, request)
+    return _reserve(farm, controller, request.workers, _idle_limit(controller, request))
 
 
 def stop(farm: Farm, cluster: str) -> None:
@@ -90,8 +97,13 @@ def _check(controller: Controller, request: Reservation) -> None:
         )
 
 
-def _reserve(farm: Farm, controller: Controller, request: Reservation) -> ClusterView:
-    farm.runner.sweeps.handle(Reserved(controller.key, request.workers, request.idle_limit))
+def _idle_limit(controller: Controller, request: Reservation) -> float:
+    is_given = "idle_limit" in request.model_fields_set
+    return request.idle_limit if is_given else controller.pool.idle_limit or request.idle_limit
+
+
+def _reserve(farm: Farm, controller: Controller, workers: int, idle_limit: float) -> ClusterView:
+    farm.runner.sweeps.handle(Reserved(controller.key, workers, idle_limit))
     return cluster_view(controller)
 
 

@@ -1,7 +1,9 @@
 """Previews a launch for the launcher form, and fills that form from an earlier sweep."""
 
 import math
+from typing import Any
 
+from ...core.goal import Goal
 from ...core.scheduling.pool import Pool
 from ...core.sweep import WHOLE, Sweep
 from ...spec.api.launcher_models import Draft, PlanRequest, Source
@@ -12,11 +14,14 @@ from ...spec.options.launch_options import Options, read_options
 from ...spec.planning.design import design
 from ...spec.planning.snippets import snippets
 from ...spec.profile import Profile
+from ..cluster.custom_profiles import lasting_name
 from ..profiles import check_fit
+
+_RANKING = ("maximize", "minimize", "rank_by", "average_over")
 
 
 def plan(request: PlanRequest, profile: Profile, earlier: list[SweepView]) -> Plan:
-    """Preview a launch. Its time is estimated from `earlier`, which has the newest sweep first."""
+    """Preview a launch. Its time comes from `earlier`: the sweeps of its code, newest first."""
     given, typed = request.form.read()
     options, grid = read_options(typed), read_grid(given)
     source = request.source or Source(kind="function", name=request.signature.name)
@@ -24,7 +29,7 @@ def plan(request: PlanRequest, profile: Profile, earlier: list[SweepView]) -> Pl
     planned = design(request.signature, grid, options, kind).plan()
     if not profile.find_gpu_option and options.gpus_per_trial:  # else only a launch can tell
         planned.notes += check_fit(options, profile)
-    alike = (v for v in earlier if (v.code, v.profile) == (request.signature.name, profile.name))
+    alike = (v for v in earlier if v.profile == profile.name)
     if timed := next((view for view in alike if view.trial_seconds), None):
         planned.estimate = _estimate(planned.trials, options, profile, timed)
     planned.snippets = snippets(source, request.form, grid, options)
@@ -44,11 +49,19 @@ def _estimate(trials: int, options: Options, profile: Profile, timed: SweepView)
     )
 
 
+def _ranking(goal: Goal) -> dict[str, Any]:
+    """Give the options that rank as a sweep does now, which may differ from its launch."""
+    options: dict[str, Any] = {goal.direction: goal.metric} if goal.direction else {}
+    options |= {"rank_by": "best"} if goal.rank_by == "best" else {}
+    return options | ({"average_over": list(goal.average_over)} if goal.average_over else {})
+
+
 def draft_of(sweep: Sweep) -> Draft:
     """Fill the form as it would launch `sweep` again. A file is named by its absolute path."""
     code = sweep.spec.code
     options = sweep.spec.options.model_dump(exclude_defaults=True, exclude={"name"})
-    options |= {"seeds": sweep.seeds, "profile": sweep.spec.profile.name}
+    options |= {"seeds": sweep.seeds, "profile": lasting_name(sweep.spec.profile)}
+    options = {k: v for k, v in options.items() if k not in _RANKING} | _ranking(sweep.goal)
     listed = len(sweep.configs) != count(sweep.grid) and not options.keys() & {"where", "search"}
     source = Source(kind="file", name=sweep.spec.origin) if sweep.spec.origin else None
     return Draft(

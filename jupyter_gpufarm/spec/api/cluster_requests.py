@@ -12,11 +12,15 @@ class Reservation(BaseModel, extra="forbid"):
     """The body of `POST clusters/<id>/resize`. Trials that need more workers still get them."""
 
     workers: int = Field(ge=0, le=10_000)
-    idle_limit: Seconds = Field(15 * 60, gt=0, le=24 * 3600)  # or text, such as "15m"
+    # Seconds, or text such as "15m". If it is left out, a cluster keeps the limit that it has.
+    idle_limit: Seconds = Field(15 * 60, gt=0, le=24 * 3600)
 
 
 class ClusterRequest(Reservation):
-    """The body of `POST clusters`. With other options it gets a profile of its own to launch on."""
+    """The body of `POST clusters`. With other options it gets a profile of its own to launch on.
+
+    A profile has one cluster. If that is running, it keeps the larger size and the longer limit.
+    """
 
     profile: str | None = None
     options: dict[str, str] = {}  # the text of each `ClusterOption`

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from ..code import Note, Signature
+from ..directions import Direction
 from ..grid.configurations import canonical, trial_id
 from ..options.form import Form
 from ..options.launch_options import Options
@@ -47,7 +48,7 @@ class Source(BaseModel):
 
 
 class BridgeRequest(BaseModel, extra="forbid"):
-    """A request of the form. Its ops return Signatures, a Draft, a Shipment and a SweepView."""
+    """A request of the form. Its ops return Signatures, Inspection, Shipment and SweepView."""
 
     op: Literal["functions", "inspect", "preview", "launch"]
     source: Source | None = None
@@ -69,6 +70,33 @@ class Draft(BaseModel):
     source: Source | None  # None for a cell or a command
     signature: Signature
     form: Form
+
+
+class Inspection(Draft):
+    """What the form learns by reading the code. Its signature has the keys of the form's config."""
+
+    metrics: list[str]  # the names that the code seems to give results, the likeliest first
+    named_configs: list[str]  # the config files that the code names
+    nearby_configs: list[str]
+    text: str | None  # a function's definition, as the kernel has it
+
+
+class AdviceRequest(BaseModel):
+    """The body of `POST advice`."""
+
+    signature: Signature
+    grid: dict[str, str] = {}  # as in `Form`
+    metric: str = ""
+    in_code: list[str] = []  # `Inspection.metrics`
+
+
+class Advice(BaseModel):
+    """What the form suggests and doubts. Unlike a plan, it is given for a faulty form too."""
+
+    metrics: list[str]  # from earlier sweeps of the same code, and from the code
+    direction: Direction | None = None  # what is probably best for the metric
+    direction_from: str | None = None  # the sweep that ranked so; else it is a guess from the name
+    doubts: dict[str, str]  # by field: "metric" or "grid.<parameter>"
 
 
 class Shipment(BaseModel):

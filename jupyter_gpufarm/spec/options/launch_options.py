@@ -96,7 +96,7 @@ class Options(BaseModel, extra="forbid"):
         metavar="N|LIST",
         guide="sweeps.md#launching",
         unset="1",
-        hint="a count, or a list: 1,2,7",
+        hint="runs of each combination, or a list",
         in_python="int | Collection[int]",
         in_file=Annotated[int, Field(ge=1, le=MAX_TRIALS)] | list[Seed] | str,
     )
@@ -104,7 +104,7 @@ class Options(BaseModel, extra="forbid"):
         1,
         "0, a fraction or a whole number. Without a launcher, it must fit one worker.",
         guide="shared-machines.md#fractions",
-        label="GPUs/trial",
+        label="GPUs per trial",
         ge=0,
         allow_inf_nan=False,
     )
@@ -113,6 +113,7 @@ class Options(BaseModel, extra="forbid"):
         "The most that the sweep holds at once.",
         unset="the profile's",
         label="Max GPUs",
+        hint="the most to use at one time",
         ge=1,
     )
     profile: str | None = option(
@@ -138,13 +139,14 @@ class Options(BaseModel, extra="forbid"):
         "last",
         "Which point of a reported curve counts. A returned value goes first.",
         guide="ranking.md#the-best-epoch",
+        label="Epoch that counts",
     )
     average_over: Texts = option(
         [],
         "Axes that are repeats and not choices, such as the fold of a cross-validation.",
         metavar="AXIS",
         guide="ranking.md#folds-and-other-repeats",
-        hint="axes that are repeats",
+        hint="repeats, such as folds or basins",
         example="fold",
         in_python="str | Sequence[str]",
     )
@@ -153,8 +155,8 @@ class Options(BaseModel, extra="forbid"):
         "More metrics to collect: names of variables, or NAME=PATTERN to match on the output.",
         metavar="NAMES",
         guide="metrics.md#variables-and-patterns",
-        label="Read metrics",
-        hint="besides the one that ranks: variables, or name=regex",
+        label="Other metrics",
+        hint="variables to keep, or name=regex for printed lines",
         example="loss, accuracy",
         in_python="str | Sequence[str | Mapping[str, Any]] | Mapping[str, Any]",
         in_file=str | list[str | dict[str, str | None]] | dict[str, str | None],
@@ -165,7 +167,7 @@ class Options(BaseModel, extra="forbid"):
         metavar="FILE",
         guide="programs.md#config-files",
         label="Config file",
-        hint="the grid sets its keys",
+        hint="YAML, JSON or TOML",
         example="config.yaml",
         in_python="str | Path",
     )
@@ -174,19 +176,24 @@ class Options(BaseModel, extra="forbid"):
         "Keep the configurations for which this holds, such as 'lr < 0.1'.",
         metavar="FILTER",
         guide="grids.md#where",
-        hint="filters configurations",
+        label="Run only if",
+        hint="skips the other combinations",
         example="lr * width < 1",
         in_python="str | Callable[..., object]",
     )
     retries: int = option(
-        0, "How often a trial whose code fails is tried again.", example="0", ge=0, le=100
+        0,
+        "How often a trial whose code fails is tried again.",
+        hint="further tries of a trial that fails",
+        ge=0,
+        le=100,
     )
     timeout: Annotated[Seconds, Field(gt=0)] | None = option(
         None,
         "For each attempt: seconds, or text such as 1h30m.",
         metavar="TIME",
         unset="the profile's",
-        hint="for each attempt",
+        hint="the longest that a trial may run",
         example="2h",
         in_python="float | str",
         in_file=Annotated[float, Field(gt=0)] | str,
@@ -196,6 +203,8 @@ class Options(BaseModel, extra="forbid"):
         "Files, folders or gitignore patterns to ship.",
         metavar="PATH",
         guide="code.md#include-and-exclude",
+        label="Also ship",
+        hint="files to copy to the workers",
         example="data/*.csv",
     )
     exclude: Texts = option(
@@ -203,6 +212,7 @@ class Options(BaseModel, extra="forbid"):
         "Files, folders or gitignore patterns not to ship.",
         metavar="PATH",
         guide="code.md#include-and-exclude",
+        label="Do not ship",
         example="*.ckpt",
     )
     pip: Texts = option(
@@ -211,15 +221,15 @@ class Options(BaseModel, extra="forbid"):
         metavar="PACKAGE",
         guide="sweeps.md#launching",
         label="Packages",
-        hint="installed by pip",
+        hint="installed by pip on the workers",
         example="timm, einops",
     )
     env: dict[str, str] = option(
         {},
         "Variables to set. They are stored with the sweep.",
         metavar="NAME=VALUE",
-        label="Variables",
-        hint="one a line; they are saved",
+        label="Environment variables",
+        hint="one a line; saved with the sweep",
         example="NAME=value",
         in_python="Mapping[str, object]",
         in_file=dict[str, str | float | bool],
@@ -229,7 +239,7 @@ class Options(BaseModel, extra="forbid"):
         "Names of variables to forward. Their values are never stored.",
         metavar="NAME",
         guide="recovery.md#limits-on-what-a-trial-says",
-        hint="names; never saved",
+        hint="environment variables whose values are never saved",
         example="HF_TOKEN",
     )
     storage: Annotated[PathText, AfterValidator(_without_password)] | None = option(
@@ -238,6 +248,7 @@ class Options(BaseModel, extra="forbid"):
         metavar="URL",
         guide="recovery.md#outputs-and-storage",
         unset="the profile's, else the sweep's folder",
+        hint="for checkpoints and outputs",
         example="s3://bucket/runs",
         in_python="str | Path",
     )
@@ -245,10 +256,14 @@ class Options(BaseModel, extra="forbid"):
         False,
         "Send a message at the end, at a pause and at the first failure, to $GPUFARM_NOTIFY.",
         guide="notifications.md",
-        hint="Sends a message at the end, at a pause and at the first failure.",
+        label="Notify me",
+        hint="At the end, a pause or the first failure, at the address in GPUFARM_NOTIFY.",
     )
     launcher: Literal["torch", "tensorflow", "mpi"] | None = option(
-        None, "One process for each GPU, on as many workers as it takes.", guide="distributed.md"
+        None,
+        "One process for each GPU, on as many workers as it takes.",
+        guide="distributed.md",
+        label="Distribute with",
     )
     race: bool = option(
         False,
@@ -282,7 +297,7 @@ class Options(BaseModel, extra="forbid"):
     search_seed: Seed = option(
         0,
         "Random and Sobol searches repeat exactly from this.",
-        hint="draws other samples",
+        hint="another gives a search other samples",
         example="1",
     )
     target: float | None = option(
@@ -291,7 +306,7 @@ class Options(BaseModel, extra="forbid"):
         metavar="VALUE",
         guide="spending-less.md",
         unset="none",
-        hint="a mean that is good enough",
+        hint="stops once a mean is this good",
         stops_trials=True,
         allow_inf_nan=False,
     )

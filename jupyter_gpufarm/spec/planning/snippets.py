@@ -1,7 +1,10 @@
 """A launch from the form, written as Python, as a magic and as a sweep file."""
 
+import hashlib
 import json
 import math
+import re
+from pathlib import PurePosixPath
 from typing import Any
 
 from ..api.launcher_models import Source
@@ -21,6 +24,9 @@ def snippets(source: Source, form: Form, grid: Grid, options: Options) -> dict[s
     if options.seeds == list(range(len(options.seeds or ()))):
         given["seeds"] = len(given["seeds"])
     is_file = source.kind == "file"
+    if options.name is None:  # without a name, each run of the cell would pay for the sweep again
+        given["name"] = _name(source, axes, given)
+        form = Form(grid=form.grid, options={**form.options, "name": given["name"]})
     found = {
         "python": _python(repr(source.name) if is_file else source.name, axes, given),
         "magic": _magic(str(spell(source.name)) if is_file else source.name, form),
@@ -32,6 +38,13 @@ def snippets(source: Source, form: Form, grid: Grid, options: Options) -> dict[s
             lines.append(f"  {_flow(joined)}: {_flow(items)}")
         found["yaml"] = "\n".join(lines + [f"{k}: {_flow(v)}" for k, v in given.items()]) + "\n"
     return found
+
+
+def _name(source: Source, axes: dict[Any, Any], options: dict[str, Any]) -> str:
+    """Make a name that is the same for the same launch, and differs for another."""
+    stem = re.sub(r"\W+", "-", PurePosixPath(source.name).stem).strip("-")[:40] or "sweep"
+    launch = repr([source.name, axes, sorted(options.items())])
+    return f"{stem}-{hashlib.sha256(launch.encode()).hexdigest()[:6]}"
 
 
 def _axis(axis: list[dict[str, Any]]) -> tuple[str | tuple[str, ...], Any]:
@@ -68,6 +81,7 @@ def _magic(code: str, form: Form) -> str:
         for line in filter(None, map(str.strip, text.splitlines())):
             quote = "'" if '"' in line else '"'
             plain = line.replace(",", "").replace("_", "").replace(".", "").isalnum()
+            plain |= re.fullmatch(r"\w[\w-]*", line) is not None
             words.append(f"--{name.replace('_', '-')} {line if plain else quote + line + quote}")
     return f"%load_ext jupyter_gpufarm\n%gpufarm run {' '.join([code, *words])}"
 

@@ -71,8 +71,11 @@ export function ClusterControls(props: IClusterPanelProps & { cluster: ClusterVi
           title={trans.__('Resize %1', cluster.profile)}
           verb={trans.__('Resize')}
           workers={cluster.reserved || cluster.workers_requested}
+          idleLimit={cluster.idle_limit}
           fewest={0}
-          hint={trans.__('Kept even when idle. Trials that need more still get them.')}
+          hint={trans.__(
+            'Kept, and paid for, even when idle. Trials that need more still get them.',
+          )}
           onSubmit={reservation => client.resizeCluster(id, reservation)}
           onClose={close}
         />

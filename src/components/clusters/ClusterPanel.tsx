@@ -44,6 +44,7 @@ export function ClusterPanel(props: IClusterPanelProps): JSX.Element {
             <StartCluster
               client={client}
               profiles={profiles}
+              clusters={overview.clusters}
               onClose={refocus => {
                 setStarting(false);
                 if (refocus) {

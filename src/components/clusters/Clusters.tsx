@@ -51,7 +51,7 @@ function Cluster(props: IClustersProps & { cluster: ClusterView }): JSX.Element 
     >
       <div>
         <div className="jp-GpuFarm-line">
-          <strong className="jp-GpuFarm-fill" title={cluster.id}>
+          <strong className="jp-GpuFarm-grow" title={cluster.id}>
             {cluster.profile}
           </strong>
           <span className="jp-GpuFarm-fixed jp-GpuFarm-minor">{cluster.backend_title}</span>

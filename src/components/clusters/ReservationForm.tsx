@@ -12,6 +12,8 @@ interface IReservationFormProps {
   title: string;
   verb: string;
   workers: number;
+  /** In seconds. Null for a cluster that has none yet. */
+  idleLimit: number | null;
   fewest: number;
   hint: string;
   /** Fields that come first. */
@@ -21,6 +23,7 @@ interface IReservationFormProps {
   onClose: (refocus: boolean) => void;
 }
 
+const USUAL_MINUTES = 15;
 const DAY_MINUTES = 24 * 60;
 
 function read(workers: string, minutes: string, fewest: number): Reservation {
@@ -39,7 +42,10 @@ function read(workers: string, minutes: string, fewest: number): Reservation {
 /** How many workers to keep, and for how long without a trial. */
 export function ReservationForm(props: IReservationFormProps): JSX.Element {
   const { title, verb, fewest, hint, children, onSubmit, onClose } = props;
-  const [typed, setTyped] = useState({ workers: String(props.workers), idle_limit: '15' });
+  const [typed, setTyped] = useState({
+    workers: String(props.workers),
+    idle_limit: String(props.idleLimit ? props.idleLimit / 60 : USUAL_MINUTES),
+  });
   const { run, working, refusal, forget } = useAttempt();
   const bind = (key: keyof typeof typed) => ({
     value: typed[key],
@@ -69,7 +75,7 @@ export function ReservationForm(props: IReservationFormProps): JSX.Element {
       <TextField label={trans.__('Workers')} hint={hint} {...bind('workers')} />
       <TextField
         label={trans.__('Idle limit')}
-        hint={trans.__('Minutes with no trial, until it stops.')}
+        hint={trans.__('The cluster stops after this many minutes with no trial.')}
         {...bind('idle_limit')}
       />
       {refusal && !Object.hasOwn(typed, refusal.field ?? '') && (

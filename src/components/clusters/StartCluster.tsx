@@ -1,7 +1,7 @@
 import React, { useCallback, useState } from 'react';
 
 import type { FarmClient } from '../../api/client';
-import type { ClusterOption, ProfileView } from '../../api/types';
+import type { ClusterOption, ClusterView, ProfileView } from '../../api/types';
 import { trans } from '../i18n';
 import { SelectField, TextField } from '../launch/Field';
 import { ProfileField } from '../launch/ProfileField';
@@ -12,11 +12,13 @@ import { ReservationForm } from './ReservationForm';
 interface IStartClusterProps {
   client: FarmClient;
   profiles: ProfileView[];
+  clusters: ClusterView[];
   onClose: (refocus: boolean) => void;
 }
 
 /** Starts a cluster ahead of time, from a profile and the options that its gateway offers. */
-export function StartCluster({ client, profiles, onClose }: IStartClusterProps): JSX.Element {
+export function StartCluster(props: IStartClusterProps): JSX.Element {
+  const { client, profiles, clusters, onClose } = props;
   const [profile, setProfile] = useState(profiles[0]?.name ?? '');
   const [typed, setTyped] = useState<ReadonlyMap<string, string>>(new Map());
   const offered = useAnswer(
@@ -27,13 +29,15 @@ export function StartCluster({ client, profiles, onClose }: IStartClusterProps):
   const changed = [...typed].filter(([field, text]) =>
     options.some(o => o.field === field && o.value !== text),
   );
+  const running = clusters.find(each => each.profile === profile && each.state !== 'stopping');
   return (
     <ReservationForm
       title={trans.__('Start a cluster')}
       verb={trans.__('Start')}
       workers={1}
+      idleLimit={null}
       fewest={1}
-      hint={trans.__('Held ready, so trials start at once.')}
+      hint={trans.__('Kept ready, and paid for, so that trials start at once.')}
       onSubmit={size =>
         client.startCluster({ ...size, profile, options: Object.fromEntries(changed) })
       }
@@ -59,10 +63,18 @@ export function StartCluster({ client, profiles, onClose }: IStartClusterProps):
           onChange={text => setTyped(new Map(typed).set(option.field, text))}
         />
       ))}
+      {running && changed.length === 0 && (
+        <Notice level="info">
+          {trans.__(
+            '%1 has a cluster already, and a profile has only one. Start can enlarge it or keep it longer. To shrink it, use Resize.',
+            profile,
+          )}
+        </Notice>
+      )}
       {changed.length > 0 && (
         <Notice level="info">
           {trans.__(
-            'With these options it gets a profile of its own, whose price is not known. Pick that profile to launch on it.',
+            'With these options it gets a profile of its own, whose price is not known. To launch on it, pick that profile under Hardware in the form.',
           )}
         </Notice>
       )}

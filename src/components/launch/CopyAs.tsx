@@ -34,6 +34,11 @@ export function CopyAs({ snippets, outdated }: ICopyAsProps): JSX.Element {
             text && (
               <Button
                 key={kind}
+                title={
+                  kind === 'magic'
+                    ? trans.__('A %1 line for a notebook cell', '%gpufarm')
+                    : undefined
+                }
                 glyph={current?.copied && current.text === text ? 'done' : undefined}
                 aria-disabled={outdated}
                 onClick={() => !outdated && void copy(text)}

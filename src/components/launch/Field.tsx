@@ -1,6 +1,7 @@
 import React, { type ReactNode, useId } from 'react';
 
 import { Glyph } from '../Glyph';
+import { trans } from '../i18n';
 
 interface IControlProps {
   id: string;
@@ -15,16 +16,18 @@ interface IFieldProps {
   /** Drawn under the control, unless there is an error. */
   hint?: ReactNode;
   error?: string;
+  /** Why the value is probably a mistake, though it can be used. */
+  doubt?: string;
 }
 
 /** A labelled control, with its hint or its error right under it. */
 export function Field(
   props: IFieldProps & { children: (control: IControlProps) => ReactNode },
 ): JSX.Element {
-  const { label, help, hint, error, children } = props;
+  const { label, help, hint, error, doubt, children } = props;
   const id = useId();
   return (
-    <div className="jp-GpuFarm-field">
+    <div className="jp-GpuFarm-field" data-doubt={doubt && !error ? true : undefined}>
       <label htmlFor={id} title={help}>
         {label}
       </label>
@@ -34,6 +37,11 @@ export function Field(
           <div className="jp-GpuFarm-fieldError" role="alert">
             <Glyph name="error" />
             <span>{error}</span>
+          </div>
+        ) : doubt ? (
+          <div className="jp-GpuFarm-fieldDoubt" role="note">
+            <Glyph name="warning" />
+            <span>{doubt}</span>
           </div>
         ) : (
           hint
@@ -52,7 +60,9 @@ interface ITextProps {
 
 const VERBATIM = { autoComplete: 'off', autoCapitalize: 'off', spellCheck: false };
 
-export function TextInput(props: ITextProps & Partial<IControlProps>): JSX.Element {
+export function TextInput(
+  props: ITextProps & Partial<IControlProps> & { list?: string; 'aria-label'?: string },
+): JSX.Element {
   return (
     <input
       {...props}
@@ -64,17 +74,51 @@ export function TextInput(props: ITextProps & Partial<IControlProps>): JSX.Eleme
 }
 
 /** `children` are buttons, drawn beside the input. */
-export function TextField(props: IFieldProps & ITextProps & { children?: ReactNode }): JSX.Element {
-  const { label, help, hint, error, children, ...input } = props;
+export function TextField(
+  props: IFieldProps & ITextProps & { suggestions?: string[]; children?: ReactNode },
+): JSX.Element {
+  const { label, help, hint, error, doubt, suggestions, children, ...input } = props;
+  const list = useId();
   return (
-    <Field label={label} help={help} hint={hint} error={error}>
+    <Field {...{ label, help, hint, error, doubt }}>
       {control => (
         <div className="jp-GpuFarm-control">
-          <TextInput {...control} {...input} />
+          <TextInput {...control} {...input} list={suggestions && list} />
+          {suggestions && (
+            <datalist id={list}>
+              {suggestions.map(text => (
+                <option key={text} value={text} />
+              ))}
+            </datalist>
+          )}
           {children}
         </div>
       )}
     </Field>
+  );
+}
+
+const MOST_OFFERED = 4;
+
+/** Values that one click puts into a field. The focus goes there too, since these then vanish. */
+export function Offers(props: { names: string[]; onPick: (name: string) => void }): JSX.Element {
+  return (
+    <div className="jp-GpuFarm-values">
+      {props.names.slice(0, MOST_OFFERED).map(name => (
+        <button
+          key={name}
+          type="button"
+          className="jp-GpuFarm-code"
+          title={trans.__('Use %1', name)}
+          onClick={({ currentTarget }) => {
+            currentTarget.closest('.jp-GpuFarm-field')?.querySelector('input')?.focus();
+            props.onPick(name);
+          }}
+        >
+          {name}
+        </button>
+      ))}
+    </div>
   );
 }
 

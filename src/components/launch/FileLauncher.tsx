@@ -25,11 +25,12 @@ export function FileLauncher(props: ILauncherProps): JSX.Element {
   const { value: found, refusal } = inspected.pending
     ? { value: undefined, refusal: undefined }
     : inspected;
+  const draftKey = `file ${found?.signature.defined_in ?? file}`;
   useEffect(() => {
     if (found && unread) {
-      drafts.read(found);
+      drafts.read(draftKey, found);
     }
-  }, [drafts, found, unread]);
+  }, [drafts, draftKey, found, unread]);
 
   const { browse } = source;
   const waiting = file.trim()
@@ -62,8 +63,12 @@ export function FileLauncher(props: ILauncherProps): JSX.Element {
         <LaunchForm
           key={file}
           {...props}
-          code={{ kind: 'file', name: file }}
-          signature={found.signature}
+          subject={{
+            code: { kind: 'file', name: file },
+            draftKey,
+            signature: found.signature,
+            found,
+          }}
         />
       )}
     </>

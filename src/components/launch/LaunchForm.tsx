@@ -1,107 +1,129 @@
-import React, { useRef, useSyncExternalStore } from 'react';
+import React, { useEffect, useRef, useSyncExternalStore } from 'react';
 
-import type { Signature, Source } from '../../api/types';
+import type { Signature } from '../../api/types';
 import { Button } from '../Button';
-import { trialCount } from '../format';
 import { trans } from '../i18n';
-import { Notice } from '../Notice';
-import { CommonOptions, profileOf } from './CommonOptions';
+import { Notes, Notice } from '../Notice';
+import { inFormWords, optionLabels } from './checks/formWords';
+import { unrunWarning } from './checks/unrunCells';
+import type { ISubject } from './checks/useInspection';
 import { CopyAs } from './CopyAs';
-import { COMMON, gridParameters, type IDraft, mayStop, toForm } from './draft';
-import { GridFields } from './GridFields';
-import { MoreOptions, rareOptions } from './MoreOptions';
-import { Preview } from './Preview';
-import { SpendLess } from './SpendLess';
-import { type ILauncherProps, useLaunch } from './useLaunch';
-
-type Props = ILauncherProps & { code: Source; signature: Signature };
+import { gridParameters, type IDraft, type IFieldsProps, mayStop, PLACED } from './draft';
+import { GridFields } from './grid/GridFields';
+import { LaunchBar } from './LaunchBar';
+import { Hardware, profileOf } from './options/Hardware';
+import { MetricFields } from './options/MetricFields';
+import { MoreOptions, rareOptions } from './options/MoreOptions';
+import { OptionField } from './options/OptionField';
+import { Ranking } from './options/Ranking';
+import { SearchFields } from './options/SearchFields';
+import { SpendLess } from './options/SpendLess';
+import { Shipped } from './Shipped';
+import { type ILauncherProps, useChecks, useLaunch } from './useLaunch';
 
 /** The form below the choice of code. */
-export function LaunchForm({ code, signature, ...props }: Props): JSX.Element {
-  const { drafts, overview } = props;
-  const draft = useSyncExternalStore(drafts.subscribe, drafts.get);
-  const request = { signature, form: toForm(signature, draft), source: code };
-  const { planned, shipment, attempt, launch, ready, kernelBusy } = useLaunch(props, request);
-  const plan = planned.value;
-  const refusal = attempt.refusal ?? planned.refusal;
+export function LaunchForm(props: ILauncherProps & { subject: ISubject }): JSX.Element {
+  const { drafts, overview, source, subject } = props;
+  const { code, draftKey } = subject;
+  const draft = useSyncExternalStore(drafts.subscribe, () => drafts.draft(draftKey));
+  const { cells = [] } = useSyncExternalStore(source.subscribe, source.get);
   const node = useRef<HTMLDivElement>(null);
+  const checks = useChecks(props, subject, draft);
+  const launch = useLaunch(props, subject, checks, () => showTrouble(node.current));
+  useEffect(() => launch.refusal && showTrouble(node.current), [launch.refusal]);
 
-  const fields = {
+  const { plan, advice, inspected } = checks;
+  const { signature, found } = inspected;
+  const profile = profileOf(overview.profiles, draft);
+  const kind = profile?.kind ?? 'gpu';
+  const labels = optionLabels(kind === 'cpu');
+  const names = signature.parameters.map(({ name }) => name);
+  const refusal = launch.refusal ?? checks.refusal ?? launch.shipment.refusal;
+  const message = refusal && inFormWords(refusal.message, labels, refusal.field, names);
+  const told = plan ? [...plan.notes, ...(launch.shipment.value?.notes ?? [])] : [];
+  const notes = [...new Map(told.map(note => [note.text, note])).values()].map(note => ({
+    ...note,
+    text: inFormWords(note.text, labels, null, names),
+  }));
+  const unrun =
+    code.kind === 'function' && unrunWarning(cells, code.name, inspected.asking ? '' : found?.text);
+
+  const fields: IFieldsProps = {
     draft,
-    plan,
-    errorFor: (field: string) => (refusal?.field === field ? refusal.message : undefined),
-    onEdit: (change: Partial<IDraft>) => {
-      attempt.forget();
-      // An edit pins the function, or running a cell could swap it under the user's hands.
-      drafts.edit({ [code.kind]: code.name, ...change });
+    code,
+    labels,
+    errorFor: field => (refusal?.field === field ? message : undefined),
+    doubtFor: field => advice?.doubts[field],
+    onEdit: change => {
+      launch.forget();
+      if (code.kind === 'function') {
+        drafts.pin(code.name);
+      }
+      drafts.edit(draftKey, change);
     },
   };
-  const press = (probe: boolean) => {
-    if (ready) {
-      launch(probe);
-    } else if (planned.refusal) {
-      node.current?.querySelector<HTMLElement>('[aria-invalid="true"]')?.focus();
-      planned.recheck(); // The cause may lie outside the form, as with a gateway that was down.
-    }
-  };
-  const kind = profileOf(overview.profiles, draft)?.kind ?? 'gpu';
-  const atMost = mayStop(draft);
-  const count = plan ? trialCount(plan.trials) : trans.__('sweep');
-  const verb = plan && atMost ? trans.__('Launch up to %1', count) : trans.__('Launch %1', count);
-
+  const axes = Object.entries(checks.form.grid).flatMap(([name, text]) =>
+    text ? name.split(',') : [],
+  );
   return (
     <div ref={node} className="jp-GpuFarm-fields">
-      <GridFields signature={signature} {...fields} />
-      <CommonOptions profiles={overview.profiles} {...fields} />
-      <SpendLess kind={kind} {...fields} />
-      <MoreOptions {...fields} />
-      <div className="jp-GpuFarm-group">
-        {refusal && !hasField(refusal.field, signature, draft) && (
-          <Notice level="error">{refusal.message}</Notice>
-        )}
-        <Preview {...{ plan, shipment, kind, atMost }} refused={planned.refusal !== undefined} />
-        {/* Not `disabled`: that would drop the focus, and pressing it leads to the error. */}
-        <Button
-          type="submit"
-          data-tone="primary"
-          aria-disabled={!ready}
-          onClick={() => press(false)}
-        >
-          {attempt.working ? trans.__('Launching…') : verb}
-        </Button>
-        <div className="jp-GpuFarm-buttons jp-GpuFarm-stretch">
-          <Button
-            title={trans.__('Runs one trial, then pauses. Resume runs the rest.')}
-            aria-disabled={!ready || plan?.trials === 1}
-            onClick={() => plan?.trials !== 1 && press(true)}
-          >
-            {trans.__('Try one trial first')}
-          </Button>
-          <Button
-            onClick={() => {
-              attempt.forget();
-              drafts.reset();
-            }}
-          >
-            {trans.__('Reset')}
-          </Button>
+      <div className="jp-GpuFarm-essentials">
+        {unrun && <Notice level="warning">{unrun}</Notice>}
+        <GridFields {...fields} {...{ plan, inspected }} />
+        <div className="jp-GpuFarm-group">
+          <OptionField form={fields} name="seeds" />
+          <MetricFields {...fields} advice={advice} goal={checks.goal} />
         </div>
-        {plan && <CopyAs snippets={plan.snippets} outdated={planned.pending} />}
-        {kernelBusy && !attempt.working && (
-          <Notice level="info">
-            {trans.__('The kernel is busy. A launch waits until it is free.')}
-          </Notice>
-        )}
-        {kernelBusy && attempt.working && (
-          <Notice level="info">{trans.__('Waiting for the kernel.')}</Notice>
-        )}
       </div>
+      <div className="jp-GpuFarm-group">
+        <OptionField form={fields} name="name" />
+        <SearchFields {...fields} />
+      </div>
+      <Ranking {...fields} axes={axes} />
+      <Hardware {...fields} profiles={overview.profiles} />
+      <SpendLess {...fields} kind={kind} />
+      <MoreOptions {...fields} />
+      <div className="jp-GpuFarm-group jp-GpuFarm-remarks" tabIndex={-1}>
+        <Notes notes={notes} />
+        {plan && <Shipped {...launch.shipment} />}
+        {plan && <CopyAs snippets={plan.snippets} outdated={!checks.settled} />}
+      </div>
+      <LaunchBar
+        {...{ plan, profile, launch }}
+        atMost={mayStop(draft)}
+        refused={Boolean(checks.refusal ?? launch.shipment.refusal)}
+        problem={refusal && !hasField(refusal.field, signature, draft) ? message : undefined}
+        warnings={notes.filter(({ level }) => level === 'warning').length}
+        onShowWarnings={() => reveal(node.current?.querySelector('.jp-GpuFarm-remarks'))}
+      >
+        <Button
+          title={trans.__('Empty the form')}
+          onClick={() => {
+            launch.forget();
+            drafts.reset(draftKey);
+          }}
+        >
+          {trans.__('Reset')}
+        </Button>
+      </LaunchBar>
     </div>
   );
+}
+
+/** Goes to the field with an error, or else to one with a doubt. */
+function showTrouble(form: HTMLElement | null): void {
+  reveal(form?.querySelector('[aria-invalid="true"]') ?? form?.querySelector('[data-doubt] input'));
+}
+
+function reveal(element?: Element | null): void {
+  if (element instanceof HTMLElement) {
+    element.focus();
+    (element.closest('.jp-GpuFarm-field') ?? element).scrollIntoView({ block: 'nearest' });
+  }
 }
 
 /** Whether the form has a place for an error about this field. */
 function hasField(field: string | null, signature: Signature, draft: IDraft): boolean {
   const axes = gridParameters(signature, draft).map(({ name }) => `grid.${name}`);
-  return field !== null && [draft.goal, ...COMMON, ...rareOptions(draft), ...axes].includes(field);
+  return field !== null && ['goal', ...PLACED, ...rareOptions(draft), ...axes].includes(field);
 }

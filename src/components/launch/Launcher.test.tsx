@@ -1,17 +1,20 @@
 import { act, screen, waitFor } from '@testing-library/react';
 import user from '@testing-library/user-event';
-import { expect, test } from 'vitest';
+import { expect, type Mock, test } from 'vitest';
 
 import { Refused } from '../../api/refusal';
 import type { Plan } from '../../api/types';
 import { overview, signature, sweep } from '../../testing/samples';
-import { PLAN, showSidebar } from '../../testing/sidebar';
+import { ADVICE, inspection, PLAN, showSidebar } from '../../testing/sidebar';
 
 const source = { kind: 'function', name: 'train' };
 const button = (name: string) => screen.getByRole('button', { name });
 const field = (name: string) => screen.getByLabelText(name);
 const submit = () => screen.getByRole('button', { name: /^Launch/ });
 const ready = () => waitFor(() => expect(submit()).toHaveAttribute('aria-disabled', 'false'));
+
+const launched = (launch: Mock, question: object) =>
+  waitFor(() => expect(launch.mock.calls).toMatchObject([[question]]));
 
 test('what was typed is counted, then launched as text', async () => {
   const { plan, launch } = showSidebar();
@@ -23,14 +26,14 @@ test('what was typed is counted, then launched as text', async () => {
   await user.type(field('lr'), '1e-3,1e-2');
   await user.type(field('Seeds'), '3');
   await user.type(field('Metric'), 'loss');
-  await user.selectOptions(field('Goal'), 'minimize');
+  await user.selectOptions(field('Best is'), 'minimize');
   await ready();
   expect(field('lr')).toHaveAccessibleDescription(/0.001.*0.01.*float/);
   expect(screen.getByRole('status')).toHaveTextContent('2 configurations × 3 seeds');
 
   await user.click(screen.getByRole('button', { name: 'Launch 6 trials' }));
   const form = { grid: { lr: '1e-3,1e-2' }, options: { seeds: '3', minimize: 'loss' } };
-  expect(launch.mock.calls).toEqual([[{ op: 'launch', source, form, probe: false }]]);
+  await launched(launch, { op: 'launch', source, form, probe: false });
   await waitFor(() => expect(field('lr')).not.toBeVisible());
   expect(screen.getByRole('button', { name: /^Sweeps/ })).toHaveFocus();
 });
@@ -46,7 +49,7 @@ test.each([
   plan.mockRejectedValue(new Refused('That will not do.', name));
   await waitFor(() => expect(field(label)).toHaveAccessibleDescription('That will not do.'));
   await user.click(submit());
-  expect(field(label)).toHaveFocus();
+  await waitFor(() => expect(field(label)).toHaveFocus());
   expect(launch).not.toHaveBeenCalled();
 });
 
@@ -60,16 +63,45 @@ test('a refused launch is shown even with no field of its own, until the next ed
   expect(screen.queryByRole('alert')).toBeNull();
 });
 
-test('the keys of a config file can be added to the grid', async () => {
-  const { launch } = showSidebar();
-  await user.click(screen.getByText('More options'));
-  await user.type(field('Config file'), 'c.yaml');
-  await user.type(field('Parameter'), 'model.depth{Enter}');
-  await user.type(field('model.depth'), '2');
-  await ready();
-  await user.click(submit());
-  const form = { grid: { 'model.depth': '2' }, options: { config: 'c.yaml' } };
-  expect(launch.mock.calls).toEqual([[{ op: 'launch', source, form, probe: false }]]);
+test('the keys of a config file are offered, with their values', async () => {
+  const { launch, inspect } = showSidebar();
+  const depth = { ...signature().parameters[0]!, name: 'model.depth', default: '4' };
+  const withKeys = inspection({ signature: signature({ parameters: [depth] }) });
+  inspect.mockImplementation(({ form }) =>
+    Promise.resolve(form?.options.config ? withKeys : inspection({ named_configs: ['c.yaml'] })),
+  );
+  await user.click(await screen.findByText('Sweep the keys of c.yaml'));
+  expect(await screen.findByLabelText('model.depth')).toHaveAttribute('placeholder', '4');
+  await user.type(field('model.depth'), '2{Enter}');
+  await launched(launch, { form: { grid: { 'model.depth': '2' }, options: { config: 'c.yaml' } } });
+});
+
+test("Enter straight after typing waits for the server's guess, and then launches", async () => {
+  const { advise, launch } = showSidebar();
+  advise.mockImplementation(({ about }) =>
+    Promise.resolve({ ...ADVICE, direction: about?.metric === 'latency' ? 'minimize' : null }),
+  );
+  await user.type(field('Metric'), 'latency{Enter}');
+  await launched(launch, { form: { options: { minimize: 'latency' } } });
+  expect(field('Best is')).toHaveAccessibleDescription(/Guessed/);
+});
+
+test('with no guess, a metric is not launched in either direction', async () => {
+  const { advise, launch } = showSidebar();
+  advise.mockRejectedValue(new Refused('It does not answer.'));
+  await user.type(field('Metric'), 'latency{Enter}');
+  await waitFor(() => expect(field('Best is')).toHaveFocus());
+  expect(launch).not.toHaveBeenCalled();
+});
+
+test('a doubtful value takes a second press', async () => {
+  const { advise, launch } = showSidebar();
+  advise.mockResolvedValue({ ...ADVICE, doubts: { 'grid.lr': 'Not a number.' } });
+  await user.type(field('lr'), '0.0O1{Enter}');
+  await screen.findByText('Launch 1 trial anyway');
+  expect(launch).not.toHaveBeenCalled();
+  await user.keyboard('{Enter}');
+  await launched(launch, { form: { grid: { lr: '0.0O1' } } });
 });
 
 test('a plan for older text allows no launch', async () => {
@@ -89,6 +121,8 @@ test('a second press does not launch twice', async () => {
   source.set({ busy: true });
   await ready();
   await user.dblClick(submit());
+  await waitFor(() => expect(launch).toHaveBeenCalled());
+  await user.click(submit());
   expect(launch).toHaveBeenCalledOnce();
   expect(screen.getByText('Waiting for the kernel.')).toBeVisible();
 });
@@ -100,7 +134,8 @@ test('a function with **kwargs takes parameters by name', async () => {
   await user.type(field('depth'), '2,3');
   await ready();
   await user.keyboard('{Enter}');
-  expect(launch.mock.calls).toMatchObject([[{ form: { grid: { depth: '2,3' } } }]]);
+  await launched(launch, { form: { grid: { depth: '2,3' } } });
+  await waitFor(() => expect(field('lr')).not.toBeVisible());
   await user.click(button('New sweep'));
   await user.click(button('Remove depth'));
   expect(screen.queryByLabelText('depth')).toBeNull();
@@ -128,7 +163,7 @@ test('a preview that never comes does not hold up a trial run', async () => {
   preview.mockReturnValue(new Promise(() => {}));
   await waitFor(() => expect(preview).toHaveBeenCalled());
   await user.click(button('Try one trial first'));
-  expect(launch.mock.calls).toMatchObject([[{ probe: true }]]);
+  await launched(launch, { probe: true });
 });
 
 test('a warning shows once, and an estimate comes when a trial has been timed', async () => {
@@ -145,18 +180,19 @@ test('a warning shows once, and an estimate comes when a trial has been timed', 
   expect(await screen.findByText('About 10 min · 2.00 GPU-hours · $0.70')).toBeVisible();
 });
 
-test('a clone never falls back to another function', () => {
+test.each([
+  ['fit', '/work/digits.ipynb', 'old ran a fit() that this kernel does not have'],
+  ['train', '/work/other.ipynb', 'old ran train() of /work/other.ipynb'],
+  ['train', null, 'it is not known from which notebook'],
+])('a clone of %s in %s takes another function only when told to', async (name, place, words) => {
   const { drafts } = showSidebar();
-  const form = { grid: {}, options: {} };
-  act(() =>
-    drafts.clone('old', {
-      source: { kind: 'function', name: 'fit' },
-      signature: signature(),
-      form,
-    }),
-  );
-  expect(field('Function')).toHaveAccessibleDescription(/no fit\(\) in digits.ipynb/);
+  const form = { grid: { lr: '5' }, options: {} };
+  const earlier = signature({ name, defined_in: place });
+  act(() => drafts.clone('old', { source: { kind: 'function', name }, signature: earlier, form }));
+  expect(screen.getByRole('form', { name: 'New sweep' })).toHaveTextContent(words);
   expect(screen.queryByRole('button', { name: /^Launch/ })).toBeNull();
+  await user.click(button('Use this notebook’s train()'));
+  expect(field('lr')).toHaveValue('5');
 });
 
 test('where the clipboard is barred, the code is shown to copy by hand', async () => {

@@ -9,10 +9,10 @@ import type { ILauncherProps } from './useLaunch';
 /** The launch form, for a function of the notebook or for a file. */
 export function Launcher(props: ILauncherProps): JSX.Element {
   const { drafts } = props;
-  const { kind, cloned } = useSyncExternalStore(drafts.subscribe, drafts.get);
+  const { kind, clone } = useSyncExternalStore(drafts.subscribe, drafts.get);
   const choose = (wanted: typeof kind) => ({
     'aria-pressed': kind === wanted,
-    onClick: () => kind !== wanted && drafts.edit({ kind: wanted, extra: [], cloned: '' }),
+    onClick: () => drafts.show(wanted),
   });
   return (
     // Enter in a field clicks the Launch button, so the form itself has nothing to do.
@@ -27,9 +27,9 @@ export function Launcher(props: ILauncherProps): JSX.Element {
           {trans.__('A file')}
         </Button>
       </div>
-      {cloned && (
+      {clone && (
         <p className="jp-GpuFarm-minor jp-GpuFarm-origin">
-          {trans.__('Cloned from %1, with the code as it is now.', cloned)}
+          {trans.__('Cloned from %1. A launch reads the code again, as it is now.', clone.sweep)}
         </p>
       )}
       {kind === 'file' ? <FileLauncher {...props} /> : <FunctionLauncher {...props} />}

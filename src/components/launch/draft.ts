@@ -1,43 +1,52 @@
 import type { Draft, Form, Parameter, Signature, Source } from '../../api/types';
 import { declaredOptions } from './declaredOptions';
 
-/** All that has been typed. It outlives a change of function, a kernel and the page. */
+export type Goal = 'maximize' | 'minimize';
+
+/** All that has been typed for one function or file. It outlives a kernel and the page. */
 export interface IDraft {
-  kind: Source['kind'];
-  function: string;
-  file: string;
-  /** The file is newly picked, so its own values have yet to be put into the form. */
-  unread: boolean;
-  /** The sweep that this was cloned from. */
-  cloned: string;
   grid: ReadonlyMap<string, string>;
-  /** Axes that the signature doesn't list: `**kwargs`, dotted names, and pairs such as "a,b". */
+  /** Axes that get a field even if the signature doesn't list them, as with `**kwargs`. */
   extra: string[];
-  goal: 'maximize' | 'minimize';
   metric: string;
+  /** Empty until the user chooses. The server's guess applies until then. */
+  goal: Goal | '';
   options: Record<string, string>;
+  /** The sweep that this very draft has launched. */
+  launched: string;
 }
 
 export const BLANK: IDraft = {
-  kind: 'function',
-  function: '',
-  file: '',
-  unread: false,
-  cloned: '',
   grid: new Map(),
   extra: [],
-  goal: 'maximize',
   metric: '',
+  goal: '',
   options: {},
+  launched: '',
 };
+
+/** What each part of the form gets. */
+export interface IFieldsProps {
+  draft: IDraft;
+  code: Source;
+  /** What the form calls each option. */
+  labels: Record<string, string>;
+  errorFor: (field: string) => string | undefined;
+  doubtFor: (field: string) => string | undefined;
+  onEdit: (change: Partial<IDraft>) => void;
+}
 
 const optionsWith = (trait: 'isRule' | 'stopsTrials') =>
   Object.entries(declaredOptions()).flatMap(([name, option]) => (trait in option ? [name] : []));
 
 export const RULES = optionsWith('isRule');
+export const RANKING = ['average_over', 'rank_by', 'metrics'];
+export const HARDWARE = ['profile', 'max_gpus', 'gpus_per_trial', 'launcher'];
 /** The options that have a place outside "More options". */
-export const COMMON = [
-  ...['search', 'samples', 'seeds', 'profile', 'max_gpus', 'gpus_per_trial', 'launcher', 'name'],
+export const PLACED = [
+  ...['config', 'seeds', 'maximize', 'minimize', 'name', 'search', 'samples'],
+  ...RANKING,
+  ...HARDWARE,
   ...RULES,
 ];
 
@@ -64,40 +73,31 @@ export function gridParameters(signature: Signature, draft: IDraft): GridParamet
   );
 }
 
-export function toForm(signature: Signature, draft: IDraft): Form {
-  const grid = gridParameters(signature, draft)
+export function gridOf(signature: Signature, draft: IDraft, kind: Source['kind']): Form['grid'] {
+  const typed = gridParameters(signature, draft)
     .map(({ name }) => [name, draft.grid.get(name)?.trim() ?? ''] as const)
     // A sweep file must hear that a field was emptied, or it would quietly use its own values.
-    .filter(([name, text]) => text || (draft.kind === 'file' && draft.grid.has(name)));
-  const options = Object.entries({ ...draft.options, [draft.goal]: draft.metric })
+    .filter(([name, text]) => text || (kind === 'file' && draft.grid.has(name)));
+  return Object.fromEntries(typed);
+}
+
+export function optionsOf(draft: IDraft, goal: Goal | ''): Form['options'] {
+  const options = Object.entries({ ...draft.options, ...(goal && { [goal]: draft.metric }) })
     .map(([name, text]) => [name, text.trim()] as const)
     .filter(([, text]) => text);
-  return { grid: Object.fromEntries(grid), options: Object.fromEntries(options) };
+  return Object.fromEntries(options);
 }
 
-const LOWER_IS_BETTER =
-  /loss|error|perplex|(^|[^a-z])(err|r?mse|map?e|nll|ppl|fid|wer|time|seconds|cost)($|[^a-z])/i;
-
-/** A guess from the name. The user sees it, and can turn it over. */
-export function likelyGoal(metric: string): IDraft['goal'] {
-  return LOWER_IS_BETTER.test(metric) ? 'minimize' : 'maximize';
-}
-
-/** The goal follows the metric's name, unless the user has set it against that. */
-export function withMetric(draft: IDraft, metric: string): Partial<IDraft> {
-  const follows = draft.goal === likelyGoal(draft.metric);
-  return { metric, goal: follows ? likelyGoal(metric) : draft.goal };
-}
-
-/** The fields of a draft that say the same as this form. */
-export function fromForm({ signature, form }: Draft): Partial<IDraft> {
+/** The draft that says the same as this form. */
+export function fromForm({ form }: Draft): IDraft {
   const { maximize, minimize, ...options } = form.options;
-  const listed = signature.parameters.map(({ name }) => name);
   return {
     grid: new Map(Object.entries(form.grid)),
-    extra: Object.keys(form.grid).filter(name => !listed.includes(name)),
-    goal: minimize ? 'minimize' : 'maximize',
+    // All of them, so that an axis which the code has lost is refused and not left out.
+    extra: Object.keys(form.grid),
     metric: minimize ?? maximize ?? '',
+    goal: minimize ? 'minimize' : maximize ? 'maximize' : '',
     options,
+    launched: '',
   };
 }

@@ -2,9 +2,9 @@ import { act, screen, waitFor } from '@testing-library/react';
 import user from '@testing-library/user-event';
 import { expect, test } from 'vitest';
 
-import { Refused } from '../../api/refusal';
-import { signature } from '../../testing/samples';
-import { showSidebar } from '../../testing/sidebar';
+import { Refused } from '../../../api/refusal';
+import { signature } from '../../../testing/samples';
+import { showSidebar } from '../../../testing/sidebar';
 
 const button = (name: string | RegExp) => screen.getByRole('button', { name });
 const field = (name: string) => screen.getByLabelText(name);
@@ -15,7 +15,8 @@ test('a search, its rules and a launcher are sent as text, and taken back', asyn
   await user.selectOptions(field('Search'), 'tpe');
   await user.click(button('Make a range for lr'));
   await user.click(button('Use'));
-  await user.selectOptions(field('Launcher'), 'mpi');
+  await user.click(button('Hardware'));
+  await user.selectOptions(field('Distribute with'), 'mpi');
   await user.click(button('Spend less'));
   await user.click(field('Race seeds'));
   await user.click(field('Stop early'));
@@ -39,7 +40,8 @@ test('what a clone brings is shown as it is', async () => {
   const form = { grid: {}, options: { race: 'True', early_stop: '{after:5,factor:2}' } };
   const source = { kind: 'function' as const, name: 'train' };
   act(() => drafts.clone('old', { source, signature: signature(), form }));
-  await user.click(button(/Spend less.*2 set/));
+  expect(screen.getByText(/^Race seeds · Stop early: /)).toBeVisible();
+  await user.click(button('Spend less'));
   expect(field('Race seeds')).toBeChecked();
   expect(field('Check after')).toHaveValue('{after:5,factor:2}');
 });
@@ -49,7 +51,7 @@ test.each([
   ['early_stop', 'Stop early'],
   ['samples', 'Samples'],
   ['max_gpu_hours', 'Budget'],
-  ['launcher', 'Launcher'],
+  ['launcher', 'Distribute with'],
 ])('an error about %s comes into view beside %s', async (name, label) => {
   showSidebar().plan.mockRejectedValue(new Refused('That will not do.', name));
   await waitFor(() => expect(field(label)).toHaveAccessibleDescription('That will not do.'));

@@ -1,10 +1,10 @@
 import React, { type KeyboardEvent, useState } from 'react';
 
-import { toRefusal } from '../../api/refusal';
-import type { Parameter } from '../../api/types';
-import { Button } from '../Button';
-import { trans } from '../i18n';
-import { TextInput } from './Field';
+import { toRefusal } from '../../../api/refusal';
+import type { Parameter } from '../../../api/types';
+import { Button } from '../../Button';
+import { trans } from '../../i18n';
+import { TextInput } from '../Field';
 import { type IRange, spellRange } from './range';
 
 interface IRangeHelperProps {

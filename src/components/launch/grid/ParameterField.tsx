@@ -1,11 +1,11 @@
 import React, { useRef, useState } from 'react';
 
-import type { Axis } from '../../api/types';
-import { Button } from '../Button';
-import { integer } from '../format';
-import { trans } from '../i18n';
-import type { GridParameter } from './draft';
-import { TextField } from './Field';
+import type { Axis } from '../../../api/types';
+import { Button } from '../../Button';
+import { integer } from '../../format';
+import { trans } from '../../i18n';
+import type { GridParameter } from '../draft';
+import { TextField } from '../Field';
 import { RangeHelper } from './RangeHelper';
 
 interface IParameterFieldProps {
@@ -15,6 +15,7 @@ interface IParameterFieldProps {
   /** The form asks for a search, so a range can be continuous. */
   searching: boolean;
   error?: string;
+  doubt?: string;
   onChange: (text: string) => void;
   onRemove: () => void;
 }
@@ -22,7 +23,7 @@ interface IParameterFieldProps {
 const VALUES_SHOWN = 6;
 
 export function ParameterField(props: IParameterFieldProps): JSX.Element {
-  const { parameter, value, axis, searching, error, onChange, onRemove } = props;
+  const { parameter, value, axis, searching, error, doubt, onChange, onRemove } = props;
   const { name, required, default: fallback, type, help } = parameter;
   const [ranging, setRanging] = useState(false);
   const opener = useRef<HTMLButtonElement>(null);
@@ -41,8 +42,18 @@ export function ParameterField(props: IParameterFieldProps): JSX.Element {
           </span>
         }
         placeholder={fallback ?? (required ? trans.__('required') : trans.__('default'))}
-        hint={value.trim() && axis ? <Values axis={axis} /> : help}
-        {...{ value, error, onChange }}
+        hint={
+          value.trim() && axis ? (
+            <Values axis={axis} />
+          ) : (
+            help && (
+              <p className="jp-GpuFarm-fill" title={help}>
+                {help}
+              </p>
+            )
+          )
+        }
+        {...{ value, error, doubt, onChange }}
       >
         {choices && (
           <Button

@@ -1,11 +1,10 @@
 import React from 'react';
 
-import type { DeviceView } from '../../api/types';
-import { trans } from '../i18n';
-import { isOn, RULES } from './draft';
-import { TextField } from './Field';
+import type { DeviceView } from '../../../api/types';
+import { trans } from '../../i18n';
+import { type IFieldsProps, isOn, RULES } from '../draft';
+import { TextField } from '../Field';
 import { Fold } from './Fold';
-import type { IFieldsProps } from './GridFields';
 import { bindOption, OptionField } from './OptionField';
 
 /** The rules that stop trials which can no longer matter, and the budget. */
@@ -17,11 +16,7 @@ export function SpendLess(form: IFieldsProps & { kind: DeviceView['kind'] }): JS
     max_gpu_hours: form.kind === 'cpu' ? { hint: trans.__('slot-hours, then it pauses') } : {},
   };
   return (
-    <Fold
-      title={trans.__('Spend less')}
-      set={RULES.filter(name => isOn(form.draft.options[name])).length}
-      troubled={RULES.some(form.errorFor)}
-    >
+    <Fold title={trans.__('Spend less')} form={form} options={RULES}>
       {RULES.map(name => (
         <React.Fragment key={name}>
           <OptionField form={form} name={name} {...overrides[name]} />
@@ -29,7 +24,7 @@ export function SpendLess(form: IFieldsProps & { kind: DeviceView['kind'] }): JS
             <TextField
               label={trans.__('Check after')}
               placeholder={trans.__('automatic')}
-              hint={trans.__('reports, as in 5 or [2,6]')}
+              hint={trans.__('this many reported epochs, as in 5 or [2,6]')}
               value={/^true$/i.test(checks.value) ? '' : checks.value}
               error={checks.error}
               onChange={text => checks.onChange(text.trim() ? text : 'true')}

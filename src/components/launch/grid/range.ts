@@ -1,5 +1,5 @@
-import { Refused } from '../../api/refusal';
-import { trans } from '../i18n';
+import { Refused } from '../../../api/refusal';
+import { trans } from '../../i18n';
 
 export interface IRange {
   first: string;

@@ -1,13 +1,12 @@
 import React from 'react';
 
-import { trans } from '../i18n';
-import { declaredOptions } from './declaredOptions';
-import { isOn } from './draft';
-import { CheckField, LinesField, SelectField, TextField } from './Field';
-import type { IFieldsProps } from './GridFields';
+import { trans } from '../../i18n';
+import { inFormWords } from '../checks/formWords';
+import { declaredOptions } from '../declaredOptions';
+import { type IFieldsProps, isOn } from '../draft';
+import { CheckField, LinesField, SelectField, TextField } from '../Field';
 
 interface IOption {
-  label: string;
   help?: string;
   hint?: string;
   placeholder?: string;
@@ -35,12 +34,13 @@ type Props = Partial<IOption & ReturnType<typeof bindOption>> & {
 /** The field of one option, drawn as it is declared in Python. Further props go before that. */
 export function OptionField({ form, name, ...given }: Props): JSX.Element {
   const declared: Record<string, IOption | undefined> = declaredOptions();
-  const option = { label: name, ...declared[name], ...bindOption(form, name), ...given };
-  const { label, help, hint, error, value, onChange, choices } = option;
-  const field = { label, help, hint, error };
+  const option = { ...declared[name], ...bindOption(form, name), ...given };
+  const label = form.labels[name] ?? name;
+  const { help, hint, error, value, onChange, choices } = option;
+  const field = { label, help: help && inFormWords(help, form.labels), hint, error };
   if (option.isSwitch) {
     // To a sweep file, a blank would mean its own value.
-    const off = form.draft.kind === 'file' ? 'false' : '';
+    const off = form.code.kind === 'file' ? 'false' : '';
     return (
       <CheckField {...field} checked={isOn(value)} onChange={on => onChange(on ? 'true' : off)} />
     );

@@ -1,7 +1,7 @@
 import React from 'react';
 
-import { trans } from '../i18n';
-import type { IFieldsProps } from './GridFields';
+import { trans } from '../../i18n';
+import type { IFieldsProps } from '../draft';
 import { bindOption, OptionField } from './OptionField';
 
 /** Whether the grid is run whole, or searched. */
@@ -9,9 +9,9 @@ export function SearchFields(props: IFieldsProps): JSX.Element {
   const { draft, onEdit } = props;
   const [search, samples] = [bindOption(props, 'search'), bindOption(props, 'samples')];
   const hints: Record<string, string> = {
-    random: trans.__('draws each at random'),
-    sobol: trans.__('covers the space evenly'),
-    tpe: trans.__('learns from the results so far'),
+    random: trans.__('tries some combinations, at random'),
+    sobol: trans.__('tries some combinations, evenly spread'),
+    tpe: trans.__('picks each from the results so far'),
   };
   return (
     <>
@@ -20,7 +20,7 @@ export function SearchFields(props: IFieldsProps): JSX.Element {
         name="search"
         hint={hints[search.value]}
         names={{
-          '': trans.__('Whole grid'),
+          '': trans.__('Every combination'),
           random: trans.__('Random'),
           sobol: 'Sobol',
           tpe: 'TPE',
