@@ -2,6 +2,7 @@ import type { JupyterFrontEnd } from '@jupyterlab/application';
 import type { ICommandPalette } from '@jupyterlab/apputils';
 import type { IDocumentManager } from '@jupyterlab/docmanager';
 import type { IFileBrowserFactory } from '@jupyterlab/filebrowser';
+import type { INotebookTracker } from '@jupyterlab/notebook';
 
 import type { FarmClient } from '../api/client';
 import { trans } from '../api/i18n';
@@ -26,6 +27,7 @@ interface IParts {
   client: FarmClient;
   drafts: DraftModel;
   documents: IDocumentManager;
+  notebooks: INotebookTracker;
   browsers: IFileBrowserFactory | null;
   palette: ICommandPalette | null;
   /** Opens the sidebar, at this section if one is given. */
@@ -38,7 +40,7 @@ function takes(...names: string[]) {
 }
 
 export function addCommands({ commands, shell }: JupyterFrontEnd, parts: IParts): void {
-  const { client, drafts, documents, browsers, palette, show } = parts;
+  const { client, drafts, documents, notebooks, browsers, palette, show } = parts;
   const selectedFile = () => {
     const [item, ...more] = browsers?.tracker.currentWidget?.selectedItems() ?? [];
     return item && item.type !== 'directory' && !more.length ? item.path : '';
@@ -89,7 +91,7 @@ export function addCommands({ commands, shell }: JupyterFrontEnd, parts: IParts)
         drafts.clone(name, earlier);
         // The form shows the functions of the current notebook.
         const notebook = findOpen(documents, pathIn(earlier.signature.defined_in));
-        if (notebook) {
+        if (notebook && notebook !== notebooks.currentWidget) {
           shell.activateById(notebook.id);
         }
         show('launcher');

@@ -85,7 +85,7 @@ function activate(
       layout.reveal(section);
     }
   };
-  addCommands(app, { client, drafts, documents, browsers, palette, show });
+  addCommands(app, { client, drafts, documents, notebooks, browsers, palette, show });
   announce(live, shell.openSweep);
   if (statusBar) {
     addStatusItem(statusBar, { live, onClick: () => show('devices') });
