@@ -27,6 +27,9 @@ class Api(BaseModel):
     plan_request: launcher_models.PlanRequest
     bridge_request: launcher_models.BridgeRequest
     draft: launcher_models.Draft
+    inspection: launcher_models.Inspection
+    advice_request: launcher_models.AdviceRequest
+    advice: launcher_models.Advice
     shipment: launcher_models.Shipment
     reservation: cluster_requests.Reservation
     cluster_request: cluster_requests.ClusterRequest

@@ -21,6 +21,7 @@ from ..spec.options.launch_options import Options, read_options
 from ..spec.options.overriding import override_grid, override_options
 from ..spec.planning.design import Design, design
 from . import provenance
+from .functions.whereabouts import placed
 from .programs.program import snapshot_program
 from .programs.shipped_files import absence
 from .target import Target, read_axes, target_of
@@ -60,7 +61,7 @@ class Request:
             objects=self.objects,
             **options.model_dump(include={"metrics", "include", "exclude", "config"}),
         )
-        found: dict[str, Any] = {"signature": target.titled(code.signature)}
+        found: dict[str, Any] = {"signature": placed(target.titled(code.signature), target.code)}
         found["root"] = str(target.root)
         found["notes"] = [*notes, *code.notes]
         if not planning:

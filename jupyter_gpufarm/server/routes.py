@@ -9,18 +9,17 @@ from typing import cast
 from aiohttp import web
 
 from ..errors import Conflict, InvalidSweep
-from ..farm.cluster import reservations
+from ..farm.cluster import custom_profiles, reservations
 from ..farm.commands import Commands, Verb
 from ..farm.doctor.checkups import Checkups
 from ..farm.farm import Farm
 from ..farm.usage_accounts import Spending
-from ..farm.views import plan
 from ..owner import API
 from ..spec.api.checkup_models import CheckupRequest
 from ..spec.api.cluster_requests import ClusterRequest, Reservation
-from ..spec.api.launcher_models import PlanRequest
 from ..spec.sweep_spec import ControlRequest, LaunchRequest
 from .exchange import answer, body_of
+from .launcher_routes import LauncherRoutes
 from .ranking_routes import RankingRoutes
 from .result_routes import ResultRoutes
 
@@ -38,7 +37,7 @@ class Routes:
         upload = f"{API}/uploads/{{upload:[0-9a-f]{{32}}}}"
         return [
             web.get(f"{API}/status", self.status),
-            web.post(f"{API}/plan", self.plan),
+            *LauncherRoutes(self._farm).table(),
             web.put(f"{upload}/{{sha256:[0-9a-f]{{64}}}}", self.upload),
             web.get(f"{API}/sweeps", self.sweeps),
             web.post(f"{API}/sweeps", self.launch),
@@ -60,13 +59,6 @@ class Routes:
 
     async def status(self, request: web.Request) -> web.Response:
         return answer(await self._farm.overview())
-
-    async def plan(self, request: web.Request) -> web.Response:
-        asked = await body_of(request, PlanRequest)
-        profiles = self._farm.profiles
-        profile = await profiles.sized(profiles.pick(asked.form.options.get("profile") or None))
-        earlier = await self._farm.sweeps(fresh=False)
-        return answer(await asyncio.to_thread(plan.plan, asked, profile, earlier))
 
     async def upload(self, request: web.Request) -> web.Response:
         self._farm.runner.sweeps.lease.check()
@@ -93,6 +85,7 @@ class Routes:
     async def launch(self, request: web.Request) -> web.Response:
         asked = await body_of(request, LaunchRequest)
         try:
+            await custom_profiles.recall(self._farm, asked.options.get("profile"))
             view, new = await self._commands.launch(asked)
         finally:
             await asyncio.to_thread(self._farm.home.discard_upload, asked.upload)

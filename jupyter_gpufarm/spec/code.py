@@ -38,6 +38,9 @@ class Signature(BaseModel):
     name: str
     parameters: list[Parameter]
     takes_any: bool = False  # it has **kwargs
+    # The path of the notebook or script that has it. Where that and the name don't tell a function
+    # from others, "#" and a hash of its definition follow.
+    defined_in: str | None = None
 
 
 class Blob(BaseModel):

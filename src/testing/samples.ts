@@ -135,6 +135,7 @@ export const cluster = sample<ClusterView>({
   workers_requested: 4,
   price_per_gpu_hour: 0.35,
   reserved: 0,
+  idle_limit: null,
   stops_in: null,
   dashboard: null,
   connect: null,
@@ -177,4 +178,5 @@ export const signature = sample<Signature>({
     parameter({ name: 'seed', default: '0' }),
   ],
   takes_any: false,
+  defined_in: '/work/digits.ipynb',
 });

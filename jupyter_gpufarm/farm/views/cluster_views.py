@@ -52,6 +52,7 @@ def cluster_view(controller: Controller) -> ClusterView:
         workers_ready=len(pool.usable()),
         workers_requested=pool.requested or scaling.wanted(pool),
         reserved=pool.reserved,
+        idle_limit=pool.idle_limit or None,
         stops_in=_stops_in(pool),
         dashboard=endpoint and endpoint.dashboard,
         connect=endpoint and endpoint.connect,

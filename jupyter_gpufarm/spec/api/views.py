@@ -265,6 +265,7 @@ class ClusterView(BaseModel):
     workers_requested: int
     price_per_gpu_hour: float | None
     reserved: int  # workers that the user asked to keep, whatever the queue needs
+    idle_limit: float | None = None  # seconds with no trial, after which those are given back
     stops_in: float | None  # seconds, while it is idle
     dashboard: str | None  # the public link, for dask-labextension
     connect: str | None  # Python that connects a Dask client
