@@ -13,6 +13,9 @@ export interface Api {
   plan_request: PlanRequest;
   bridge_request: BridgeRequest;
   draft: Draft;
+  inspection: Inspection;
+  advice_request: AdviceRequest;
+  advice: Advice;
   shipment: Shipment;
   reservation: Reservation;
   cluster_request: ClusterRequest;
@@ -150,6 +153,7 @@ export interface ClusterView {
   workers_requested: number;
   price_per_gpu_hour: number | null;
   reserved: number;
+  idle_limit: number | null;
   stops_in: number | null;
   dashboard: string | null;
   connect: string | null;
@@ -211,6 +215,8 @@ export interface Leaderboard {
   best: number | null;
   average_over: string[];
   remarks: string[];
+  headline: Headline | null;
+  guess: string | null;
 }
 /**
  * One configuration on the leaderboard, over its `n` finite results out of `seeds`.
@@ -243,6 +249,14 @@ export interface Share {
   kind: 'parameter' | 'interactions' | 'seed';
   name: string;
   share: number;
+}
+/**
+ * The verdict of a leaderboard in a few words.
+ */
+export interface Headline {
+  text: string;
+  trust: 'clear' | 'close' | 'unknown';
+  wants_seeds: boolean;
 }
 /**
  * One of `GET sweeps/<name>/trials`.
@@ -339,6 +353,7 @@ export interface Signature {
   name: string;
   parameters: Parameter[];
   takes_any: boolean;
+  defined_in: string | null;
 }
 /**
  * One thing that the grid can set in the code.
@@ -370,7 +385,7 @@ export interface Source {
   name: string;
 }
 /**
- * A request of the form. Its ops return Signatures, a Draft, a Shipment and a SweepView.
+ * A request of the form. Its ops return Signatures, Inspection, Shipment and SweepView.
  */
 export interface BridgeRequest {
   op: 'functions' | 'inspect' | 'preview' | 'launch';
@@ -398,6 +413,40 @@ export interface Draft {
   form: Form;
 }
 /**
+ * What the form learns by reading the code. Its signature has the keys of the form's config.
+ */
+export interface Inspection {
+  source: Source | null;
+  signature: Signature;
+  form: Form;
+  metrics: string[];
+  named_configs: string[];
+  nearby_configs: string[];
+  text: string | null;
+}
+/**
+ * The body of `POST advice`.
+ */
+export interface AdviceRequest {
+  signature: Signature;
+  grid: {
+    [k: string]: string;
+  };
+  metric: string;
+  in_code: string[];
+}
+/**
+ * What the form suggests and doubts. Unlike a plan, it is given for a faulty form too.
+ */
+export interface Advice {
+  metrics: string[];
+  direction: ('maximize' | 'minimize' | 'zero') | null;
+  direction_from: string | null;
+  doubts: {
+    [k: string]: string;
+  };
+}
+/**
  * What a launch would send to the workers, for the form.
  */
 export interface Shipment {
@@ -421,6 +470,8 @@ export interface Reservation {
 }
 /**
  * The body of `POST clusters`. With other options it gets a profile of its own to launch on.
+ *
+ * A profile has one cluster. If that is running, it keeps the larger size and the longer limit.
  */
 export interface ClusterRequest {
   workers: number;
@@ -472,6 +523,8 @@ export interface Matrix {
   metrics: string[];
   reported: string[];
   space: Coordinate[];
+  average_over: string[];
+  leads: number[];
 }
 /**
  * One axis of parallel coordinates. Places run from 0 to 1, on the parameter's own scale.
@@ -480,15 +533,18 @@ export interface Coordinate {
   name: string;
   ticks: [number, string][];
   places: (number | null)[];
+  continuous: boolean;
 }
 /**
  * `GET sweeps/<name>/curves?metric=&configs=0,3&seeds=1`. Thinning keeps the extremes.
  *
- * Without `configs`, the best eight of those that have begun.
+ * Without `configs`, the best eight of those that have begun, or the first if none is best.
+ * `by=` and `goal=` rank as `ranking` does, and `average_over=` replaces the sweep's own.
  */
 export interface Curves {
   metric: string;
   curves: Curve[];
+  best_by: string | null;
 }
 /**
  * One configuration's values of a metric, over the steps.
@@ -502,7 +558,7 @@ export interface Curve {
   };
 }
 /**
- * The seeds of one configuration at each step: their mean, and the least and the most.
+ * The seeds or repeats of one configuration at each step: their mean, least and most.
  */
 export interface Band {
   step: number[];
