@@ -7,7 +7,7 @@ import { createRoot } from 'react-dom/client';
 
 import { trans } from '../../api/i18n';
 import { Refused } from '../../api/refusal';
-import type { Ask } from '../../api/source';
+import type { Answer, Ask } from '../../api/source';
 import type { SweepView } from '../../api/types';
 import { OwnNotebook } from '../../widget/source';
 import { askKernel } from '../bridge';
@@ -156,6 +156,9 @@ export class OutputRenderer extends Panel implements IRenderMime.IRenderer {
 
   /** Asks the notebook's kernel. After a launch, the output holds the new sweep. */
   private readonly _ask: Ask = async question => {
+    if (question.about) {
+      return this._farm.client.advice(question.about) as Promise<Answer<typeof question.op>>;
+    }
     const kernel = this._panel?.sessionContext.session?.kernel;
     if (!kernel) {
       throw new Refused(
