@@ -55,7 +55,7 @@ def test_a_cluster_started_ahead_serves_a_sweep_and_a_dask_client(gateway_farm, 
     [revived] = gateway.clusters()
     assert gateway.cluster_options(revived)["gpu_type"] == "A100"
     again.cancel()
-    send("DELETE", f"clusters/{revived}")
+    wait_for(lambda: not gateway.clusters(), "the unneeded cluster to stop")
 
     send("POST", "clusters", {"workers": 1, "idle_limit": "2s"})
     wait_for(lambda: ready(1), "a worker")
