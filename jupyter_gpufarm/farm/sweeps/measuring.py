@@ -60,6 +60,7 @@ def question(
         metrics=own,
         returned=None if returned is None else [name for name in returned if name != found],
         wanted={name: pattern for name, pattern in wanted.items() if name not in own or pattern},
+        earlier=[name for name in wanted if name in own],
         peaks=sorted({goal.peak for goal in goals if goal.peak}),
     )
 

@@ -31,6 +31,7 @@ class Asked(TypedDict):
     metrics: dict[str, Any]  # those that it has
     returned: list[str] | None  # those of them that go before any curve
     wanted: dict[str, str | None]  # more metrics, each with any pattern
+    earlier: list[str]  # those of `metrics` that an earlier `rank` may have read from the log
     peaks: list[str]  # as in `Goal.peak`
 
 
@@ -60,8 +61,8 @@ def find(asked: Asked) -> Found:
         elif not pattern and (value := _in_json(name, asked, found)) is not None:
             found["metrics"][name] = values.encode(value)
     finals = asked["metrics"] | found["metrics"]
-    for key in asked["peaks"]:
-        name = key.partition(" ")[2]
+    ranking = [key.partition(" ")[2] for key in asked["peaks"]]
+    for name in [*ranking, *asked["earlier"]] if ranking else ():
         if name not in curves and finite(finals.get(name)) is not None:  # it may have been printed
             curves[name] = _printed(name, logs, ending_in=finite(finals[name]))
     counted = {name: curve for name, curve in curves.items() if name not in returned}
@@ -72,7 +73,8 @@ def find(asked: Asked) -> Found:
 def _peak(key: str, curves: Mapping[str, Curve]) -> Peak:
     """Find the best point, the first of equals, and the other metrics' values at that point.
 
-    A curve of another length counts something else, such as batches, and is left out.
+    Curves that end at the same step are matched by step, and those of the same length by position.
+    Any other counts something else, such as batches, and is left out.
     """
     direction, _, metric = key.partition(" ")
     curve, sign = curves.get(metric, {}), -1 if direction == "max" else 1
@@ -80,8 +82,13 @@ def _peak(key: str, curves: Mapping[str, Curve]) -> Peak:
     if not losses:
         return Peak(step=None, metrics={})
     _, at = min(losses)
-    alike = {name: list(each.values()) for name, each in curves.items() if len(each) == len(curve)}
-    return Peak(step=int(list(curve)[at]), metrics={name: each[at] for name, each in alike.items()})
+    step, end, there = list(curve)[at], max(curve), {}
+    for name, other in curves.items():
+        if step in other and max(other) == end:
+            there[name] = other[step]
+        elif len(other) == len(curve):
+            there[name] = list(other.values())[at]
+    return Peak(step=int(step), metrics=there)
 
 
 def _logs(folder: TrialFolder, attempt: int) -> list[str]:
