@@ -16,7 +16,8 @@ _NEAR = 0.05  # of a search's range
 
 def remark(sweep: Sweep, lines: list[Line]) -> str | None:
     """Word it for the first of `lines`, with the call that would look further."""
-    if len(lines) < 2 or not lines[0].is_complete:
+    has_a_rival = any(line.is_complete or line.stop for line in lines[1:])
+    if not has_a_rival or not lines[0].is_complete:
         return None
     best, unused = lines[0], effects.without_effect(sweep)
     # A value that merely ties with the winner shows no trend.

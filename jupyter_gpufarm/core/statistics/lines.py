@@ -116,10 +116,21 @@ def merit(line: Line, goal: Goal) -> tuple[int, int, float]:
     return int(bool(line.stop)) if line.is_complete else 2, line.lacking, mean * goal.sign
 
 
-def trial_merit(sweep: Sweep, trial: Trial) -> tuple[bool, float]:
-    """Give a key that sorts single trials, the best first."""
-    value = trial.score(sweep.goal, sweep.goal.metric)
-    return value is None, (value or 0) * sweep.goal.sign
+def trials_in_order(sweep: Sweep, trials: list[Trial]) -> list[Trial]:
+    """Sort single trials, the best first.
+
+    With `average_over` their configurations' places go first, or the easiest repeat would lead.
+    """
+    goal = sweep.goal
+    lines = in_order(sweep, goal) if goal.average_over and goal.metric else []
+    places = {config: place for place, line in enumerate(lines) for config in line.configs}
+
+    def key(trial: Trial) -> tuple[bool, int, float, bool]:
+        if (value := trial.score(goal, goal.metric)) is None:
+            return True, 0, 0.0, trial.state != "done"
+        return False, places.get(trial.config, 0), value * goal.sign, False
+
+    return sorted(trials, key=key)
 
 
 def in_order(sweep: Sweep, goal: Goal) -> list[Line]:

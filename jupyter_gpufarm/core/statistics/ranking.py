@@ -55,6 +55,8 @@ def check_metric(sweep: Sweep, metric: str | None) -> None:
         seen = (trial.evidence.get("names") for trial in list(sweep.trials.values()))
         names = list(dict.fromkeys([*names, *next(filter(None, seen), ())]))
     have = f"They gave: {', '.join(names)}." if names else _NO_NUMBER
+    if not names and not sweep.launch_goal.metric:  # then nothing has looked at the logs
+        have += " If they did print it, rank(metrics=NAME) reads it from their logs."
     if metric is None:
         raise InvalidSweep(f"Name the metric to summarize the trials by. {have}", "metric")
     raise InvalidSweep(

@@ -44,6 +44,10 @@ def best_epoch(sweep: Sweep, goal: Goal) -> Note | None:
         f"Each trial counts at its best {goal.metric}. That flatters, since the epoch is picked on "
         "the data that scores it. Report the final figure on other data."
     )
+    scored = (t for t in list(sweep.trials.values()) if t.score(goal, goal.metric) is not None)
+    if any(peak["step"] is None for trial in scored if (peak := trial.peak(goal))):
+        text += " Some trials returned it or have no curve of it, and count at their last value."
+        return Note(level="warning", text=text)
     return Note(level="info", text=text)
 
 

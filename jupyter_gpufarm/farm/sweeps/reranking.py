@@ -10,7 +10,6 @@ from ...core.sweep import Sweep
 from ...core.trial import Trial
 from ...errors import InvalidSweep, NotFound, suggest
 from ...spec.api.ranking_requests import RankRequest
-from ...spec.grid.configurations import names_of
 from ...spec.grid.repeats import check_repeats
 from ...spec.options.launch_options import read_options
 from ...spec.options.metric_options import check_pattern
@@ -52,7 +51,7 @@ def _goal(sweep: Sweep, request: RankRequest) -> Goal:
     if options.metric:
         goal = replace(goal, metric=options.metric, maximize=bool(options.maximize))
     if request.average_over is not None:
-        check_repeats(options.average_over, (n for axis in sweep.grid for n in names_of(axis)))
+        check_repeats(options.average_over, sweep.grid)
         goal = replace(goal, average_over=tuple(dict.fromkeys(options.average_over)))
     goal = replace(goal, rank_by=request.rank_by or goal.rank_by)
     if goal.rank_by == "best" and goal.metric is None:

@@ -1,7 +1,7 @@
 """Describes a sweep and its trials, as the API shows them."""
 
 from ...core import findings
-from ...core.statistics.lines import short_label, trial_merit
+from ...core.statistics.lines import short_label, trials_in_order
 from ...core.sweep import WHOLE, Sweep
 from ...core.trial import Trial
 from ...remote.policy.runs import original_of
@@ -66,7 +66,7 @@ def sweep_view(entry: OpenSweep, waiting: str | None = None) -> SweepView:
 def trial_views(sweep: Sweep, best_first: bool) -> list[TrialView]:
     trials = [trial for row in sweep.by_config() for trial in row]
     if best_first:
-        trials.sort(key=lambda trial: (trial_merit(sweep, trial), trial.state != "done"))
+        trials = trials_in_order(sweep, trials)
     return [trial_view(sweep, trial) for trial in trials]
 
 

@@ -72,7 +72,7 @@ def design(signature: Signature, grid: Grid, options: Options, kind: str = "func
     if options.config:  # a form has not read the file. Freezing the code refuses an unknown key.
         signature = signature.model_copy(update={"takes_any": True})
     check_parameters(signature, unique, kind)
-    check_repeats(options.average_over, (name for axis in unique for name in names_of(axis)))
+    check_repeats(options.average_over, unique)
     samples, notes = samples_of(unique, options, options.samples) if options.search else (0, [])
     repeats = len(split_search(unique, options.average_over)[1]) if samples else 1
     configs = [] if samples else configurations(unique, options.where)

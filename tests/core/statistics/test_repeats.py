@@ -6,8 +6,11 @@ from scipy import stats
 
 from jupyter_gpufarm.core import messages as m
 from jupyter_gpufarm.core.rules import searching
+from jupyter_gpufarm.core.statistics.lines import trials_in_order
 from jupyter_gpufarm.core.statistics.ranking import leaderboard
+from jupyter_gpufarm.errors import InvalidSweep
 from jupyter_gpufarm.spec.grid.configurations import expand
+from jupyter_gpufarm.spec.grid.repeats import check_repeats
 from tests.core.bench import Bench
 
 
@@ -124,3 +127,16 @@ def test_a_search_runs_every_fold_of_a_draw_and_is_told_their_mean():
         ({"x": 5}, 10.5),
     ]
     assert (sweep.undrawn, sweep.to_start) == (1, 4)
+
+
+def test_trials_of_the_best_configuration_go_before_a_worse_one_on_its_easiest_fold():
+    sweep = folded([[[0], [9]], [[5], [6]]])
+    trials = trials_in_order(sweep, list(sweep.trials.values()))
+    assert [trial.metrics["y"] for trial in trials] == [6, 5, 9, 0]
+
+
+def test_a_parameter_that_goes_with_the_fold_must_be_averaged_over_too():
+    rows = [{"lr": lr, "fold": fold, "year": 2001 + fold} for lr in (1, 2) for fold in (0, 1)]
+    with pytest.raises(InvalidSweep, match=r"average_over=\['fold', 'year'\]"):
+        check_repeats(["fold"], [rows])
+    check_repeats(["fold", "year"], [rows[:3]])
