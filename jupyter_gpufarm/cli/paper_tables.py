@@ -45,11 +45,10 @@ class _Table:
     rows: list[Sequence[str | _Score]]
     names: int  # how many columns say what a row is; the others hold figures
     caption: str
-    remarks: list[str]
+    remarks: list[str]  # for the author, so they become comments
 
 
 def latex(boards: Sequence[Leaderboard]) -> str:
-    """The ranking's remarks are for the author, and become comments."""
     table = _table(boards)
 
     def line(cells: Sequence[str | _Score]) -> str:
@@ -82,7 +81,11 @@ def markdown(boards: Sequence[Leaderboard]) -> str:
     ]
     rows.insert(1, [":--" if at < table.names else "--:" for at in range(len(table.headers))])
     lines = [f"| {' | '.join(row)} |" for row in rows]
-    return "\n".join([*lines, "", _markdown(" ".join([table.caption, *table.remarks]))]) + "\n"
+    comments = [
+        f"<!-- {printable(remark).translate(str.maketrans(_ENTITIES))} -->"
+        for remark in table.remarks
+    ]
+    return "\n".join([*lines, "", _markdown(table.caption), *comments]) + "\n"
 
 
 WRITERS: dict[str, Callable[[Sequence[Leaderboard]], str]] = {"latex": latex, "markdown": markdown}
@@ -156,7 +159,9 @@ def _caption(boards: Sequence[Leaderboard]) -> str:
         sentences.append("The best is in bold.")
     marks = rank_text.meanings("".join(standing.mark for standing in standings))
     sentences += [f"{mark} {words.capitalize()}." for mark, words in marks.items()]
-    sentences += rank_text.revisions_note(ranks)
+    sentences += rank_text.best_epoch_note(boards[0])
+    if not any("revisions" in (board.verdict or "") for board in boards):
+        sentences += rank_text.revisions_note(ranks)
     for board in [board for board in boards if board.goal] or boards[:1]:
         if board.verdict:
             sentences.append(f"{board.metric}: " * (len(boards) > 1) + board.verdict)

@@ -60,6 +60,6 @@ def _staying(pruned: Pruned) -> str:
     lines = [f"The best keep their outputs: {listed(pruned.kept, most=5)}.\n"] * bool(pruned.kept)
     if pruned.waiting:
         lines.append(
-            f"Configurations with trials yet to run keep theirs too: {pruned.waiting:,}.\n"
+            f"Configurations with trials yet to run or to retry keep theirs too: {pruned.waiting:,}.\n"
         )
     return "".join(lines)

@@ -62,6 +62,10 @@ def revisions_note(ranks: Sequence[Rank]) -> list[str]:
     return ["The results come from different revisions of the code."] * is_mixed
 
 
+def best_epoch_note(board: Leaderboard) -> list[str]:
+    return ["Each trial counts at its best epoch, which flatters."] * board.at_best_epoch
+
+
 def printable(text: str) -> str:
     """Make text one line, with its control characters spelled out."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -214,6 +214,7 @@ export interface Leaderboard {
   goal: ('maximize' | 'minimize') | null;
   best: number | null;
   average_over: string[];
+  at_best_epoch: boolean;
   remarks: string[];
   headline: Headline | null;
   guess: string | null;

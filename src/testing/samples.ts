@@ -98,6 +98,7 @@ export const leaderboard = sample<Leaderboard>({
   goal: 'maximize',
   best: 0,
   average_over: [],
+  at_best_epoch: false,
   remarks: [],
   headline: null,
   guess: null,

@@ -74,7 +74,11 @@ def draw(
         panels = {"": list(firsts.values())}
         notes.append(f"Each cell has its best {' and '.join(others)}, by {ranked_by}.")
     shown = [cell for panel in panels.values() for cell in panel]
-    notes += _marks(shown, is_search) + rank_text.revisions_note(board.ranks)
+    notes += (
+        _marks(shown, is_search)
+        + rank_text.best_epoch_note(board)
+        + rank_text.revisions_note(board.ranks)
+    )
     note = style.wrapped(" ".join(notes), width - 0.2)
     scale = _scale([cell.mean for cell in shown if cell.mean is not None], log)
 

@@ -89,4 +89,6 @@ def _note(board: Leaderboard, top: int) -> str:
         sentences = ["No configuration has the two results that an interval needs."]
     if len(board.ranks) > top:
         sentences.append(f"The first {top} of {len(board.ranks):,} configurations.")
-    return " ".join(sentences + rank_text.revisions_note(board.ranks))
+    return " ".join(
+        sentences + rank_text.best_epoch_note(board) + rank_text.revisions_note(board.ranks)
+    )

@@ -60,6 +60,7 @@ def _leaderboard(sweeps: list[Sweep], metric: str, goal: Goal) -> Leaderboard:
         goal=goal.direction,
         best=0 if goal.metric and lines[0].results else None,
         average_over=list(goal.average_over),
+        at_best_epoch=any(sweep.goal.peak for sweep in sweeps),
         ranks=[
             rank_of(line, goal).model_copy(update={"sweep": line.sweep.name, **seeds})
             for line in lines

@@ -128,6 +128,7 @@ def _leaderboard(
         goal=goal.direction if is_ranked else None,
         best=0 if goal.metric and ranked and ranked[0].results else None,
         average_over=list(goal.average_over),
+        at_best_epoch=goal.peak is not None,
         ranks=[rank_of(line, goal) for line in lines[:most]],
         tied=sum(bool(line.tied) for line in lines),
         verdict=" ".join(filter(None, words)) or None,

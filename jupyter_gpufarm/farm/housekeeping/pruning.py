@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import math
 import sys
 from dataclasses import dataclass
 
@@ -35,7 +36,7 @@ def choose(sweep: Sweep, keep: int) -> tuple[list[Trial], Pruned]:
     """List the trials that are newly to be pruned, and describe that choice.
 
     A configuration with trials to run can still rise or fall. So it keeps its outputs, and takes
-    none of the `keep` places.
+    none of the `keep` places. So does one that lost a trial, if a retry may put it among the best.
     """
     kept: list[str] = []
     waiting, trials = 0, list(sweep.trials.values())
@@ -53,12 +54,17 @@ def choose(sweep: Sweep, keep: int) -> tuple[list[Trial], Pruned]:
                 "to keep. To delete all outputs, keep 0.",
                 "keep",
             )
+        to_beat = -math.inf  # the loss of the last one that is kept
         for rank in ranks:
+            loss = math.inf if rank.mean is None else rank.mean * sweep.goal.sign
             own = [trial for index in rank.configs or [rank.config] for trial in sweep.rows[index]]
             if any(map(_is_to_run, own)):
                 waiting += 1
             elif len(kept) < keep:
                 kept.append(rank.label)
+                to_beat = loss
+            elif loss < to_beat and any(trial.state == "failed" for trial in own):
+                waiting += 1
             else:
                 trials += own
     trials = [trial for trial in trials if trial.attempt > trial.pruned and not _is_to_run(trial)]

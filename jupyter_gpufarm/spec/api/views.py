@@ -213,6 +213,7 @@ class Leaderboard(BaseModel):
     goal: Literal["maximize", "minimize"] | None = None  # of `metric`, if that is what ranks
     best: int | None = None  # the place in `ranks` of the winner; None with no goal or no result
     average_over: list[str] = []
+    at_best_epoch: bool = False  # whether any result is of a trial's best epoch, not of its last
     remarks: list[str] = []  # what a reader of the ranking should know, beside the verdict
     headline: Headline | None = None  # None unless `metric` ranks and has a result
     guess: str | None = None  # with `goal=guess`, what was guessed from the metric's name

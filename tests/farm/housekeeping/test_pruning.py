@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 
 from jupyter_gpufarm.errors import InvalidSweep
-from jupyter_gpufarm.farm.housekeeping.pruning import Pruner
+from jupyter_gpufarm.farm.housekeeping.pruning import Pruner, choose
 from jupyter_gpufarm.spec.api.prune_models import PruneRequest
 from jupyter_gpufarm.store.trial_folder import TrialFolder
+from tests.core.bench import Bench
 
 FORMATS = sorted((Path(__file__).parents[2] / "fixtures" / "sweeps").iterdir())
 
@@ -65,6 +66,15 @@ def test_a_configuration_with_trials_to_run_keeps_its_outputs_and_takes_no_place
     assert with_outputs(world) == [2, 2, 30, 40]
     world.wait(200)
     assert with_outputs(world) == [2, 2, 30, 30, 40, 40]
+
+
+def test_a_configuration_that_a_retry_may_make_the_winner_keeps_its_outputs():
+    bench = Bench()
+    sweep = bench.open("a", {"x": [1, 2, 3, 4]}, 2, maximize="y")
+    bench.run(sweep, lambda c, seed: None if seed and c["x"] in (1, 4) else {"y": c["x"]})
+    trials, pruned = choose(sweep, 1)
+    assert (pruned.kept, pruned.waiting) == (["x=3"], 1)
+    assert {sweep.configs[trial.config]["x"] for trial in trials} == {1, 2}
 
 
 @pytest.mark.parametrize(("goal", "words"), [({}, "no goal"), ({"maximize": "z"}, "finite z")])

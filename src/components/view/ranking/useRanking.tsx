@@ -29,6 +29,7 @@ const NO_LEADERS: Leaderboard = {
   goal: null,
   best: null,
   average_over: [],
+  at_best_epoch: false,
   remarks: [],
   spread_note: null,
   headline: null,
