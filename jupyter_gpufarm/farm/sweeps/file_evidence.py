@@ -3,6 +3,8 @@
 The server runs on that machine. `EventStore` calls this for the few paths of each ended attempt.
 """
 
+import ast
+import contextlib
 import glob
 import os
 import re
@@ -14,6 +16,7 @@ from ...remote.job import Evidence
 from ...spec.code import Code, Note, has_place
 
 _GENERAL_ADVICE = " Workers don't see the notebook's files"  # the trial's own, for any such error
+_SHIPPING_MENDS_IT = re.compile(r"lacks\. Ship it and run again, with .* or include=\[(.*)\]\.$")
 _PROJECT_FILE = r"(^|/)(pyproject\.toml|setup\.(py|cfg)|tox\.ini|requirements\S*\.txt)$"
 
 
@@ -22,6 +25,15 @@ def explained(error: str, code: Code, evidence: Evidence) -> str:
     if missed := _missed(code, evidence, named_in=error):
         return f"{error.partition(_GENERAL_ADVICE)[0].rstrip('.')}. {missed}"
     return error
+
+
+def to_ship(error: str | None) -> str | None:
+    """Read from an `explained` error what to ship, if the code needs no change besides."""
+    if found := _SHIPPING_MENDS_IT.search(error or ""):
+        with contextlib.suppress(SyntaxError, ValueError):
+            entry = ast.literal_eval(found[1])
+            return entry if isinstance(entry, str) and has_place(entry) else None
+    return None
 
 
 def notes_of(code: Code, evidence: Evidence) -> dict[str, Note]:

@@ -10,8 +10,11 @@ from typing import Any
 
 from ...core.trial import Trial
 from ...errors import NotFound
+from ...remote.results.layout import OWN
 from ...store.trial_folder import is_inside
 from ..sweeps.open_sweeps import OpenSweep
+
+_MOST_OUTPUTS, _MOST_FIGURES = 1000, 2000
 
 
 def trial_of(entry: OpenSweep, trial_id: str) -> Trial:
@@ -87,6 +90,14 @@ def outputs(entry: OpenSweep, trial: Trial) -> dict[str, Any]:
     folder = entry.folder.trial(trial.id).outputs(trial.attempt)
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     return {"url": None, "files": {str(path.relative_to(folder)): str(path) for path in files}}
+
+
+def to_show(files: dict[str, str]) -> tuple[list[tuple[str, str]], list[str]]:
+    """Split a trial's files into outputs with their paths, and figures. Leave out our own."""
+    figures = dict.fromkeys(n for n in files if n.startswith("figures/") and n.endswith(".png"))
+    shown = dict.fromkeys(list(figures)[:_MOST_FIGURES])
+    rest = [(n, path) for n, path in files.items() if n not in shown and not n.startswith(OWN)]
+    return rest[:_MOST_OUTPUTS], list(shown)
 
 
 def output_file(entry: OpenSweep, trial: Trial, name: str) -> Path:

@@ -28,6 +28,9 @@ def test_a_failure_names_the_file_and_the_include_that_mends_it(code, missed, ad
     error = file_evidence.explained("OSError: no", code, {"missed": ["absent.txt", name]})
     assert error.startswith(f"OSError: no. This machine has '{name}'")
     assert error.endswith(advice)
+    # Only what needs no change to the code is offered as a button.
+    offered = file_evidence.to_ship(error)
+    assert offered is None if name.startswith("/") else advice.endswith(f"[{offered!r}].")
 
 
 def test_a_file_that_this_machine_lacks_too_or_that_libraries_probe_for_draws_no_word(code):
