@@ -11,6 +11,8 @@ interface IActionsProps {
   sweep: SweepView;
   disabled?: boolean;
   onAction: (action: SweepAction) => void;
+  /** Given where the code can be read again. */
+  onNewCode?: () => void;
   /** More buttons, for the same row. */
   children?: ReactNode;
 }
@@ -43,9 +45,18 @@ export function cancelWarning({ running, queued, done }: Counts): string {
   return done ? `${effect} ${kept}` : effect;
 }
 
+/** Whether it was cancelled with trials left to run. */
+export function isResumable({ state, counts }: SweepView): boolean {
+  return state === 'cancelled' && counts.cancelled > 0;
+}
+
+export function retryLabel(failed: number): string {
+  return trans.__('Retry %1 failed (old code)', integer(failed));
+}
+
 /** The buttons that apply to a sweep in its present state. */
 export function Actions(props: IActionsProps): JSX.Element | null {
-  const { sweep, disabled, onAction, children } = props;
+  const { sweep, disabled, onAction, onNewCode, children } = props;
   const [confirming, setConfirming] = useState(false);
   const cancel = useRef<HTMLButtonElement>(null);
   const paused = sweep.state === 'paused';
@@ -54,7 +65,7 @@ export function Actions(props: IActionsProps): JSX.Element | null {
   if (confirming && !active) {
     setConfirming(false);
   }
-  if (!active && !retriable && !children) {
+  if (!active && !retriable && !isResumable(sweep) && !children) {
     return null;
   }
 
@@ -82,9 +93,30 @@ export function Actions(props: IActionsProps): JSX.Element | null {
             {trans.__('Cancel…')}
           </Button>
         )}
+        {isResumable(sweep) && (
+          <Button
+            glyph="running"
+            title={trans.__('Run the trials that were cancelled. The results so far stay')}
+            onClick={() => onAction('resume')}
+          >
+            {trans.__('Resume %1 cancelled', integer(sweep.counts.cancelled))}
+          </Button>
+        )}
         {retriable && (
-          <Button glyph="retry" onClick={() => onAction('retry')}>
-            {trans.__('Retry %1 failed', integer(sweep.counts.failed))}
+          <Button
+            glyph="retry"
+            title={trans.__('Run the failed trials again, without any edits that you have made')}
+            onClick={() => onAction('retry')}
+          >
+            {retryLabel(sweep.counts.failed)}
+          </Button>
+        )}
+        {retriable && onNewCode && (
+          <Button
+            title={trans.__('The failed and waiting trials get your edits. Finished ones stay')}
+            onClick={onNewCode}
+          >
+            {trans.__('Run again with the code as it is now')}
           </Button>
         )}
         {children}

@@ -51,7 +51,7 @@ export function Budget({ sweep, disabled, onResume }: IResumeProps): JSX.Element
             aria-expanded={typed !== null}
             onClick={() => setTyped(typed === null ? String(budget.max_gpu_hours) : null)}
           >
-            {trans.__('Give more…')}
+            {trans.__('Raise the budget…')}
           </Button>
         )}
       </div>
@@ -66,11 +66,11 @@ export function Budget({ sweep, disabled, onResume }: IResumeProps): JSX.Element
               trans.__('%1 in all', hours(total, kind)) +
               (price ? ` · ${money(total * price)}` : '')
             }
-            error={sound ? undefined : trans.__('Give a number above 0.')}
+            error={sound ? undefined : trans.__('Type a number above 0.')}
             onChange={setTyped}
           >
             <Button data-tone="accent" aria-disabled={!sound} onClick={give}>
-              {state === 'paused' ? trans.__('Give and resume') : trans.__('Give')}
+              {state === 'paused' ? trans.__('Raise and resume') : trans.__('Raise')}
             </Button>
           </TextField>
         </div>

@@ -48,7 +48,7 @@ export function Status({ sweep, onOpenTrial, brief }: IStatusProps): JSX.Element
         <Spending sweep={sweep} />
         {(sweep.state === 'running' || sweep.state === 'paused') && seconds_left !== null && (
           <span title={trans.__('An estimate from the trials that have ended')}>
-            {trans.__('~%1 left', duration(seconds_left))}
+            {trans.__('about %1 left', duration(seconds_left))}
           </span>
         )}
       </div>
@@ -81,7 +81,7 @@ function Failures({ sweep: { failures }, onOpenTrial }: IStatusProps): JSX.Eleme
               className="jp-GpuFarm-link"
               onClick={() => onOpenTrial(failure.trial)}
             >
-              {trans.__('Show the traceback')}
+              {trans.__('See why, and mend it')}
             </button>
           )}
         </div>
@@ -94,7 +94,7 @@ function Failures({ sweep: { failures }, onOpenTrial }: IStatusProps): JSX.Eleme
         <details className="jp-GpuFarm-more">
           <summary>
             <Glyph name="caret" />
-            {trans._n('%1 other cause', '%1 other causes', rest.length)}
+            {trans._n('%1 other error', '%1 other errors', rest.length)}
           </summary>
           <div className="jp-GpuFarm-stack">{list(rest)}</div>
         </details>

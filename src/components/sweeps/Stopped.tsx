@@ -24,7 +24,12 @@ export function Stopped({ sweep, disabled, onResume }: IResumeProps): JSX.Elemen
   const n = counts.stopped;
   const saved = saved_hours === null ? null : hours(saved_hours, kind);
   const warning = [
-    trans._n('%2 stopped trial will run.', '%2 stopped trials will run.', n, integer(n)),
+    trans._n(
+      '%2 trial was stopped early to save time. It will run to its end.',
+      '%2 trials were stopped early to save time. They will run to their end.',
+      n,
+      integer(n),
+    ),
     saved && trans.__('That uses the %1 that were saved, or more.', saved),
   ];
   return (
@@ -32,8 +37,8 @@ export function Stopped({ sweep, disabled, onResume }: IResumeProps): JSX.Elemen
       <div className="jp-GpuFarm-allowance">
         <span title={trans.__('An estimate from the trials that ran to their end')}>
           {saved
-            ? trans.__('%1 saved, by estimate', saved)
-            : trans._n('%2 trial stopped', '%2 trials stopped', n, integer(n))}
+            ? trans.__('About %1 saved by stopping early', saved)
+            : trans._n('%2 trial stopped early', '%2 trials stopped early', n, integer(n))}
         </span>
         <Button
           ref={opener}
@@ -41,7 +46,7 @@ export function Stopped({ sweep, disabled, onResume }: IResumeProps): JSX.Elemen
           aria-expanded={confirming}
           onClick={() => setConfirming(!confirming)}
         >
-          {trans.__('Run them after all…')}
+          {trans.__('Run the stopped trials…')}
         </Button>
       </div>
       {confirming && (

@@ -19,6 +19,8 @@ interface ISweepCardProps {
   detail: SweepDetail | null;
   problem: string;
   onAction: (action: SweepAction, change?: IResumption) => void;
+  /** Shows a trial in the sweep's tab, where there are tabs. */
+  onOpenTrial?: (trial: string) => void;
   /** More buttons. */
   children?: ReactNode;
 }
@@ -45,7 +47,16 @@ function Body(props: Omit<ISweepCardProps, 'problem'> & { detail: SweepDetail })
         </span>
         <StateBadge sweep={sweep} />
       </div>
-      <Status sweep={sweep} />
+      {sweep.description && <p className="jp-GpuFarm-description">{sweep.description}</p>}
+      <Status sweep={sweep} onOpenTrial={props.onOpenTrial} />
+      {sweep.counts.failed > 0 && !props.onOpenTrial && (
+        <p className="jp-GpuFarm-minor">
+          {trans.__('To look into a failure:')}{' '}
+          <span className="jp-GpuFarm-code">
+            {`gf.get(${JSON.stringify(sweep.name)}).trials(state="failed")[0].debug()`}
+          </span>
+        </p>
+      )}
       <Budget sweep={sweep} onResume={onResume} />
       <Stopped sweep={sweep} onResume={onResume} />
       <Actions sweep={sweep} onAction={props.onAction}>

@@ -13,6 +13,7 @@ type Props = Omit<ISweepProps, 'sweep'> & { sweeps: SweepView[] };
 /** More would push the GPUs out of view. */
 const ENDED_SHOWN = 2;
 const OLDER_SHOWN = 20;
+const OLDER_RANKED = 4;
 const FILTER_FROM = 5;
 
 export function SweepList({ sweeps, ...rest }: Props): JSX.Element {
@@ -31,17 +32,27 @@ export function SweepList({ sweeps, ...rest }: Props): JSX.Element {
   return (
     <>
       <Rows sweeps={recent} {...rest} />
-      {older.length > 0 && (
+      <div className="jp-GpuFarm-sweepsFoot">
+        {older.length > 0 && (
+          <button
+            type="button"
+            className="jp-GpuFarm-toggle"
+            aria-expanded={unfolded}
+            onClick={() => setUnfolded(!unfolded)}
+          >
+            <Glyph name="caret" />
+            {trans.__('Older sweeps')}
+          </button>
+        )}
         <button
           type="button"
-          className="jp-GpuFarm-toggle jp-GpuFarm-older"
-          aria-expanded={unfolded}
-          onClick={() => setUnfolded(!unfolded)}
+          className="jp-GpuFarm-link"
+          title={trans.__('Search, compare and delete sweeps, in a tab')}
+          onClick={rest.shell.listSweeps}
         >
-          <Glyph name="caret" />
-          {trans.__('Older sweeps')}
+          {trans.__('All sweeps')}
         </button>
-      )}
+      </div>
       {older.length > 0 && unfolded && <Older sweeps={older} recent={recent} {...rest} />}
     </>
   );
@@ -84,7 +95,7 @@ function Older({ sweeps, recent, ...rest }: Props & { recent: SweepView[] }): JS
           {all.refusal && <Notice level="error">{all.refusal.message}</Notice>}
         </div>
       )}
-      <Rows sweeps={found.slice(0, OLDER_SHOWN)} {...rest} />
+      <Rows sweeps={found.slice(0, OLDER_SHOWN)} {...rest} unranked={found.length > OLDER_RANKED} />
     </>
   );
 }

@@ -9,7 +9,9 @@ import { trans } from '../i18n';
 import { Notes, Notice } from '../Notice';
 import type { IShell } from '../shell';
 import { useAttempt } from '../useAttempt';
+import { Name } from '../view/grid/names';
 import { Actions } from './Actions';
+import { Best } from './Best';
 import { Budget } from './Budget';
 import { Leaders } from './Leaders';
 import { StateBadge, Status } from './Status';
@@ -21,12 +23,14 @@ export interface ISweepProps {
   shell: IShell;
   sweep: SweepView;
   stale: boolean;
+  /** Leaves out the winner. To rank an old sweep, the server must read all of it. */
+  unranked?: boolean;
 }
 
 const LEADERS_SHOWN = 5;
 
 export function SweepRow(props: ISweepProps): JSX.Element {
-  const { client, shell, sweep, stale } = props;
+  const { client, shell, sweep, stale, unranked } = props;
   const { name } = sweep;
   const [open, setOpen] = useState(false);
   const { run, refusal } = useAttempt();
@@ -47,7 +51,9 @@ export function SweepRow(props: ISweepProps): JSX.Element {
           onClick={() => setOpen(!open)}
         >
           <Glyph name="caret" />
-          <strong className="jp-GpuFarm-fill">{name}</strong>
+          <strong className="jp-GpuFarm-fill">
+            <Name text={name} />
+          </strong>
           <StateBadge sweep={sweep} />
         </button>
         <Button
@@ -63,6 +69,12 @@ export function SweepRow(props: ISweepProps): JSX.Element {
           onClick={() => shell.openSweep(name)}
         />
       </div>
+      {sweep.description && (
+        <p className="jp-GpuFarm-description" data-brief={!open} title={sweep.description}>
+          {sweep.description}
+        </p>
+      )}
+      {!open && !unranked && sweep.state === 'finished' && sweep.goal && <Best {...props} />}
       <Status sweep={sweep} brief={!open} onOpenTrial={trial => shell.openSweep(name, trial)} />
       <Budget sweep={sweep} disabled={stale} onResume={onResume} />
       <Stopped sweep={sweep} disabled={stale} onResume={onResume} />
@@ -70,6 +82,7 @@ export function SweepRow(props: ISweepProps): JSX.Element {
         sweep={sweep}
         disabled={stale}
         onAction={action => run(() => client.act(name, action))}
+        onNewCode={() => run(() => shell.retryWithNewCode(name))}
       />
       {refusal && <Notice level="error">{refusal.message}</Notice>}
       {open && <Results {...props} />}

@@ -105,7 +105,7 @@ export function Log({ client, trial, version }: ILogProps): JSX.Element {
         <>
           <Screen label={trans.__('Log')} lines={data.lines} first={data.first} />
           <p className="jp-GpuFarm-minor">
-            {data.cut && `${trans.__('This is only its end.')} `}
+            {data.cut && `${trans.__('Only the last lines are shown.')} `}
             <a href={client.logLink(trial)} download={`${client.name}-${trial}.log`}>
               {trans.__('Download the whole log')}
             </a>

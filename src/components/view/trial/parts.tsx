@@ -1,8 +1,6 @@
 import React, { type ReactNode, useMemo, useState } from 'react';
 
-import type { SweepClient } from '../../../api/sweepClient';
-import type { DeviceHistory, Span, TrialDetail } from '../../../api/types';
-import { bytes } from '../../format';
+import type { DeviceHistory, Span } from '../../../api/types';
 import { Glyph } from '../../Glyph';
 import { trans } from '../../i18n';
 import { Choice } from '../controls';
@@ -57,27 +55,6 @@ export function Attempts({ attempts }: { attempts: Span[] }): JSX.Element {
   );
 }
 
-export function Outputs(props: { client: SweepClient; detail: TrialDetail }): JSX.Element {
-  const { trial, outputs, storage } = props.detail;
-  if (storage) {
-    return <p className="jp-GpuFarm-code">{trans.__('In %1', storage)}</p>;
-  }
-  return (
-    <ul className="jp-GpuFarmView-list">
-      {outputs.map(({ name, size }) => (
-        <li key={name}>
-          <span className="jp-GpuFarm-fill">
-            <a href={props.client.outputLink(trial.id, name)} download title={name}>
-              {name}
-            </a>
-          </span>
-          <span className="jp-GpuFarm-minor">{bytes(size)}</span>
-        </li>
-      ))}
-    </ul>
-  );
-}
-
 type Figure = Exclude<keyof DeviceHistory, 'device'>;
 
 /** One reading at a time, with a line for each of the trial's devices. */
@@ -113,7 +90,7 @@ export function History({ devices }: { devices: DeviceHistory[] }): JSX.Element 
           at={seconds => trans.__('After %1 s', seconds)}
         />
       ) : (
-        <p className="jp-GpuFarm-minor">{trans.__('This device gives no such reading.')}</p>
+        <p className="jp-GpuFarm-minor">{trans.__('This device does not measure that.')}</p>
       )}
     </>
   );
