@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from jupyter_server.auth.decorator import authorized
 from tornado import web
 
 from ..errors import GpuFarmError, InvalidSweep, NotFound
 from ..owner import API
-from .handlers import ApiHandler
+from .handlers import ApiHandler, _executes
 
 _TIMEOUT = 600.0
 
@@ -26,7 +25,7 @@ class MendHandler(ApiHandler):
     SUPPORTED_METHODS = ("POST",)
 
     @web.authenticated
-    @authorized("execute")
+    @_executes
     async def post(self) -> None:
         from ..spec.api.mending_models import MendRequest  # pydantic would slow Jupyter's start
         from ..spec.validation import validated

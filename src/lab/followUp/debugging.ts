@@ -38,7 +38,6 @@ export async function debugTrial(
     throw new Refused(trans.__('The console has no kernel. Close it, and try again.'));
   }
   const lines = [
-    `# ${trans.__('At the prompt: "p NAME" prints a variable, "l" lists the code, "q" leaves.')}`,
     'import jupyter_gpufarm as gf',
     `trials = {trial.id: trial for trial in gf.get(${JSON.stringify(client.name)}).trials()}`,
     `trials[${JSON.stringify(trial)}].debug()`,

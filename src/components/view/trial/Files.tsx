@@ -74,7 +74,7 @@ function Steps({ client, detail, series }: IFilesProps & { series: ISeries }): J
       ) : (
         // A trial can write anything under this name. An <img> draws it or fails, and runs nothing.
         <img
-          className="jp-GpuFarmView-figure"
+          className="jp-GpuFarmView-trialFigure"
           src={source}
           alt={caption}
           onError={() => setBroken(source)}
