@@ -11,6 +11,8 @@ from jupyter_gpufarm.spec.api import (
     checkup_models,
     cluster_requests,
     launcher_models,
+    mending_models,
+    prune_models,
     views,
 )
 
@@ -36,6 +38,10 @@ class Api(BaseModel):
     curves: chart_models.Curves
     timeline: chart_models.Timeline
     trial_detail: chart_models.TrialDetail
+    mend_request: mending_models.MendRequest
+    code_place: mending_models.CodePlace
+    mended: mending_models.Mended
+    pruned: prune_models.Pruned
 
 
 class Generator(GenerateJsonSchema):

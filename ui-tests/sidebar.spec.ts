@@ -68,7 +68,7 @@ def train(seed):
 
   await test.step('behind a closed sidebar the socket rests, and the end is told', async () => {
     mkdirSync(`${scratch}/mended`);
-    await press('Retry 2 failed');
+    await press('Retry 2 failed (old code)');
     await expect(sweep).not.toContainText('failed');
     await lab.tab.click();
     await expect.poll(() => sockets.size).toBe(0);

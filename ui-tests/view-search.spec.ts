@@ -39,7 +39,7 @@ test('a raced search goes from the form to its verdict, on a budget', async ({ l
   await test.step('with more budget it goes on, and stops the losers', async () => {
     await view.open();
     await expect(view.tool('pause')).toHaveJSProperty('disabled', true);
-    await header.getByRole('button', { name: 'Give more…' }).click();
+    await header.getByRole('button', { name: 'Raise the budget…' }).click();
     await header.getByLabel('More slot-hours').fill('2');
     await page.keyboard.press('Enter');
     await expect(header).toContainText(/finished.*Sobol search.*of 2\.00 slot-hours.*saved/);
@@ -80,7 +80,7 @@ test('a raced search goes from the form to its verdict, on a budget', async ({ l
     await page.getByRole('tab', { name: 'a.ipynb' }).click();
     const widget = (await lab.run('gf.get')).locator('.jp-GpuFarm-card');
     await expect(widget).toContainText(/saved.*Stopped/);
-    await widget.getByRole('button', { name: 'Run them after all…' }).click();
+    await widget.getByRole('button', { name: 'Run the stopped trials…' }).click();
     await expectAccessible(page, '.jp-GpuFarm-card');
     await widget.getByRole('button', { name: /^Run \d+ trials/ }).click();
     await expect(widget).toContainText('40 done');

@@ -13,6 +13,7 @@ from ..capture.request import Request
 from ..capture.settings.changed_variables import changed_variables
 from ..capture.wording import listed, size_text
 from ..spec.code import Code, Note
+from . import frozen_functions
 from .connection import Connection
 from .secret_values import keep_out, secrets_from_environment
 
@@ -33,6 +34,8 @@ def freeze(request: Request, staging: Path, planning: bool = False) -> tuple[Cod
             code.env = variables.carried | code.env
             code.digest = hashlib.sha256(json.dumps([code.digest, code.env]).encode()).hexdigest()
     keep_out(code, secrets, staging)
+    if not planning:
+        frozen_functions.remember(code.digest, request.target.code)
     return code, secrets
 
 

@@ -16,6 +16,7 @@ from ..errors import GpuFarmError
 from ..owner import API, home_path
 from .handlers import ApiHandler, FilesHandler, LiveHandler, UploadHandler
 from .host import Host
+from .mend_handler import MendHandler
 
 _PULSE = 3.0  # seconds between two requests for the farm's activity and figures
 # Our part of Jupyter's own /metrics, which docs/cost.md lists.
@@ -65,6 +66,7 @@ class GpuFarm(ExtensionApp):
         self.handlers = [
             (f"{API}/live", LiveHandler, arguments),
             (f"{API}/files", FilesHandler, arguments),
+            (f"{API}/mend", MendHandler, arguments),
             (f"{API}/uploads/.*", UploadHandler, arguments),
             (f"{API}/.*", ApiHandler, arguments),
         ]

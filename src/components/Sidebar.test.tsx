@@ -26,7 +26,7 @@ test('a sweep shows progress, spending, its wait, warnings and grouped failures'
   for (const text of [
     '3 done2 failed4 running3 queued',
     '1.50 GPU-hours · $0.53',
-    '~4 min left',
+    'about 4 min left',
     'Waiting for 3 workers.',
     'Warning: The GPU was never used.',
     '2 trials failed<b>OutOfMemoryError</b>',
@@ -60,7 +60,7 @@ test('the buttons follow the state, and a refused action is shown', async () => 
   await user.click(button('Resume'));
   live.set(withSweep({ state: 'finished', counts: counts({ failed: 2 }) }));
   act.mockRejectedValue(new Error('This farm is read-only.'));
-  await user.click(button('Retry 2 failed'));
+  await user.click(button('Retry 2 failed (old code)'));
   expect(act.mock.calls.map(([, action]) => action)).toEqual(['pause', 'resume', 'retry']);
   expect(await screen.findByRole('alert')).toHaveTextContent('read-only');
 });
@@ -74,6 +74,16 @@ test('the leaderboard is fetched when opened, and again when a trial ends', asyn
   );
   live.set(withSweep({ counts: counts({ done: 4 }) }));
   await waitFor(() => expect(detail).toHaveBeenCalledTimes(2));
+});
+
+test('a finished sweep shows its winner, but only if it has a goal', async () => {
+  const { detail, live } = showSidebar(withSweep({ state: 'finished', goal: null }));
+  expect(detail).not.toHaveBeenCalled();
+  live.set(withSweep({ state: 'finished' }));
+  expect(await screen.findByRole('group', { name: 'Best result' })).toHaveTextContent(
+    /^Highest .*0.9312lr=0.01/,
+  );
+  expect(detail).toHaveBeenCalledOnce();
 });
 
 test('while unreachable the last figures stay, marked stale', () => {
@@ -102,7 +112,7 @@ test('a sweep, a failure and the trial on a GPU each open in the sweep view', as
   const { shell } = showSidebar(
     withSweep({ failures: [{ message: 'Oops', count: 1, trial: 'f1' }] }),
   );
-  for (const name of ['Open', 'Show the traceback', /lr=0.01/]) {
+  for (const name of ['Open', 'See why, and mend it', /lr=0.01/]) {
     await user.click(button(name));
   }
   expect(shell.openSweep.mock.calls).toEqual([['digits'], ['digits', 'f1'], ['digits', 'a1']]);

@@ -4,6 +4,8 @@ import { Store } from '../api/store';
 export interface IShell {
   openSweep: (name: string, trial?: string) => void;
   cloneSweep: (name: string) => Promise<unknown>;
+  listSweeps: () => void;
+  retryWithNewCode: (name: string) => Promise<unknown>;
   insertCode: (code: string) => void;
   openDashboard: (url: string) => Promise<void>;
   reload: () => void;

@@ -10,14 +10,23 @@ type Expression =
   | { status: 'ok'; data: { 'text/plain': string } }
   | { status: 'error'; ename: string; evalue: string };
 
-const BRIDGE = '__import__("jupyter_gpufarm.notebook.bridge", fromlist=["call"])';
 const ATTEMPTS = 5;
 
 /** Calls `jupyter_gpufarm.notebook.bridge`, leaving no history, output or variable behind. */
-export async function askKernel<O extends Op>(
+export function askKernel<O extends Op>(
   kernel: Connection,
   request: Question<O>,
 ): Promise<Answer<O>> {
+  return callKernel(kernel, 'bridge', request);
+}
+
+/** The same, for any module of `jupyter_gpufarm.notebook` that has a `call`. */
+export async function callKernel<T>(
+  kernel: Connection,
+  module: string,
+  request: object,
+): Promise<T> {
+  const target = `__import__("jupyter_gpufarm.notebook.${module}", fromlist=["call"])`;
   if ((await kernel.info).language_info.name !== 'python') {
     throw new Refused(
       trans.__('Sweeps run Python functions. Switch this notebook to a Python kernel.'),
@@ -26,12 +35,12 @@ export async function askKernel<O extends Op>(
   // JSON's quoting of JSON text is also a Python string literal.
   const value = await evaluate(
     kernel,
-    `${BRIDGE}.call(${JSON.stringify(JSON.stringify(request))})`,
+    `${target}.call(${JSON.stringify(JSON.stringify(request))})`,
   );
   if (value.status === 'error') {
     throw new Refused(explain(value.ename, value.evalue));
   }
-  return unwrap(JSON.parse(value.data['text/plain']) as Reply<Answer<O>>);
+  return unwrap(JSON.parse(value.data['text/plain']) as Reply<T>);
 }
 
 async function evaluate(kernel: Connection, answer: string): Promise<Expression> {

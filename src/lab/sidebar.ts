@@ -18,8 +18,10 @@ import { type IShell, type SectionName, SidebarLayout } from '../components/shel
 import { codeSource } from './code';
 import { addCommands, Commands } from './commands';
 import { openDashboard } from './dashboard';
+import { followUpOf } from './followUp/commandIds';
 import { NotebookFunctions } from './functions';
 import { insertCode } from './insert';
+import { LIST_SWEEPS } from './list';
 import { announce } from './notifications';
 import { FarmPanel } from './panel';
 import { connect } from './server';
@@ -51,6 +53,8 @@ function activate(
   const shell: IShell = {
     openSweep: (name, trial) => void commands.execute(Commands.openSweep, { name, trial }),
     cloneSweep: name => commands.execute(Commands.cloneSweep, { name }),
+    listSweeps: () => void commands.execute(LIST_SWEEPS),
+    retryWithNewCode: name => followUpOf(commands, name).retryWithNewCode(),
     insertCode: code => insertCode(app, notebooks, code),
     openDashboard: url => openDashboard(commands, url),
     reload: () => location.reload(),

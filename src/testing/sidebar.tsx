@@ -58,6 +58,8 @@ export function showSidebar(state: Partial<ILiveState> = {}) {
   const shell = {
     openSweep: vi.fn(),
     cloneSweep: vi.fn().mockResolvedValue(undefined),
+    listSweeps: vi.fn(),
+    retryWithNewCode: vi.fn().mockResolvedValue(undefined),
     insertCode: vi.fn(),
     openDashboard: vi.fn().mockResolvedValue(undefined),
     reload: vi.fn(),

@@ -53,6 +53,6 @@ def _pause(sweep: Sweep, held: float, why: str) -> Intent:
     unit = "GPU-hours" if sweep.spec.profile.kind == "gpu" else "slot-hours"
     reason = (
         f"It has held {held / 3600:.3g} of the {sweep.budget.hours:g} {unit} of its budget. {why} "
-        "Resume it with a larger max_gpu_hours."
+        "To go on, raise the budget, or resume it with a larger max_gpu_hours."
     )
     return {"type": "intent", "intent": "paused", "budget": True, "reason": reason}

@@ -33,6 +33,7 @@ from ...spec.grid.configurations import show
 from ...store.sweep_folder import SweepFolder
 from ...store.trial_folder import TrialFolder
 from .. import clock
+from ..sweeps.file_evidence import to_ship
 from ..sweeps.open_sweeps import OpenSweep
 from . import trial_files
 from .sweep_views import trial_view
@@ -139,13 +140,15 @@ def trial_detail(entry: OpenSweep, trial: Trial) -> TrialDetail:
         }
         devices.append(DeviceHistory(device=device, **figures))
     outputs = trial_files.outputs(entry, trial)
-    files = list(outputs["files"].items())[:1000]
+    files, figures = trial_files.to_show(outputs["files"])
     return TrialDetail(
         trial=trial_view(entry.sweep, trial),
         params={name: show(value) for name, value in entry.sweep.configs[trial.config].items()},
         attempts=[_span(entry, trial, *attempt) for attempt in _attempts(trial)],
         devices=devices,
         outputs=[Output(name=name, size=Path(path).stat().st_size) for name, path in files],
+        figures=figures,
+        to_ship=to_ship(trial.error) if trial.state == "failed" else None,
         storage=outputs["url"],
     )
 

@@ -110,5 +110,7 @@ class TrialDetail(BaseModel):
     params: dict[str, str]  # as text
     attempts: list[Span]
     devices: list[DeviceHistory]  # of the newest attempt
-    outputs: list[Output]  # the first thousand
+    outputs: list[Output]  # the first thousand, without `figures`
+    figures: list[str] = []  # the names of the outputs that are kept figures
+    to_ship: str | None = None  # the file or folder that it failed without, if shipping mends it
     storage: str | None  # where its outputs are instead

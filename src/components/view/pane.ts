@@ -4,10 +4,11 @@ import type { IResumption } from '../../api/resumption';
 import type { SweepClient } from '../../api/sweepClient';
 import { Fetcher, type IFetched } from '../../api/sweepFetcher';
 import type { Matrix, SweepView } from '../../api/types';
+import type { IFollowUp } from '../followUp/actions';
 import type { IPlace } from './place';
 
 /** What the host does to the sweep. It asks what it must, and shows a refusal. */
-export interface IViewActions {
+export interface IViewActions extends IFollowUp {
   addSeeds: () => void;
   addSamples: () => void;
   resume: (change: IResumption) => void;

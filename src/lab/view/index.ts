@@ -7,6 +7,7 @@ import { WidgetTracker } from '@jupyterlab/apputils';
 import { INotebookTracker } from '@jupyterlab/notebook';
 
 import { trans } from '../../components/i18n';
+import { followUpOf } from '../followUp/commandIds';
 import { insertCode } from '../insert';
 import { connectSweep } from './connect';
 import { SweepTab } from './tab';
@@ -21,6 +22,7 @@ function activate(
 ): void {
   const tabs = new WidgetTracker<SweepTab>({ namespace: 'gpufarm-sweep' });
   const host: IHost = {
+    followUp: name => followUpOf(app.commands, name),
     insert: code => insertCode(app, notebooks, code),
     clone: name => void app.commands.execute('gpufarm:clone-sweep', { name }),
   };

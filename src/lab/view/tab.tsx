@@ -22,6 +22,7 @@ export class SweepTab extends MainAreaWidget {
     const [model, place] = [new SweepModel(client), new Place()];
     const actions = new SweepActions(client, model, place);
     const offered: IViewActions = {
+      ...host.followUp(client.name),
       addSeeds: () => void actions.addSeeds(),
       addSamples: () => void actions.addSamples(),
       resume: change => void actions.act('resume', change),

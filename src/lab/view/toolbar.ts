@@ -1,5 +1,6 @@
 import {
   addIcon,
+  cleaningIcon,
   copyIcon,
   deleteIcon,
   downloadIcon,
@@ -16,14 +17,16 @@ import type { Widget } from '@lumino/widgets';
 
 import type { SweepModel } from '../../api/sweepModel';
 import type { SweepView } from '../../api/types';
-import { integer } from '../../components/format';
+import type { IFollowUp } from '../../components/followUp/actions';
 import { trans } from '../../components/i18n';
+import { isResumable, retryLabel } from '../../components/sweeps/Actions';
 import type { SweepActions } from './actions';
 import { exportMenu } from './exportMenu';
 import { pauseIcon } from './icons';
 
 /** What only the application can do. */
 export interface IHost {
+  followUp(name: string): IFollowUp;
   insert(code: string): void;
   clone(name: string): void;
 }
@@ -62,7 +65,7 @@ export function fillToolbar(
     const button: Widget = new CommandToolbarButton({ commands, id });
     tab.toolbar.addItem(id, button);
   };
-  const paused = () => model.get().sweep?.state === 'paused';
+  const paused = () => ['paused', 'cancelled'].includes(model.get().sweep?.state ?? '');
   const failed = () => model.get().sweep?.counts.failed ?? 0;
 
   add('pause', {
@@ -72,7 +75,7 @@ export function fillToolbar(
         ? trans.__('Resume starting trials')
         : trans.__('Pause: start no more trials, and let the running ones finish'),
     icon: () => (paused() ? runIcon : pauseIcon),
-    when: sweep => isActive(sweep) && !sweep.budget?.spent,
+    when: sweep => (isActive(sweep) || isResumable(sweep)) && !sweep.budget?.spent,
     run: () => actions.act(paused() ? 'resume' : 'pause'),
   });
   add('cancel', {
@@ -83,7 +86,7 @@ export function fillToolbar(
     run: () => actions.cancel(),
   });
   add('retry', {
-    label: () => (failed() ? trans.__('Retry %1 failed', integer(failed())) : trans.__('Retry')),
+    label: () => (failed() ? retryLabel(failed()) : trans.__('Retry')),
     caption: trans.__('Retry the trials that failed'),
     icon: refreshIcon,
     when: sweep => sweep.counts.failed > 0 && sweep.state !== 'cancelled',
@@ -94,6 +97,13 @@ export function fillToolbar(
     caption: trans.__('Add seeds to every configuration'),
     icon: addIcon,
     run: () => actions.addSeeds(),
+  });
+  add('values', {
+    label: trans.__('Add values…'),
+    caption: trans.__('Add values of a parameter, and run only the new trials'),
+    icon: addIcon,
+    when: sweep => !sweep.search,
+    run: sweep => host.followUp(sweep.name).addValues(),
   });
   add('clone', {
     label: trans.__('Clone'),
@@ -117,6 +127,12 @@ export function fillToolbar(
       const { left, bottom } = button.node.getBoundingClientRect();
       menu.open(left, bottom);
     },
+  });
+  add('space', {
+    label: trans.__('Free space…'),
+    caption: trans.__('Free space: delete the saved files of all but the best configurations'),
+    icon: cleaningIcon,
+    run: sweep => host.followUp(sweep.name).freeSpace(),
   });
   add('delete', {
     label: trans.__('Delete…'),

@@ -10,8 +10,10 @@ import { type IPaneProps, useFetched } from '../pane';
 import { resultText } from '../trials/table';
 import { brief } from '../values';
 import { stateOf, stateWord } from '../words';
+import { Figures, Outputs } from './Files';
+import { Locals, Mending, Revision } from './Failure';
 import { Log, Traceback } from './Log';
-import { Attempts, History, Outputs, Pairs, Part } from './parts';
+import { Attempts, History, Pairs, Part } from './parts';
 
 /** The list of a configuration's seeds reaches this far to each side of the open one. */
 const REACH = 250;
@@ -61,7 +63,7 @@ function findConfig({ parameters, values }: Matrix, { params }: TrialDetail): nu
 
 function Details(props: IPaneProps & { detail: TrialDetail; config: number }): JSX.Element {
   const { client, sweep, detail, config, beat, actions } = props;
-  const { trial, params, attempts, devices, outputs, storage } = detail;
+  const { trial, params, attempts, devices } = detail;
   const results = [
     ...Object.entries(trial.metrics).map(([name, value]) => [name, resultText(value)]),
     ...Object.keys(trial.arrays).map(name => [name, trans.__('an array')]),
@@ -81,11 +83,15 @@ function Details(props: IPaneProps & { detail: TrialDetail; config: number }): J
           )}
         </Notice>
       )}
+      <Revision trial={trial} sweep={sweep} />
+      <Mending {...{ detail, sweep, actions }} disabled={beat === null} />
       {trial.traceback && <Traceback text={trial.traceback} />}
+      <Locals frames={trial.frames} />
       <div className="jp-GpuFarmView-facts">
         <Pairs title={trans.__('Parameters')} pairs={Object.entries(params)} />
         <Pairs title={trans.__('Results')} pairs={results} />
       </div>
+      <Figures client={client} detail={detail} />
       {attempts.length === 0 ? (
         <p className="jp-GpuFarm-minor">
           {trial.state === 'queued'
@@ -107,11 +113,7 @@ function Details(props: IPaneProps & { detail: TrialDetail; config: number }): J
           <Attempts attempts={attempts} />
         </Part>
       )}
-      {(outputs.length > 0 || storage) && (
-        <Part title={trans.__('Outputs')}>
-          <Outputs client={client} detail={detail} />
-        </Part>
-      )}
+      <Outputs client={client} detail={detail} />
     </>
   );
 }
