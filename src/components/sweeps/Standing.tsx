@@ -122,5 +122,5 @@ export function countWords({ n, seeds, repeats }: Rank): string {
 /** Which versions of the code gave its results. Empty if the sweep has had only one. */
 export function revisionWords({ revisions }: Rank): string {
   const n = revisions.length;
-  return n ? trans._n('code version %2', 'code versions %2', n, revisions.join('+')) : '';
+  return n ? trans._n('code revision %2', 'code revisions %2', n, revisions.join('+')) : '';
 }

@@ -44,7 +44,7 @@ export function Header({ onTrial, ...props }: IHeaderProps): JSX.Element {
             )}
           </span>
           {sweep.search && ` · ${searchWords(sweep.search)}`}
-          {sweep.revisions > 1 && ` · ${trans.__('%1 versions of the code', sweep.revisions)}`}
+          {sweep.revisions > 1 && ` · ${trans.__('%1 revisions of the code', sweep.revisions)}`}
           {' · '}
           <Spending sweep={sweep} />
           {sweep.state === 'running' &&

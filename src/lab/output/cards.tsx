@@ -39,7 +39,7 @@ interface ISweepProps {
   sweep: FollowedSweep;
   /** The saved results, sanitized. */
   html: string;
-  onOpen?: (name: string) => void;
+  onOpen?: (name: string, trial?: string) => void;
 }
 
 function whySaved(name: string, { absence, problem }: IFollowedState): string {
@@ -69,7 +69,7 @@ export function SweepOutput({ sweep, html, onOpen }: ISweepProps): JSX.Element {
     return <SavedCard why={why} html={html} />;
   }
   return (
-    <OutputCard detail={detail} problem={problem || refusal} onAction={sweep.act}>
+    <OutputCard detail={detail} problem={problem || refusal} onAction={sweep.act} onOpenTrial={onOpen && (trial => onOpen(sweep.id.name, trial))}>
       {onOpen && (
         <Button
           title={trans.__('Its trials, curves and logs')}

@@ -59,7 +59,7 @@ function activate(
       sanitizer: registry.sanitizer,
       keeperOf: panel => keepers.get(panel.content),
       openSweep: commands.hasCommand(Commands.openSweep)
-        ? name => void commands.execute(Commands.openSweep, { name })
+        ? (name, trial) => void commands.execute(Commands.openSweep, { name, trial })
         : undefined,
     });
   registry.addFactory({ safe: true, mimeTypes: [MIME_TYPE], createRenderer }, RANK);

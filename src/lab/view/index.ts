@@ -10,6 +10,7 @@ import { FarmClient } from '../../api/client';
 import { toRefusal } from '../../api/refusal';
 import { Comparison } from '../../api/sweepComparison';
 import { trans } from '../../components/i18n';
+import { followUpOf } from '../followUp/commandIds';
 import { insertCode } from '../insert';
 import { chooseSweeps } from './chooseSweeps';
 import { connectSweep, transportOf } from './connect';
@@ -81,6 +82,7 @@ function activate(
 ): void {
   const tabs = new WidgetTracker<SweepTab>({ namespace: 'gpufarm-sweep' });
   const host: IHost = {
+    followUp: name => followUpOf(app.commands, name),
     insert: code => insertCode(app, notebooks, code),
     clone: name => void app.commands.execute('gpufarm:clone-sweep', { name }),
     compare: name => void compareWith(app, name),

@@ -21,6 +21,7 @@ export class SweepTab extends WatchedTab {
     const [model, place] = [new SweepModel(client), new Place()];
     const actions = new SweepActions(client, model, place);
     const offered: IViewActions = {
+      ...host.followUp(client.name),
       addSeeds: () => void actions.addSeeds(),
       addSamples: () => void actions.addSamples(),
       resume: change => void actions.act('resume', change),

@@ -127,7 +127,7 @@ export function RankRows(props: IRankRowsProps): JSX.Element {
   };
   const revision: IPart = {
     width: 90,
-    header: <Heading kind="number">{trans.__('Code version')}</Heading>,
+    header: <Heading kind="number">{trans.__('Code revision')}</Heading>,
     cells: rank => (
       <Cell kind="number" title={revisionWords(rank)}>
         {rank.revisions.join('+')}
