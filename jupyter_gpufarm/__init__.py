@@ -14,12 +14,13 @@ from .version import __version__ as __version__
 if TYPE_CHECKING:
     from .client.launching import launch
     from .client.ranking import compare
+    from .client.running.call import run
     from .client.sweep import Sweep, get, sweeps
     from .errors import GpuFarmError
     from .remote.current import report, trial
     from .spec.grid.distributions import lognormal, loguniform, normal, uniform
 
-__all__ = ["GpuFarmError", "Sweep", "compare", "get", "launch", "report", "sweeps", "trial"]
+__all__ = ["GpuFarmError", "Sweep", "compare", "get", "launch", "report", "run", "sweeps", "trial"]
 __all__ += ["lognormal", "loguniform", "normal", "uniform"]
 
 _MODULES = {
@@ -29,6 +30,7 @@ _MODULES = {
     "get": ".client.sweep",
     "launch": ".client.launching",
     "report": ".remote.current",
+    "run": ".client.running.call",
     "sweeps": ".client.sweep",
     "trial": ".remote.current",
     **dict.fromkeys(("lognormal", "loguniform", "normal", "uniform"), ".spec.grid.distributions"),

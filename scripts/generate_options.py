@@ -12,10 +12,11 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from jupyter_gpufarm.spec.files.native import KINDS
 from jupyter_gpufarm.spec.options.declaring import Option
-from jupyter_gpufarm.spec.options.launch_options import OPTIONS, Options
+from jupyter_gpufarm.spec.options.launch_options import CALL_OPTIONS, OPTIONS, Options
 
 ROOT = Path(__file__).parents[1]
 LAUNCH = "jupyter_gpufarm/client/launching.py"
+RUN = "jupyter_gpufarm/client/running/call.py"
 BANNER = "Generated from jupyter_gpufarm/spec/options/launch_options.py by `make generate`."
 WORDS = str | list[str | float | bool]
 FILE_KEYS = {  # what a sweep file holds besides the options
@@ -64,17 +65,18 @@ def flags() -> str:
     return "{\n" + ",\n".join(rows) + "\n}\n"
 
 
-def launch() -> str:
+def with_options(path: str, names: list[str]) -> str:
+    """Write these options into the signature and the docstring of a file's public function."""
     parameters = docs = ""
-    for name, option in OPTIONS.items():
+    for name, option in ((name, OPTIONS[name]) for name in names):
         stored = [each.__name__ for each in option.types if isinstance(each, type)]
         stored += [f"Literal{json.dumps(choices(option))}"] * bool(choices(option))
         takes = "str | Path | Sequence[str | Path]" if option.is_list else " | ".join(stored)
         parameters += f"    {name}: {option.in_python or takes} | None = None,\n"
         text = with_default(f"{name}: {option.help}", option).replace("\\", "\\\\")
         docs += textwrap.fill(text, 100, initial_indent=" " * 8, subsequent_indent=" " * 12) + "\n"
-    source = (ROOT / LAUNCH).read_text(encoding="utf-8")
-    for start, lines in ((r"(?<=^    \*,\n)", parameters), (r"^ {8}seeds: ", docs)):
+    source = (ROOT / path).read_text(encoding="utf-8")
+    for start, lines in ((rf"^ {{4}}{names[0]}: ", parameters), (rf"^ {{8}}{names[0]}: ", docs)):
         old = re.search(rf"(?ms){start}.*?(?=^ +\*\*misspelt)", source)
         source = source[: old.start()] + lines + source[old.end() :]
     return source
@@ -144,7 +146,8 @@ def reference() -> str:
 
 
 FILES = {
-    LAUNCH: launch,
+    LAUNCH: lambda: with_options(LAUNCH, list(OPTIONS)),
+    RUN: lambda: with_options(RUN, CALL_OPTIONS),
     "jupyter_gpufarm/spec/options/option_flags.json": flags,
     "src/components/launch/declaredOptions.ts": form,
     "docs/sweep.schema.json": schema,

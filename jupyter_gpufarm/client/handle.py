@@ -61,7 +61,7 @@ class Handle:
                 warnings.warn(note.text, GpuFarmWarning, stacklevel=stacklevel)
             else:
                 progress.tell(note.text)
-            self._announced.add(_without_minutes(note.text))
+            self._announced.add(without_minutes(note.text))
 
     def _announce_ranking(self, board: Any) -> None:
         """Raise the sweep's warnings, and print the remarks on its ranking, each only once."""
@@ -71,7 +71,7 @@ class Handle:
 
     def _unannounced(self, view: SweepView, only_warnings: bool) -> list[Note]:
         wanted = [note for note in view.notes if note.level == "warning" or not only_warnings]
-        notes = {_without_minutes(note.text): note for note in wanted}
+        notes = {without_minutes(note.text): note for note in wanted}
         return [note for key, note in notes.items() if key not in self._announced]
 
     def _object_of(self, label: str) -> Any:
@@ -95,6 +95,6 @@ def route_of(name: str) -> str:
     return f"sweeps/{quote(name, safe='')}"
 
 
-def _without_minutes(note: str) -> str:
+def without_minutes(note: str) -> str:
     """Drop the minutes from a warning about a silent trial, so that it is announced only once."""
     return re.sub(r"\d+ min\b", "", note)

@@ -10,6 +10,8 @@ from typing import Any, Literal, Never
 from ..capture.request import Request, prepare
 from ..errors import InvalidSweep
 from ..owner import NOTIFY_VARIABLE
+from ..remote.trial import live
+from ..spec.api.call_models import Call
 from ..spec.api.launcher_models import Preview, ShippedFile
 from ..spec.api.views import SweepView
 from ..spec.code import Note
@@ -123,7 +125,12 @@ def announced(sweep: Sweep, view: SweepView, new: bool) -> Sweep:
 
 
 def submit(
-    code: Any, grid: Any, options: Mapping[str, Any], args: Sequence[str] = (), probe: bool = False
+    code: Any,
+    grid: Any,
+    options: Mapping[str, Any],
+    args: Sequence[str] = (),
+    probe: bool = False,
+    call: Call | None = None,
 ) -> tuple[Sweep, SweepView, bool]:
     """Launch, and print nothing. Return the sweep, its status, and whether it is new."""
     request, objects = _prepare(code, grid, options, args)
@@ -133,6 +140,8 @@ def submit(
         connection.match_settings()
         upload = freezing.upload(connection, Path(staging), frozen.blobs())
     frozen.notes += freezing.shipping_notes(frozen)
+    if call:
+        frozen.env[live.VARIABLE] = "1"
     body = LaunchRequest(
         code=frozen,
         upload=upload,
@@ -141,6 +150,7 @@ def submit(
         secrets=freezing.named_secrets(request) | secrets.found,
         origin=freezing.origin_of(code),
         probe=probe,
+        call=call,
         profiles=profiles_variable(),
         notify_urls=os.environ.get(NOTIFY_VARIABLE) if request.options.notify else None,
     )

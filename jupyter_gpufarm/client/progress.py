@@ -14,6 +14,11 @@ def in_notebook() -> bool:
     return "ipykernel" in type(sys.stderr).__module__
 
 
+def has_magics() -> bool:
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return shell is not None and shell.find_line_magic("gpufarm") is not None
+
+
 def headline(view: SweepView) -> str:
     counts = view.counts
     others = {name: getattr(counts, name) for name in ("running", "failed", "cancelled", "stopped")}
@@ -35,7 +40,10 @@ def status_line(view: SweepView) -> str:
 
 def failures(view: SweepView) -> str:
     lines = [f"  {group.count} x {group.message}" for group in view.failures[:5]]
-    hint = f'  The tracebacks are in gf.get("{view.name}").trials()[-1].logs() and the like.'
+    hint = (
+        f'  Look at one with gf.get("{view.name}").trials()[-1].logs() or .debug(). '
+        "retry(code=...) runs them again with mended code."
+    )
     return "\n".join([*lines, hint]) if lines else ""
 
 

@@ -27,9 +27,12 @@ def draft(request: LaunchRequest, profiles: Profiles, home: Home) -> SweepSpec:
     planned = design(request.code.signature, request.grid, options, request.code.kind)
     check_secrets(options, request.code, request.secrets)
     stem = re.sub(r"\W+", "-", request.code.signature.name).strip("-")[:40] or "sweep"
+    if request.call and (planned.samples or len(planned.configs) * len(planned.seeds) != 1):
+        raise InvalidSweep("That is more than one trial. Use gf.launch for a sweep.", "grid")
+    sweep_id = uuid.uuid4().hex
     return SweepSpec(
-        id=uuid.uuid4().hex,
-        name=options.name or home.free_name(stem),
+        id=sweep_id,
+        name=f"call-{sweep_id[:8]}" if request.call else options.name or home.free_name(stem),
         created=clock.now(),
         code=request.code,
         grid=planned.grid,
@@ -40,6 +43,7 @@ def draft(request: LaunchRequest, profiles: Profiles, home: Home) -> SweepSpec:
         origin=request.origin,
         notes=[*request.code.notes, *planned.notes],
         samples=planned.samples,
+        call=request.call,
     )
 
 

@@ -66,17 +66,20 @@ class Commands:
             runner.sweeps.lease.check()
             entry = OpenSweep(sweep, farm.home.create(spec, request.upload), dict(request.secrets))
             runner.open(entry, spec.profile)
+            if spec.call:
+                farm.callers.expect(spec.name)
             runner.notifier.subscribe(entry, urls)
             if drawn is not None:
                 runner.sweeps.handle(drawn)
             runner.tell(m.Control(spec.name, "probe" if request.probe else "resume"))
-            await farm.check_room(entry)
+            if not spec.call:
+                await farm.check_room(entry)
             return farm.view(entry), True
 
     async def control(self, name: str, verb: Verb, request: ControlRequest) -> SweepView:
         if verb != "retry" and request.revision:
             raise InvalidSweep(f"{verb} takes no revision. Give it to retry.", "code")
-        entry = await self._open(name, request)
+        entry = await self._open(name, request, starts_trials=verb in ("resume", "retry"))
         if verb in ("cancel", "pause"):
             self._halt(m.Control(name, verb))
             await self._farm.runner.controller_of(name).update_loans()
@@ -94,7 +97,7 @@ class Commands:
         return self._farm.view(entry)
 
     async def extend(self, name: str, request: ControlRequest) -> SweepView:
-        entry = await self._open(name, request)
+        entry = await self._open(name, request, starts_trials=True)
         sweep = entry.sweep
         added, seeds = take_seeds(
             request.grid, None if request.seeds is None else read_seeds(request.seeds)
@@ -125,7 +128,7 @@ class Commands:
         await self._tell_the_relay(name, request)
         return self._farm.view(entry)
 
-    async def delete(self, name: str) -> None:
+    async def delete(self, name: str, wait: bool = True) -> None:
         """Remove a sweep's folder. The trials of a cancelled one need not have ended."""
         farm, runner = self._farm, self._farm.runner
         with contextlib.suppress(Conflict):  # one that cannot be read can still be deleted
@@ -144,7 +147,7 @@ class Commands:
         await asyncio.to_thread(farm.home.tidy)
         runner.try_the_disk_again()
         # Its name is free only once the runner has closed it, and a launch often follows.
-        deadline = time.monotonic() + _WINDING_DOWN
+        deadline = time.monotonic() + _WINDING_DOWN * wait
         while entry and runner.sweeps.entries.get(name) is entry and time.monotonic() < deadline:
             await asyncio.sleep(0.05)
 
@@ -180,8 +183,10 @@ class Commands:
             raise NotFound(f"Sweep '{name}' was deleted. Its trials are being cancelled.")
         return entry
 
-    async def _open(self, name: str, request: ControlRequest) -> OpenSweep:
+    async def _open(self, name: str, request: ControlRequest, starts_trials: bool) -> OpenSweep:
         entry = await self._entry(name)
+        if starts_trials and entry.sweep.spec.call:
+            raise Conflict(f"'{name}' is a call of gf.run, and not a sweep. Make the call again.")
         self._farm.open(entry)
         entry.secrets |= {k: v for k, v in request.secrets.items() if k in entry.secret_names()}
         return entry

@@ -9,13 +9,14 @@ from ..core import messages as m
 from ..core.statistics.ranking import default_metric, leaderboard
 from ..errors import Conflict, GpuFarmError
 from ..owner import read_owner
-from ..spec.api.views import Overview, SweepDetail, SweepView
+from ..spec.api.views import Overview, SweepDetail, SweepView, Unattended
 from ..store.home import Home
 from ..store.lease import Lease
 from ..version import __version__
 from . import clock
 from .cluster.controller import FORGOTTEN
 from .housekeeping import free_space
+from .housekeeping.callers import Callers
 from .profiles import Profiles
 from .runner import Runner
 from .sweeps.open_sweeps import OpenSweep
@@ -26,6 +27,11 @@ from .views.unattended import unattended
 
 _RECENT = 12  # the sweeps that the overview shows, beside those that are not over
 _FORGOTTEN = 24 * 3600  # a sweep that was interrupted longer ago waits to be resumed
+_CALL = Unattended(
+    safe=False,
+    headline="Its caller is waiting",
+    detail="A call of gf.run is cancelled if the process that made it ends.",
+)
 
 
 class Farm:
@@ -38,12 +44,19 @@ class Farm:
         self.profiles = Profiles(profiles, self._runner.sweeps.engine.pools if self._runner else {})
         self._open = self._runner.sweeps.entries if self._runner else {}
         self._loading = asyncio.Lock()
+        self._callers = None if self._runner is None else Callers(self._runner)
 
     @property
     def runner(self) -> Runner:
         if self._runner is None:
             raise Conflict(self._read_only())
         return self._runner
+
+    @property
+    def callers(self) -> Callers:
+        if self._callers is None:
+            raise Conflict(self._read_only())
+        return self._callers
 
     @property
     def is_idle(self) -> bool:
@@ -75,6 +88,7 @@ class Farm:
 
     async def close(self) -> None:
         if self._runner is not None:
+            self.callers.close()
             await self._runner.close()
 
     async def entry(self, name: str) -> OpenSweep:
@@ -102,11 +116,14 @@ class Farm:
         pools = (controller.pool for controller in runner.controllers.values())
         held = next((pool.profile for pool in pools if pool.cluster in clusters), None)
         runner.open(entry, held or self.profiles.refreshed(sweep.spec.profile))
+        if sweep.spec.call and not sweep.settled:
+            self.callers.expect(sweep.name)
 
     async def check_room(self, entry: OpenSweep) -> None:
         """Warn a new sweep if an earlier one suggests that its outputs won't fit the home."""
         others = [*self.stored.views.values(), *map(sweep_view, self._open.values())]
-        await free_space.check_launch(self.runner.sweeps, entry, others)
+        earlier = [view for view in others if not view.is_call]
+        await free_space.check_launch(self.runner.sweeps, entry, earlier)
 
     def view(self, entry: OpenSweep) -> SweepView:
         name = entry.sweep.name
@@ -115,7 +132,9 @@ class Farm:
         view = sweep_view(entry, cluster_views.waiting_for(self._runner, name))
         if view.state == "running" and self._runner.sweeps.trouble:
             view.state = "paused"  # not in the journal, which is what cannot be written
-        if view.state == "running":
+        if view.state == "running" and view.is_call:
+            view.unattended = _CALL
+        elif view.state == "running":
             view.unattended = unattended(self._runner.controller_of(name), entry)
         return view
 
@@ -124,9 +143,12 @@ class Farm:
         await self._scan(fresh)
         if fresh and self._runner is not None:
             await self._runner.sizes.catch_up()
-        opened = {name: self.view(entry) for name, entry in self._open.items() if not entry.gone}
-        views = {**self.stored.views, **opened}
-        return sorted(views.values(), key=lambda view: -view.created)
+        return self._views(of_calls=False)
+
+    async def calls(self) -> list[SweepView]:
+        """List the calls of `gf.run` that are in the home, newest first. They are no `sweeps`."""
+        await self._scan(fresh=False)
+        return self._views(of_calls=True)
 
     async def detail(self, name: str) -> SweepDetail:
         entry = await self.entry(name)
@@ -144,11 +166,13 @@ class Farm:
         except GpuFarmError as error:
             profiles, notice = [], notice or str(error)
         sweeps = await self.sweeps(fresh=False)
+        calls = [v for v in self._views(of_calls=True) if v.state == "running" or v.counts.running]
         return Overview(
             version=__version__,
             notice=notice or next(iter(self.stored.unreadable.values()), None),
             profiles=profiles,
-            sweeps=[
+            sweeps=calls
+            + [
                 view
                 for index, view in enumerate(sweeps)
                 if index < _RECENT or view.state in ("running", "paused") or view.counts.running
@@ -156,6 +180,13 @@ class Farm:
             clusters=cluster_views.clusters(runner) if runner else [],
             devices=cluster_views.devices(runner) if runner else [],
         )
+
+    def _views(self, of_calls: bool) -> list[SweepView]:
+        views = {name: view for name, view in self.stored.views.items() if view.is_call == of_calls}
+        for name, entry in self._open.items():
+            if not entry.gone and bool(entry.sweep.spec.call) == of_calls:
+                views[name] = self.view(entry)
+        return sorted(views.values(), key=lambda view: -view.created)
 
     async def _scan(self, fresh: bool) -> None:
         for name in await self.stored.scan(set(self._open), fresh):

@@ -56,6 +56,12 @@ class Spending(BaseModel):
                 return
         self.other.append(more)
 
+    def add_unlisted(self, view: SweepView) -> None:
+        """Add the hours of a call or of a deleted sweep."""
+        if view.usage.held_hours:
+            known = view.model_dump(include={"profile", "kind", "usage"})
+            self.add(OtherUsage(what="calls" if view.is_call else "deleted sweeps", **known))
+
     def save(self, home: Path) -> None:
         """Write the file if the disk allows. Clusters must be tended anyway, so don't raise."""
         try:
@@ -110,8 +116,7 @@ class Accounts:
 
     def keep_deleted(self, view: SweepView) -> None:
         if view.usage.held_hours:
-            known = view.model_dump(include={"profile", "kind", "usage"})
-            self.spending.add(OtherUsage(what="deleted sweeps", **known))
+            self.spending.add_unlisted(view)
             self.spending.save(self._home.path)
 
     def _read_meter(self, controller: Controller, now: float) -> float:
@@ -146,6 +151,8 @@ class Accounts:
     def _share(self, pool: Pool, seconds: float) -> None:
         """Split idle time between the sweeps at work, else the last ones, else charge no sweep."""
         names = [name for name, sweep in pool.sweeps.items() if not sweep.settled]
+        if not names and pool.kept:  # the worker waits for the next call
+            names = [name for name, sweep in pool.sweeps.items() if sweep.spec.call][-1:]
         names = names or ([] if pool.idle_limit else list(pool.sweeps))
         for name in names:
             self._sweeps.entries[name].idle_seconds += seconds / len(names)

@@ -13,11 +13,14 @@ from ..capture.functions.function_settings import offered_signature
 from ..capture.programs.kinds import Cell
 from ..client.display import stills
 from ..client.launching import announced, submit
+from ..client.running.call import release
+from ..client.running.cells import run_cell
 from ..client.sweep import Sweep, views
 from ..errors import GpuFarmError, GpuFarmWarning, InvalidSweep, suggest
 from ..owner import home_path
 from ..spec.grid.configurations import axis_key
 from ..spec.options.form import Form, unquoted
+from ..spec.options.launch_options import CALL_OPTIONS
 from ..spec.options.option_flags import FLAGS
 from ..spec.options.typed_words import read_form, words_of
 from . import sweep_commands
@@ -26,8 +29,9 @@ from .sweep_commands import Notebook
 
 _USAGE = "`%gpufarm help` lists the commands."
 _SUFFIXES = (".py", ".ipynb", ".yaml", ".yml", ".json")
-COMMANDS = ("run", "list", "gpus", *sweep_commands.COMMANDS, "help")
+COMMANDS = ("run", "list", "gpus", "release", *sweep_commands.COMMANDS, "help")
 _OPTIONS = [each.flag for each in FLAGS.values()]
+_CALL_OPTIONS = ["--keep-worker", *(FLAGS[name].flag for name in CALL_OPTIONS)]
 
 
 @magics_class
@@ -42,6 +46,8 @@ class GpuFarmMagics(Magics):
         %gpufarm                                   the launcher form
         %gpufarm run train lr=1e-3,1e-2 --seeds 5  a function, script, notebook or sweep file
         %%gpufarm lr=1e-3,1e-2 --seeds 3           the cell is the trial
+        %%gpufarm --run [--keep-worker TIME]       run the cell once, and get its variables back
+        %gpufarm release                           give back the worker that waits for a next call
         %gpufarm list                              all sweeps
         %gpufarm gpus                              every GPU, live
         %gpufarm show [NAME]                       a sweep, live; by default the newest
@@ -52,6 +58,8 @@ class GpuFarmMagics(Magics):
         sweep. `lr=$rates` takes values from a variable. A script's own arguments follow `--`.
         """
         words = words_of(line)
+        if cell is not None and "--run" in words:
+            return self._call(cell, [word for word in words if word != "--run"])
         if cell is not None:
             return self._run(Cell(cell, self._variables), words)
         command, *words = words or ["form"]
@@ -66,6 +74,8 @@ class GpuFarmMagics(Magics):
             return print(about, "", *sweep_commands.usage(), "", *flags, sep="\n")
         if command == "list":
             return display(stills.of_list(views()), raw=True)
+        if command == "release":
+            return print(release())
         if command == "run" and not words:
             raise InvalidSweep(f"`%gpufarm run` needs a function or a file. {_USAGE}")
         if command == "run":
@@ -85,6 +95,16 @@ class GpuFarmMagics(Magics):
         end = words.index("--") if "--" in words else len(words)
         grid, options = self._read(read_form(words[:end]))
         return announced(*submit(code, grid, options, list(map(unquoted, words[end + 1 :]))))
+
+    def _call(self, cell: str, words: list[str]) -> Any:
+        __tracebackhide__ = True
+        grid, options = self._read(read_form(words))
+        if grid:
+            raise InvalidSweep(
+                "--run takes no grid. Set the values in the cell, or leave --run out for a sweep.",
+                "grid",
+            )
+        return run_cell(cell, self._variables, options)
 
     def _code(self, name: str) -> Any:
         return name if name.endswith(_SUFFIXES) else self._look_up(name)
@@ -134,7 +154,7 @@ def complete(shell: Any, event: Any) -> list[str] | None:
     magic, *words = event.text_until_cursor.split()
     done = words if event.text_until_cursor.endswith(" ") else words[:-1]
     if magic.startswith("%%"):
-        return _OPTIONS
+        return _CALL_OPTIONS if "--run" in done else [*_OPTIONS, "--run"]
     if not done:
         return list(COMMANDS)
     if done[0] != "run":

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
+from .api.call_models import Call
 from .code import Code, Note
 from .grid.configurations import Config, Grid, canonical
 from .options.launch_options import Options
@@ -29,6 +30,7 @@ class LaunchRequest(BaseModel, extra="forbid"):
     probe: bool = False  # run one trial, then pause
     profiles: str | None = None  # the client's GPUFARM_PROFILES, which goes before the server's
     notify_urls: str | None = Field(None, repr=False)  # the client's GPUFARM_NOTIFY, likewise
+    call: Call | None = None  # from `gf.run`
 
 
 class RevisionRequest(BaseModel, extra="forbid"):
@@ -81,6 +83,7 @@ class SweepSpec(BaseModel):
     origin: str | None = None
     notes: list[Note]
     samples: int = 0  # the configurations that a search draws: `options.samples`, or all there are
+    call: Call | None = None  # if it is the one trial of a `gf.run`
 
     def differences(self, other: SweepSpec, later: Sequence[Revision] = ()) -> list[str]:
         """List what keeps `other` from counting as the same launch.

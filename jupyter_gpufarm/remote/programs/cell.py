@@ -24,20 +24,27 @@ def run(job: Job, program: dict[str, Any], values: dict[str, Any], results: dict
         if param in values:
             _assign(variables, name.split("."), values[param])
     source = editing.edited(program["source"], 0, program["edits"], values)
-    linecache.cache[_FILE] = (0, None, source.splitlines(keepends=True), _FILE)
-    tree, last = ast.parse(source, _FILE), ast.Expression(ast.Constant(None))
+    file, before = program.get("file", _FILE), None
+    linecache.cache[file] = (0, None, source.splitlines(keepends=True), file)
+    if "outer" in program:  # the cell has --run
+        from ..results.cell_variables import Before
+
+        before = Before(variables, program)
+    tree, last = ast.parse(source, file), ast.Expression(ast.Constant(None))
     if tree.body and isinstance(ending := tree.body[-1], ast.Expr):
         last.body = ending.value
         tree.body.pop()
     seeding.seed_everything(job.seed)
     try:
-        exec(compile(tree, _FILE, "exec", dont_inherit=True), variables)
-        value = eval(compile(ast.fix_missing_locations(last), _FILE, "eval"), variables)
+        exec(compile(tree, file, "exec", dont_inherit=True), variables)
+        value = eval(compile(ast.fix_missing_locations(last), file, "eval"), variables)
     finally:
         results.update(variables)
     if figures.picture_in(value) is not None:
         figures.show(value)
-        return None
+        value = None
+    if before is not None:
+        return before.changes(value)
     # A cell often ends in a call that was not made for its value, such as `model.fit()`.
     is_result = isinstance(value, Mapping) or hasattr(value, "__array__")
     return value if is_result or scalars.plain(value) is not None else None

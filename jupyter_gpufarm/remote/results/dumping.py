@@ -6,6 +6,7 @@ caller's process. The second has their code, for a caller that lacks them.
 
 import ctypes
 import dataclasses
+import functools
 import importlib
 import io
 import marshal
@@ -14,13 +15,14 @@ import pickle
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from types import CodeType, ModuleType
+from types import BuiltinFunctionType, CellType, CodeType, FunctionType, ModuleType
 from typing import IO, Any
 
 from .. import reviving
 from ..trial import scalars
 from ..trial.masking import Mask
 from . import arrays, labels, restoring
+from .cell_variables import LARGEST_LAZY, CellVariables, is_too_large
 from .fingerprints import fingerprint
 from .stand_ins import StandIns
 
@@ -28,6 +30,18 @@ LARGEST_CLASSES = 20_000_000  # bytes; a method may read a variable that holds a
 _DEEPEST = 5
 _MOST_PARTS = 1000
 _MAIN = ("__main__", "__mp_main__")
+_OF_FUNCTIONS = (
+    "__name__",
+    "__qualname__",
+    "__module__",
+    "__doc__",
+    "__dict__",
+    "__defaults__",
+    "__kwdefaults__",
+    "__annotations__",
+)
+_CACHED = type(functools.cache(len))
+_LAZY = ("Array", "Delayed", "DelayedLeaf", "Scalar", "Series", "DataFrame")
 
 try:
     _cloudpickle: Any = importlib.import_module("cloudpickle")
@@ -47,7 +61,12 @@ def dump(
     value: Any, file: IO[bytes], folder: str, mask: Mask, stand_ins: StandIns | None = None
 ) -> Dumped:
     """Pickle `value` into `file`, less the parts that can't be. `folder` has the user's modules."""
-    plan = _Plan(_own_modules(folder), stand_ins or StandIns(), mask)
+    if isinstance(value, CellVariables):
+        # The notebook can import the user's modules, since they were shipped from there.
+        plan: _Plan = _CellPlan(value, stand_ins or StandIns(), mask)
+        value = dict(value)
+    else:
+        plan = _Plan(_own_modules(folder), stand_ins or StandIns(), mask)
     for _, part in [("", value), *_parts(value)]:
         if (arrays.library_of(part), type(part).__name__) == ("torch", "device"):
             plan.stand_ins.replace(part, type(part), str(part))  # it says where the code ran
@@ -93,8 +112,19 @@ class _Plan:
             return lost
         why = scalars.text(f"{type(error).__name__}: {error}")[:200].rstrip(".")
         reason = self._mask.text(f"{scalars.describe(value)} cannot be pickled ({why})")
-        self.stand_ins.replace(value, restoring.not_kept, name, reason)
+        self.stand_ins.replace(value, self._stand_in_at(depth), name, reason)
         return [restoring.NotKept(name, reason)]
+
+    def reduce(self, value: Any) -> Any:
+        """Reduce a value in a way of this plan's own, or return None."""
+        return None
+
+    def is_by_name(self, kind: type) -> bool:
+        """Say whether `restoring` is to look for this class of the user's in the caller."""
+        return self.is_own(kind.__module__)
+
+    def _stand_in_at(self, depth: int) -> Callable[[str, str], restoring.NotKept]:
+        return restoring.not_kept
 
     def reference(self, kind: type) -> tuple[Any, ...]:
         mark, own = None, set()
@@ -136,6 +166,46 @@ class _Plan:
         return None
 
 
+class _CellPlan(_Plan):
+    """Makes what a cell has defined a part of the notebook, as if the cell had run there."""
+
+    def __init__(self, cell: CellVariables, stand_ins: StandIns, mask: Mask) -> None:
+        super().__init__({}, stand_ins, mask)
+        self._cell = cell
+        stand_ins.replace(cell.namespace, reviving.module_namespace, "__main__")
+        for name, value in cell.unchanged.items():
+            stand_ins.replace(value, reviving.module_attribute, "__main__", name)
+
+    def reduce(self, value: Any) -> Any:
+        kind = type(value)
+        if kind is FunctionType and value.__globals__ is self._cell.namespace:
+            names = [name for name in _OF_FUNCTIONS if hasattr(value, name)]
+            state: Any = {}, {name: getattr(value, name) for name in names}
+            parts = value.__code__, value.__globals__, value.__closure__
+            return reviving.new_function, parts, state, None, None, reviving.fill_function
+        if kind is CellType:  # filled afterwards, since it may hold the function that has it
+            with suppress(ValueError):
+                return reviving.new_cell, (), (value.cell_contents,), None, None, reviving.fill_cell
+        if kind is _CACHED and value.__module__ == "__main__":
+            return reviving.new_cache, (value.__wrapped__, *value.cache_parameters().values())
+        is_code = issubclass(kind, type | FunctionType | BuiltinFunctionType)
+        home = value.__name__ if issubclass(kind, ModuleType) else kind.__module__
+        package = str(value.__module__ if is_code else home).partition(".")[0]
+        if package in self._cell.absent:
+            raise ImportError(f"the notebook has no package '{package}'")
+        if not is_code and _is_only_a_name(value):
+            raise TypeError("Python pickles it only by its name")
+        if is_too_large(value):
+            raise ValueError(f"it is lazy, and has over {LARGEST_LAZY // 10**9} GB")
+        return None
+
+    def is_by_name(self, kind: type) -> bool:
+        return super().is_by_name(kind) and not any(kind is each for each in self._cell.values())
+
+    def _stand_in_at(self, depth: int) -> Callable[[str, str], restoring.NotKept]:
+        return restoring.left_behind if depth == 1 else restoring.not_kept
+
+
 class _Sink:
     """A file for pickle, which hands large buffers over whole."""
 
@@ -158,8 +228,10 @@ class _Pickler(pickle.Pickler):
 
     def reducer_override(self, value: Any) -> Any:
         kind = type(value)
+        if reduction := self.plan.reduce(value):
+            return reduction
         if issubclass(kind, type):
-            if self.plan.is_own(value.__module__) and not self.has_classes:
+            if self.plan.is_by_name(value) and not self.has_classes:
                 return self.plan.reference(value)
         elif kind is CodeType:
             return restoring.code, (sys.version_info[:2], marshal.dumps(value))
@@ -177,6 +249,14 @@ class _Pickler(pickle.Pickler):
         return self._cloud.reducer_override(value)
 
 
+def _is_only_a_name(value: Any) -> bool:
+    """Say whether a library's object would be pickled as a name that only the cell has."""
+    with suppress(Exception):
+        if type(value).__module__ != "__main__" and callable(value):
+            return value.__module__ == "__main__" and isinstance(value.__reduce_ex__(5), str)
+    return False
+
+
 def _on_host(value: Any, plan: _Plan) -> tuple[Any, ...] | None:
     """Reduce what lives on a GPU, in a file or in a Dask graph to plain memory."""
     kind, library = type(value), arrays.library_of(value)
@@ -185,7 +265,7 @@ def _on_host(value: Any, plan: _Plan) -> tuple[Any, ...] | None:
         return found.__reduce__() if found else None
     if labels.kind_of(value) in ("DataArray", "Dataset"):
         value.load().set_close(None)
-    elif library == "dask" and kind.__name__ in ("Array", "Delayed", "DelayedLeaf", "Scalar"):
+    elif library == "dask" and kind.__name__ in _LAZY:
         return restoring.same, (value.compute(),)
     elif library in ("cupy", "cupyx") and hasattr(kind, "get") and hasattr(kind, "shape"):
         return restoring.same, (value.get(),)

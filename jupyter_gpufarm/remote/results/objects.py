@@ -44,8 +44,12 @@ class Objects(Metrics):
                 del self._outcome.arrays[name]
             self._lose(f"its labels could not be written ({_words(error)})")
             return
+        self.keep_pickle(value, warns=True)
+
+    def keep_pickle(self, value: Any, warns: bool = False) -> None:
+        """Without `warns`, only `result()` tells of the parts that were left out."""
         try:
-            self._outcome.result = self._pickle(value)
+            self._outcome.result = self._pickle(value, warns)
         except Exception as error:
             self._lose(f"it could not be pickled ({_words(error)})")
         if self._mask.has_found:
@@ -120,12 +124,12 @@ class Objects(Metrics):
         self._outcome.arrays[name] = arrays.save(array, name, self._outputs, self._mask)
         self._stand_ins.add_stored("array", name, array, value)
 
-    def _pickle(self, value: Any) -> Result:
+    def _pickle(self, value: Any, warns: bool) -> Result:
         limit = 0 if self.has_objects else _OF_ARRAYS if self._outcome.arrays else _OF_SCALARS
         folder = str(self._outputs.parent)
         with self._draft(limit) as file:
             dumped = dumping.dump(value, file, folder, self._mask, self._stand_ins)
-            for part in dumped.lost:
+            for part in dumped.lost if warns else ():
                 what = f"The returned '{part.name}'" if part.name else "The returned value"
                 self._warn(f"{what} was not kept: {part.reason}. {_WAY_OUT}")
             if dumped.lost and not dumped.lost[0].name:

@@ -136,6 +136,11 @@ def own_class(module: str, name: str, mark: str | None, own: list[str], index: i
     raise NotImplementedError("Read this file with Trial.result().")
 
 
+def left_behind(name: str, reason: str) -> NotKept:
+    """Stand for a whole variable of a cell, which `client/running/cells.py` warns of."""
+    return NotKept(name, reason)
+
+
 def same(value: Any) -> Any:
     return value
 

@@ -14,9 +14,14 @@ _OF_NUMPY = ("bool", "bool_", "int32", "int64", "float16", "float32", "float64")
 _DEEPEST = 5
 
 
-def collect(value: Any, outputs: str, outcome: Outcome, mask: Mask | None = None) -> None:
-    """Add `value` to `outcome`. Never raises: the training is done, and worth keeping."""
-    if _is_plain(value, 0):
+def collect(
+    value: Any, outputs: str, outcome: Outcome, mask: Mask | None = None, is_call: bool = False
+) -> None:
+    """Add `value` to `outcome`. Never raises: the training is done, and worth keeping.
+
+    The value of a call is in no table, so it is only pickled.
+    """
+    if value is None or (not is_call and _is_plain(value, 0)):
         metrics = Metrics(outcome)
         metrics.add((), value)
         if not metrics.has_objects:
@@ -32,7 +37,8 @@ def collect(value: Any, outputs: str, outcome: Outcome, mask: Mask | None = None
         outcome.result = {"lost": f"a module could not be imported ({error})"}
         outcome.warnings.append(f"Only the returned numbers were kept: {outcome.result['lost']}.")
         return
-    Objects(outcome, Path(outputs), mask or Mask()).keep(value)
+    objects = Objects(outcome, Path(outputs), mask or Mask())
+    (objects.keep_pickle if is_call else objects.keep)(value)
 
 
 def _is_plain(value: Any, depth: int) -> bool:

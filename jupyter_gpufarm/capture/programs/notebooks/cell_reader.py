@@ -6,7 +6,9 @@ import hashlib
 import inspect
 import linecache
 import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any
@@ -18,6 +20,7 @@ from ....spec.code import Code, Note, Parameter, Signature
 from ....spec.grid.grammar import spell
 from ...functions.bytecode import pseudo_source, uses_of
 from ...functions.signature import optional, signature_of
+from ...modules import imports_in
 from ...sources import Definition
 from ...syntax import UNKNOWN, ComprehensionNode, bound_by, global_names, parse_or_refuse
 from ...wording import listed
@@ -72,6 +75,9 @@ class CellReader:
         for name in self._outer:
             for path in self._seed_fields(name, names):
                 self._globals.setdefault(path, "seed")
+        self._is_call = cell.is_call
+        if cell.is_call:  # it keeps its own seeds
+            self._globals, self._assignments.seeds = {}, []
         taken = (*self._assignments.chosen, *self._globals, *self._configs.names)
         rest = [] if self._wandb.reads_config else [name for name in names if name not in taken]
         classes = [each for each in used if isinstance(each, type)]
@@ -112,6 +118,8 @@ class CellReader:
             **read_metrics(metrics, _SUBJECT, global_names([self._tree])),
         }
         code = shipped.snapshot(self._as_function())
+        if self._is_call:
+            program |= self._for_call()
         shipped.warn(*self._assignments.warnings(_SUBJECT))
         defined = [name for name in swept if _look_up(self._namespace, name) is not UNKNOWN]
         if outer := [name for name in defined if name in self._globals and name != "seed"]:
@@ -123,6 +131,19 @@ class CellReader:
         code = code.model_copy(update={"kind": "cell", "signature": signature, "notes": notes})
         derived = self._wandb.program(list(swept))
         return shipped.added_to(with_program(code, program), configs, derived)
+
+    def _for_call(self) -> dict[str, Any]:
+        """Give what `remote/results/cell_variables.py` needs to bring the variables back."""
+        file = f"<cell>-{hashlib.sha256(self._source.encode()).hexdigest()[:8]}"
+        # The functions that come back are of this file, for tracebacks and for later launches.
+        linecache.cache[file] = (0, None, self._source.splitlines(keepends=True), file)
+        packages = {name.partition(".")[0] for name in imports_in(self._tree, "")} - {""}
+        absent = [name for name in packages - sys.modules.keys() if find_spec(name) is None]
+        outer = [name for name in self._outer if name in self._namespace]
+        plain = (node for node in ast.walk(self._tree) if isinstance(node, ast.Import))
+        dotted = [each.name for node in plain for each in node.names if "." in each.name]
+        imports = [name for name in dotted if name.partition(".")[0] not in absent]
+        return {"file": file, "outer": outer, "absent": sorted(absent), "imports": imports}
 
     def _is_outer(self, name: str) -> bool:
         is_there = "." not in name or _look_up(self._namespace, name) is not UNKNOWN
