@@ -60,6 +60,16 @@ def test_values_go_in_and_the_object_and_the_output_come_back(cpu_farm, capsys):
     assert gf.run(lambda: None) is None
 
 
+def test_a_call_finds_its_libraries_imported(cpu_farm):
+    def is_warm():
+        was_imported = "numpy" in sys.modules
+        import numpy  # noqa: F401
+
+        return was_imported
+
+    assert gf.run(is_warm)
+
+
 def test_the_error_keeps_its_type_its_traceback_and_its_locals(cpu_farm, capsys):
     class Diverged(ValueError):
         def __init__(self, step, loss):

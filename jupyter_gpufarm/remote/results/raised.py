@@ -18,7 +18,7 @@ def send_error(error: BaseException, folder: str, mask: Mask) -> None:
         # Python's own way to pickle it calls `__init__`, which may take other arguments.
         base: Any = next(kind for kind in type(error).__mro__ if kind.__module__ == "builtins")
         _, arguments, *state = base.__reduce__(error)
-        for rest in (state, []):
+        for rest in (state, state[:0]):
             file = io.BytesIO()
             dumped = dumping.dump((type(error), arguments, rest), file, folder, mask)
             if file.tell() + len(dumped.classes) <= _LARGEST:

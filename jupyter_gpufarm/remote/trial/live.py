@@ -15,17 +15,13 @@ VARIABLE = "GPUFARM_CALL"  # it is set in the trial of a call
 MOST_BYTES = 100_000_000
 
 
-def is_call() -> bool:
-    return VARIABLE in os.environ
-
-
 def add_figure(outputs: str, png: bytes) -> bool:
     """Send a figure, if a caller waits. Return False if it was left out for lack of room."""
     folder = os.path.dirname(outputs)
     with suppress(OSError):
         if os.path.getsize(f"{folder}/live") > MOST_BYTES:
             return False
-    if is_call():
+    if VARIABLE in os.environ:
         add(folder, figure=png)
     return True
 
