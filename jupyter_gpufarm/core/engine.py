@@ -187,6 +187,10 @@ class Engine:
             return  # news about an attempt that has ended or was replaced
         sweep = self.sweep(event.sweep)
         self._book(sweep, trial, -1)
+        if sweep.spec.call and trial.placement:
+            pool = self.pool_of(sweep.name)
+            pool.kept = len(trial.placement.split())
+            pool.kept_until = event.at + sweep.spec.call.keep_worker
         max_losses = self.pool_of(sweep.name).profile.max_losses
         self._write(sweep, _end_record(sweep, trial, event, max_losses))
         rules: list[Rule] = [Failures()] if trial.is_canary else RULES

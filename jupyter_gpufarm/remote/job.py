@@ -42,6 +42,7 @@ class Job:
     wiring: dict[str, str] = field(default_factory=dict)  # the variables of its `launcher`
     metric: str | None = None  # the one that the sweep ranks by
     timeout: float | None = None  # seconds, after which the agent ends it
+    is_call: bool = False  # of `gf.run`
 
     @property
     def kind(self) -> str:
@@ -61,6 +62,7 @@ class AttemptFolder:
         self.log = root / "log"  # standard output and error together
         self.reports = root / "reports"  # a line a report: `[step, time, {metric: encoded value}]`
         self.gpu = root / "gpu"
+        self.live = root / "live"  # see `trial/live.py`
         self.resumed = root / "resumed"
         self.terminated = root / "terminated"  # it exists if the code has handled a SIGTERM
 

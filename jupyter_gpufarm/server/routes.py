@@ -10,6 +10,7 @@ from aiohttp import web
 
 from ..errors import Conflict, InvalidSweep
 from ..farm import revising
+from ..farm.calls import Calls
 from ..farm.cluster import reservations
 from ..farm.commands import Commands, Verb
 from ..farm.doctor.checkups import Checkups
@@ -21,6 +22,7 @@ from ..spec.api.checkup_models import CheckupRequest
 from ..spec.api.cluster_requests import ClusterRequest, Reservation
 from ..spec.api.launcher_models import PlanRequest
 from ..spec.sweep_spec import ControlRequest, LaunchRequest
+from . import call_routes
 from .exchange import answer, body_of
 from .ranking_routes import RankingRoutes
 from .result_routes import ResultRoutes
@@ -32,6 +34,7 @@ class Routes:
     def __init__(self, farm: Farm) -> None:
         self._farm = farm
         self._commands = Commands(farm)
+        self._calls = Calls(farm, self._commands)
         self.checkups = Checkups(farm, self._commands)
 
     def table(self) -> list[web.RouteDef]:
@@ -49,6 +52,7 @@ class Routes:
             web.get(f"{sweep}/grid", self.grid),
             *ResultRoutes(self._farm).table(sweep),
             *RankingRoutes(self._farm).table(),
+            *call_routes.table(self._calls),
             web.get(f"{API}/options", self.options),
             web.post(f"{API}/clusters", self.start_cluster),
             web.post(f"{API}/clusters/{{cluster}}/resize", self.resize_cluster),
@@ -147,7 +151,7 @@ class Routes:
             spending = self._farm.runner.accounts.spending
         except Conflict:  # a server on another host keeps it
             spending = await asyncio.to_thread(Spending.load, self._farm.home.path)
-        return answer([line.model_dump() for line in spending.other])
+        return answer([line.model_dump() for line in await self._calls.usage(spending)])
 
     async def start_checkup(self, request: web.Request) -> web.Response:
         return answer(self.checkups.start(await body_of(request, CheckupRequest)), 201)

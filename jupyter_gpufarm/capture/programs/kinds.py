@@ -27,6 +27,7 @@ class Cell:
 
     source: str
     namespace: Mapping[str, Any]
+    is_call: bool = False  # it has --run: it runs as it is written, and its variables come back
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from ..origins import OUR_PACKAGE
 from ..syntax import bound_by, calls_in, names_in
 
-_DRIVING = ("launch", "get", "sweeps")
+_DRIVING = ("launch", "run", "get", "sweeps")
 
 
 def driving_statements(

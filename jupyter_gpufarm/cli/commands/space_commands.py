@@ -1,4 +1,4 @@
-"""The command that frees disk space."""
+"""The commands that free disk space and idle workers."""
 
 import sys
 
@@ -40,4 +40,12 @@ def prune(name: str, keep: int, yes: bool, as_json: bool) -> None:
         click.echo(prose(pruning.outcome(pruned)))
 
 
-COMMANDS: list[click.Command] = [prune]
+@click.command()
+def release() -> None:
+    """Give back the worker that waits for a next gf.run."""
+    from ...client.running import call
+
+    click.echo(prose(call.release()))
+
+
+COMMANDS: list[click.Command] = [prune, release]

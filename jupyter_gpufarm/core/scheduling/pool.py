@@ -55,6 +55,8 @@ class Pool:
     reserved: int = 0  # workers that the user wants whatever the queue needs,
     idle_limit: float = 0  # until they have had no trial or Dask task for this long
     used_at: float = 0
+    kept: int = 0  # workers that stay for the next `gf.run`, beside any reservation,
+    kept_until: float = 0  # until this time
 
     @property
     def linger(self) -> float:

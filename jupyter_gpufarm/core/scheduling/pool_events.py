@@ -50,6 +50,10 @@ class ReservationEnded(PoolEvent):
     """The user has stopped the cluster, or the reserved workers cannot be had."""
 
 
+class KeepingEnded(PoolEvent):
+    """No worker need stay for the next `gf.run`."""
+
+
 class TasksRan(PoolEvent):
     """The user's own Dask client has used the cluster, so it is not idle."""
 
@@ -67,6 +71,7 @@ def apply(pool: Pool, event: PoolEvent, now: float) -> list[scaling.Step]:
             pool.cluster = event.cluster
             if event.cluster is None:
                 pool.workers, pool.requested, pool.asked_at = {}, 0, None
+                pool.kept = 0
         case WorkersGranted():
             pool.requested = event.count
             if event.is_limit:
@@ -77,6 +82,8 @@ def apply(pool: Pool, event: PoolEvent, now: float) -> list[scaling.Step]:
             pool.reserved, pool.idle_limit, pool.used_at = event.workers, event.idle_limit, now
         case ReservationEnded():
             pool.reserved = 0
+        case KeepingEnded():
+            pool.kept_until = now
         case TasksRan():
             pool.used_at = now
         case ReviewSize() if step := scaling.decide(pool, now, event.connected):

@@ -40,7 +40,8 @@ def wanted(pool: Pool) -> int:
     if any(sweep.spans_workers and not sweep.settled for sweep in pool.sweeps.values()):
         # A worker with fewer devices than its profile says must be made up for.
         workers += sum(max(0, slots - len(worker.devices)) for worker in pool.usable()) / slots
-    return int(min(max(math.ceil(workers - 1e-9), pool.reserved), pool.most_workers()))
+    kept = min(pool.kept, len(pool.usable()))  # one that is lost is not replaced
+    return int(min(max(math.ceil(workers - 1e-9), pool.reserved, kept), pool.most_workers()))
 
 
 def _per_worker(sweep: Sweep, slots: int) -> float:
@@ -99,6 +100,8 @@ def _expire_reservation(pool: Pool, now: float) -> None:
         pool.used_at = now
     if pool.reserved and now - pool.used_at >= pool.idle_limit:
         pool.reserved = 0
+    if pool.kept and now >= pool.kept_until:
+        pool.kept, pool.unneeded_since = 0, now - pool.linger - 1  # it has lingered already
 
 
 def _since(start: float | None, now: float) -> float:

@@ -146,7 +146,8 @@ class Lender:
             "max_gpus": self._pool.limit(sweep) / WHOLE,
             "retries": sweep.spec.options.retries,
             "max_losses": profile.max_losses,
-            "budget": hours and hours * 3600,
+            # A live caller would start a server. So if the relay is alone, it is to end the call.
+            "budget": 0 if sweep.spec.call else hours and hours * 3600,
             "held": held_seconds(sweep, clock.now()),
             "longest": max(sweep.longest, sweep.budget.longest if hours else 0),
             "saves_checkpoints": sweep.saves_checkpoints,

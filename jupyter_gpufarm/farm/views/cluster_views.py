@@ -139,8 +139,10 @@ def _busy_gpus(controller: Controller, name: str) -> str | None:
 def _stops_in(pool: Pool) -> float | None:
     if pool.unneeded_since is not None:
         return max(0, round(pool.unneeded_since + pool.profile.linger - clock.now()))
-    if pool.reserved and pool.usable() and not pool.booked():
-        return round(pool.used_at + pool.idle_limit + pool.profile.linger - clock.now())
+    ends = [pool.used_at + pool.idle_limit + pool.profile.linger] * bool(pool.reserved)
+    ends += [pool.kept_until] * bool(pool.kept)
+    if ends and pool.usable() and not pool.booked():
+        return max(0, round(max(ends) - clock.now()))
     return None
 
 

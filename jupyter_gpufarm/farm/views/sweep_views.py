@@ -48,6 +48,7 @@ def sweep_view(entry: OpenSweep, waiting: str | None = None) -> SweepView:
         revisions=len(sweep.revisions),
         size=entry.size,
         stored_size=entry.stored_size,
+        is_call=sweep.spec.call is not None,
         usage=_usage(entry),
         seconds_left=_seconds_left(sweep),
         trial_seconds=_trial_seconds(sweep),

@@ -14,7 +14,7 @@ from typing import Any, Protocol
 from ..job import Job, Outcome, Runtime
 from ..spawn.process_tree import Process
 from ..storage import StorageError
-from ..trial import frames, thinning
+from ..trial import frames, live, thinning
 from ..wire.protocol import Checkpoint, Ended, Ending, Order, bare_end
 from . import allocation
 from .activity import Activity
@@ -54,7 +54,8 @@ class Attempt:
         self.runtime = Runtime(
             python=python if python and os.access(python, os.X_OK) else sys.executable,
             imports=tuple(order["imports"]),
-            env=tuple(sorted(order["env"].items())),
+            # Only the trial gets the mark of a call, so that calls and sweeps share a template.
+            env=tuple(sorted(item for item in order["env"].items() if item[0] != live.VARIABLE)),
             threads=max(1, int(resources.cores * order["cpu_share"] + 1e-6)),
             start_method=order["start_method"],
         )
@@ -179,6 +180,7 @@ class Attempt:
             gpu_share=order["gpu_share"],
             metric=order["metric"],
             timeout=order["timeout"],
+            is_call=live.VARIABLE in order["env"],
         )
         if self._resources.launcher.is_warm(self.runtime):
             self.process = await self._launch(job)

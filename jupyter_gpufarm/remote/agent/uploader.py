@@ -38,6 +38,7 @@ class Uploader:
         self.secrets = [order["env"][name] for name in order["secrets"]]
         self.tails: dict[Stream, Tail] = {
             "resumed": Tail(folder.resumed),
+            "live": Tail(folder.live),  # before the log, in which its lines have their places
             "log": Tail(folder.log, LOG_LIMIT, self.secrets),
             "reports": Tail(folder.reports),
             "gpu": Tail(folder.gpu),

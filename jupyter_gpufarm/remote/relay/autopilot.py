@@ -94,6 +94,9 @@ class Autopilot:
         kills = []
         for key, (orders, _) in self._ledger.open.items():
             backlog = self._ledger.backlogs[orders[0]["sweep"]]
+            is_call = backlog.loan is not None and backlog.loan["budget"] == 0
+            if is_call and self._presence.silence < self._presence.orphan_after:
+                continue  # a server that has left may be restarting
             if backlog.spendable(self.terms, len(self._workers)) <= 0:
                 kills.append(self._workers[orders[0]["worker"]].agent.kill(key=key))
         with contextlib.suppress(TimeoutError):  # the next tick tries again

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..job import LONGEST_VARIABLE, WORK, Job, Runtime
+from . import live
 from .masking import Mask
 
 _THREADS = (
@@ -72,6 +73,7 @@ def for_trial(job: Job) -> dict[str, str]:
         "GPUFARM_CHECKPOINT_DIR": f"{folder}/checkpoint",
         "GPUFARM_REPORTS": f"{folder}/reports",
         "GPUFARM_FIRST_STEP": str(job.first_step),
+        **({live.VARIABLE: "1"} if job.is_call else {}),
         **job.wiring,
     }
     params = json.dumps(job.params)

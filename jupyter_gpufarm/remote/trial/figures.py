@@ -14,6 +14,7 @@ import sys
 from typing import Any
 
 from ..hooks import importing
+from . import live
 
 FOLDER, SHOWN = "figures", "shown"
 MOST, MOST_BYTES, LONGEST_SIDE = 1000, 200_000_000, 4000  # for each attempt; the last in pixels
@@ -62,6 +63,8 @@ def keep(value: Any, name: str, step: int | None, outputs: str | None = None) ->
     try:
         data = value if isinstance(value, bytes) else _png(picture_in(value))
         _write(data, outputs, _fit(name), step)
+        if not live.add_figure(outputs, data):
+            _warn("The call has shown too many figures. The rest are only among its outputs.")
     except Exception as error:
         why = " ".join(str(error).split())[:200].rstrip(".")
         _warn(f"The figure '{name}' was not kept: {type(error).__name__}: {why}.")
@@ -87,6 +90,13 @@ def show_the_rest() -> None:
     for figure in _open_figures():
         if figure.axes and not hasattr(figure, _KEPT):
             show(figure)
+
+
+def close_all() -> None:
+    """Show the rest and close all. One that is pickled while open is shown again when loaded."""
+    show_the_rest()
+    if _open_figures():
+        sys.modules["matplotlib._pylab_helpers"].Gcf.destroy_all()
 
 
 def _open_figures() -> list[Any]:

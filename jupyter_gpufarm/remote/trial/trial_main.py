@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -83,6 +84,8 @@ def attempt(job: Job, line: int) -> int:
     except BaseException as error:
         if not (isinstance(error, SystemExit) and error.code in (None, 0)):
             outcome, failure = failures.explain(error, job), error
+            if job.is_call and os.getpid() == pid and not job.rank:
+                _tell_the_caller(error, job, mask)
             exiting.log(outcome.traceback or "")
     if os.getpid() != pid:  # a fork made by the user's code has come back through it
         exiting.flush_streams()
@@ -92,7 +95,9 @@ def attempt(job: Job, line: int) -> int:
         outcome.used_cuda = watcher.has_libraries and cuda.holds_context()
         _explain_devices(job, outcome)
     if failure is None:
-        returned.collect(value, f"{job.folder}/outputs", outcome, mask)
+        if job.is_call and job.kind in ("function", "cell"):
+            figures.close_all()
+        returned.collect(value, f"{job.folder}/outputs", outcome, mask, job.is_call)
         del value
     else:
         outcome.frames = frames.describe(failure, mask)
@@ -114,6 +119,14 @@ def attempt(job: Job, line: int) -> int:
     exiting.finish_soon()
     watcher.finish()
     return 1
+
+
+def _tell_the_caller(error: BaseException, job: Job, mask: Mask) -> None:
+    exiting.flush_streams()
+    with suppress(Exception):  # a file of the user's may hide a module of Python's
+        from ..results import raised  # not in the template, where it would slow every fork
+
+        raised.send_error(error, job.folder, mask)
 
 
 def _explain_devices(job: Job, outcome: Outcome) -> None:

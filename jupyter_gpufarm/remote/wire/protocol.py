@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple, NotRequired, Protocol, TypedDict, T
 
 from ..job import Evidence, Frame, Result
 
-VERSION = 6  # raise it when a relay or an agent that is still running could not follow
+VERSION = 7  # raise it when a relay or an agent that is still running could not follow
 HANDLER = "gpufarm"
 CHUNK = 1 << 20
 FENCED = "The relay has stopped waiting for this connection."  # its answer; attach again
@@ -20,13 +20,14 @@ DAMAGED = "its content does not match its hash"  # why an agent refuses a blob
 POLL = 1.0  # the longest that a `take` waits for its first event
 
 Ending = Literal["done", "failed", "lost", "cancelled"]
-Stream = Literal["log", "reports", "gpu", "resumed"]
+Stream = Literal["log", "reports", "gpu", "resumed", "live"]
 # The files that grow while an attempt runs, and the names under which they are stored.
 STREAMS: dict[Stream, str] = {
     "log": "log.txt",
     "reports": "reports.jsonl",
     "gpu": "gpu.jsonl",
     "resumed": "resumed.json",
+    "live": "live.jsonl",
 }
 
 

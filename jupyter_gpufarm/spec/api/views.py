@@ -54,7 +54,7 @@ class Usage(BaseModel):
 class OtherUsage(BaseModel):
     """One of `GET usage`: time that was paid for, and that no stored sweep shows."""
 
-    what: Literal["no sweep", "deleted sweeps"]
+    what: Literal["no sweep", "deleted sweeps", "calls"]
     profile: str
     kind: DeviceKind
     usage: Usage
@@ -129,6 +129,7 @@ class SweepView(BaseModel):
     revisions: int = 1  # the versions of its code
     size: int | None = None  # the bytes of its folder; None until they have been counted
     stored_size: int | None = None  # those of its folder in `storage`, likewise
+    is_call: bool = False  # of `gf.run`; then only the overview lists it, while it runs
 
 
 class Frame(BaseModel):

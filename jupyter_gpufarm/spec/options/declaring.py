@@ -22,6 +22,7 @@ class Option:
     example: str = ""  # shown in its field while that is empty
     in_python: str = ""  # the annotation in `gf.launch`, if that takes more than is stored
     in_file: Any = None  # the type in the sweep file's schema, likewise
+    for_one_call: bool = False  # whether `gf.run` takes it too
     # Either makes it a rule: one that can be "off", and is under "Spend less" in the form.
     stops_trials: bool = False  # by their results, so it needs a metric
     is_budget: bool = False

@@ -107,6 +107,7 @@ class Options(BaseModel, extra="forbid"):
         label="GPUs/trial",
         ge=0,
         allow_inf_nan=False,
+        for_one_call=True,
     )
     max_gpus: int | None = option(
         None,
@@ -116,7 +117,12 @@ class Options(BaseModel, extra="forbid"):
         ge=1,
     )
     profile: str | None = option(
-        None, "The kind of worker.", metavar="NAME", guide="profiles.md", unset="the first"
+        None,
+        "The kind of worker.",
+        metavar="NAME",
+        guide="profiles.md",
+        unset="the first",
+        for_one_call=True,
     )
     name: str | None = option(
         None,
@@ -126,7 +132,11 @@ class Options(BaseModel, extra="forbid"):
         unset="generated",
     )
     description: str | None = option(
-        None, "Any text, to be shown with the sweep.", metavar="TEXT", hint="a note to yourself"
+        None,
+        "Any text, to be shown with the sweep.",
+        metavar="TEXT",
+        hint="a note to yourself",
+        for_one_call=True,
     )
     maximize: Metric | None = option(
         None, "Rank by this metric, highest first.", metavar="METRIC", guide="metrics.md"
@@ -158,6 +168,7 @@ class Options(BaseModel, extra="forbid"):
         example="loss, accuracy",
         in_python="str | Sequence[str | Mapping[str, Any]] | Mapping[str, Any]",
         in_file=str | list[str | dict[str, str | None]] | dict[str, str | None],
+        for_one_call=True,
     )
     config: PathText | None = option(
         None,
@@ -168,6 +179,7 @@ class Options(BaseModel, extra="forbid"):
         hint="the grid sets its keys",
         example="config.yaml",
         in_python="str | Path",
+        for_one_call=True,
     )
     where: str | None = option(
         None,
@@ -179,7 +191,12 @@ class Options(BaseModel, extra="forbid"):
         in_python="str | Callable[..., object]",
     )
     retries: int = option(
-        0, "How often a trial whose code fails is tried again.", example="0", ge=0, le=100
+        0,
+        "How often a trial whose code fails is tried again.",
+        example="0",
+        ge=0,
+        le=100,
+        for_one_call=True,
     )
     timeout: Annotated[Seconds, Field(gt=0)] | None = option(
         None,
@@ -190,6 +207,7 @@ class Options(BaseModel, extra="forbid"):
         example="2h",
         in_python="float | str",
         in_file=Annotated[float, Field(gt=0)] | str,
+        for_one_call=True,
     )
     include: Texts = option(
         [],
@@ -197,6 +215,7 @@ class Options(BaseModel, extra="forbid"):
         metavar="PATH",
         guide="code.md#include-and-exclude",
         example="data/*.csv",
+        for_one_call=True,
     )
     exclude: Texts = option(
         [],
@@ -204,6 +223,7 @@ class Options(BaseModel, extra="forbid"):
         metavar="PATH",
         guide="code.md#include-and-exclude",
         example="*.ckpt",
+        for_one_call=True,
     )
     pip: Texts = option(
         [],
@@ -213,6 +233,7 @@ class Options(BaseModel, extra="forbid"):
         label="Packages",
         hint="installed by pip",
         example="timm, einops",
+        for_one_call=True,
     )
     env: dict[str, str] = option(
         {},
@@ -223,6 +244,7 @@ class Options(BaseModel, extra="forbid"):
         example="NAME=value",
         in_python="Mapping[str, object]",
         in_file=dict[str, str | float | bool],
+        for_one_call=True,
     )
     secrets: Texts = option(
         [],
@@ -231,6 +253,7 @@ class Options(BaseModel, extra="forbid"):
         guide="recovery.md#limits-on-what-a-trial-says",
         hint="names; never saved",
         example="HF_TOKEN",
+        for_one_call=True,
     )
     storage: Annotated[PathText, AfterValidator(_without_password)] | None = option(
         None,
@@ -240,15 +263,20 @@ class Options(BaseModel, extra="forbid"):
         unset="the profile's, else the sweep's folder",
         example="s3://bucket/runs",
         in_python="str | Path",
+        for_one_call=True,
     )
     notify: bool = option(
         False,
         "Send a message at the end, at a pause and at the first failure, to $GPUFARM_NOTIFY.",
         guide="notifications.md",
         hint="Sends a message at the end, at a pause and at the first failure.",
+        for_one_call=True,
     )
     launcher: Literal["torch", "tensorflow", "mpi"] | None = option(
-        None, "One process for each GPU, on as many workers as it takes.", guide="distributed.md"
+        None,
+        "One process for each GPU, on as many workers as it takes.",
+        guide="distributed.md",
+        for_one_call=True,
     )
     race: bool = option(
         False,
@@ -406,6 +434,7 @@ class Options(BaseModel, extra="forbid"):
 
 
 OPTIONS = options_of(Options)
+CALL_OPTIONS = [name for name, declared in OPTIONS.items() if declared.for_one_call]
 RULES = [name for name, declared in OPTIONS.items() if declared.is_rule]
 
 
