@@ -25,6 +25,10 @@ export interface Api {
   curves: Curves;
   timeline: Timeline;
   trial_detail: TrialDetail;
+  mend_request: MendRequest;
+  code_place: CodePlace;
+  mended: Mended;
+  pruned: Pruned;
 }
 /**
  * `GET status`, and each message of the `live` WebSocket.
@@ -79,6 +83,7 @@ export interface SweepView {
   revisions: number;
   size: number | null;
   stored_size: number | null;
+  is_call: boolean;
 }
 /**
  * How many trials are in each state.
@@ -603,6 +608,8 @@ export interface TrialDetail {
   attempts: Span[];
   devices: DeviceHistory[];
   outputs: Output[];
+  figures: string[];
+  to_ship: string | null;
   storage: string | null;
 }
 /**
@@ -621,4 +628,45 @@ export interface DeviceHistory {
 export interface Output {
   name: string;
   size: number;
+}
+/**
+ * What to do to a sweep. `locate` returns a `CodePlace`, and the other ops a `Mended`.
+ */
+export interface MendRequest {
+  op: 'locate' | 'new_code' | 'ship' | 'extend';
+  sweep: string;
+  path: string;
+  grid: {
+    [k: string]: string;
+  };
+  earlier: {
+    [k: string]: string;
+  };
+}
+/**
+ * Where a sweep's newest code came from. Paths are those of the file browser.
+ */
+export interface CodePlace {
+  is_function: boolean;
+  name: string;
+  notebook: string | null;
+  files: string[];
+}
+/**
+ * What came of a request.
+ */
+export interface Mended {
+  revision: number | null;
+  trials: number;
+  notes: Note[];
+}
+/**
+ * What was deleted, and what stays.
+ */
+export interface Pruned {
+  trials: number;
+  kept: string[];
+  waiting: number;
+  freed: number;
+  freed_in_storage: number;
 }

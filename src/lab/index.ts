@@ -6,6 +6,12 @@ import { outputs } from './output';
 import { sidebar } from './sidebar';
 import { sweepView } from './view';
 
-const plugins: JupyterFrontEndPlugin<unknown>[] = [sidebar, sweepView, outputs, followUp, sweepList];
+const plugins: JupyterFrontEndPlugin<unknown>[] = [
+  sidebar,
+  sweepView,
+  outputs,
+  followUp,
+  sweepList,
+];
 
 export default plugins;

@@ -50,6 +50,7 @@ def _leaderboard(sweeps: list[Sweep], metric: str, goal: Goal) -> Leaderboard:
         else f"The sweeps have fewer than two {many} in common, so nothing was tested, and the "
         f"order may be luck. Extend them to the same {many}."
     ]
+    words += _beaten_sweeps(lines)
     if is_paired and any(each != shared for each in blocks):
         words.append(f"All figures are over the {len(shared)} {many} that the sweeps share.")
     mixed = [f"{s.name}: {text}" for s in sweeps if (text := remarks.mixed_revisions(s))]
@@ -72,6 +73,14 @@ def _leaderboard(sweeps: list[Sweep], metric: str, goal: Goal) -> Leaderboard:
         ),
         remarks=[f"{s.name}: {n.text}" for s in sweeps if (n := remarks.best_epoch(s, s.goal))],
     )
+
+
+def _beaten_sweeps(lines: list[Line]) -> list[str]:
+    """Name the sweeps whose every configuration is behind the best, as a baseline may be."""
+    names = dict.fromkeys(line.sweep.name for line in lines)
+    contenders = {line.sweep.name for line in lines if line.tied is not False}
+    beaten = " and ".join(f"'{name}'" for name in names if name not in contenders)
+    return [f"The best is in '{lines[0].sweep.name}', and beats all of {beaten}."] if beaten else []
 
 
 def _goal(

@@ -93,11 +93,12 @@ def outputs(entry: OpenSweep, trial: Trial) -> dict[str, Any]:
 
 
 def to_show(files: dict[str, str]) -> tuple[list[tuple[str, str]], list[str]]:
-    """Split a trial's files into outputs with their paths, and figures. Leave out our own."""
-    figures = dict.fromkeys(n for n in files if n.startswith("figures/") and n.endswith(".png"))
-    shown = dict.fromkeys(list(figures)[:_MOST_FIGURES])
-    rest = [(n, path) for n, path in files.items() if n not in shown and not n.startswith(OWN)]
-    return rest[:_MOST_OUTPUTS], list(shown)
+    """List a trial's outputs with their paths, and the figures among them. Leave out our own."""
+    figures = [name for name in files if name.startswith("figures/") and name.endswith(".png")]
+    shown = set(figures[:_MOST_FIGURES])
+    outputs = [(name, path) for name, path in files.items() if not name.startswith(OWN)]
+    outputs.sort(key=lambda output: output[0] in shown)  # so that figures crowd out no other file
+    return outputs[:_MOST_OUTPUTS], figures[:_MOST_FIGURES]
 
 
 def output_file(entry: OpenSweep, trial: Trial, name: str) -> Path:

@@ -107,6 +107,7 @@ class Options(BaseModel, extra="forbid"):
         label="GPUs per trial",
         ge=0,
         allow_inf_nan=False,
+        for_one_call=True,
     )
     max_gpus: int | None = option(
         None,
@@ -117,7 +118,12 @@ class Options(BaseModel, extra="forbid"):
         ge=1,
     )
     profile: str | None = option(
-        None, "The kind of worker.", metavar="NAME", guide="profiles.md", unset="the first"
+        None,
+        "The kind of worker.",
+        metavar="NAME",
+        guide="profiles.md",
+        unset="the first",
+        for_one_call=True,
     )
     name: str | None = option(
         None,
@@ -127,7 +133,11 @@ class Options(BaseModel, extra="forbid"):
         unset="generated",
     )
     description: str | None = option(
-        None, "Any text, to be shown with the sweep.", metavar="TEXT", hint="a note to yourself"
+        None,
+        "Any text, to be shown with the sweep.",
+        metavar="TEXT",
+        hint="a note to yourself",
+        for_one_call=True,
     )
     maximize: Metric | None = option(
         None, "Rank by this metric, highest first.", metavar="METRIC", guide="metrics.md"
@@ -160,6 +170,7 @@ class Options(BaseModel, extra="forbid"):
         example="loss, accuracy",
         in_python="str | Sequence[str | Mapping[str, Any]] | Mapping[str, Any]",
         in_file=str | list[str | dict[str, str | None]] | dict[str, str | None],
+        for_one_call=True,
     )
     config: PathText | None = option(
         None,
@@ -170,6 +181,7 @@ class Options(BaseModel, extra="forbid"):
         hint="YAML, JSON or TOML",
         example="config.yaml",
         in_python="str | Path",
+        for_one_call=True,
     )
     where: str | None = option(
         None,
@@ -187,6 +199,7 @@ class Options(BaseModel, extra="forbid"):
         hint="further tries of a trial that fails",
         ge=0,
         le=100,
+        for_one_call=True,
     )
     timeout: Annotated[Seconds, Field(gt=0)] | None = option(
         None,
@@ -197,6 +210,7 @@ class Options(BaseModel, extra="forbid"):
         example="2h",
         in_python="float | str",
         in_file=Annotated[float, Field(gt=0)] | str,
+        for_one_call=True,
     )
     include: Texts = option(
         [],
@@ -206,6 +220,7 @@ class Options(BaseModel, extra="forbid"):
         label="Also ship",
         hint="files to copy to the workers",
         example="data/*.csv",
+        for_one_call=True,
     )
     exclude: Texts = option(
         [],
@@ -214,6 +229,7 @@ class Options(BaseModel, extra="forbid"):
         guide="code.md#include-and-exclude",
         label="Do not ship",
         example="*.ckpt",
+        for_one_call=True,
     )
     pip: Texts = option(
         [],
@@ -223,6 +239,7 @@ class Options(BaseModel, extra="forbid"):
         label="Packages",
         hint="installed by pip on the workers",
         example="timm, einops",
+        for_one_call=True,
     )
     env: dict[str, str] = option(
         {},
@@ -233,6 +250,7 @@ class Options(BaseModel, extra="forbid"):
         example="NAME=value",
         in_python="Mapping[str, object]",
         in_file=dict[str, str | float | bool],
+        for_one_call=True,
     )
     secrets: Texts = option(
         [],
@@ -241,6 +259,7 @@ class Options(BaseModel, extra="forbid"):
         guide="recovery.md#limits-on-what-a-trial-says",
         hint="environment variables whose values are never saved",
         example="HF_TOKEN",
+        for_one_call=True,
     )
     storage: Annotated[PathText, AfterValidator(_without_password)] | None = option(
         None,
@@ -251,6 +270,7 @@ class Options(BaseModel, extra="forbid"):
         hint="for checkpoints and outputs",
         example="s3://bucket/runs",
         in_python="str | Path",
+        for_one_call=True,
     )
     notify: bool = option(
         False,
@@ -258,12 +278,14 @@ class Options(BaseModel, extra="forbid"):
         guide="notifications.md",
         label="Notify me",
         hint="At the end, a pause or the first failure, at the address in GPUFARM_NOTIFY.",
+        for_one_call=True,
     )
     launcher: Literal["torch", "tensorflow", "mpi"] | None = option(
         None,
         "One process for each GPU, on as many workers as it takes.",
         guide="distributed.md",
         label="Distribute with",
+        for_one_call=True,
     )
     race: bool = option(
         False,
@@ -421,6 +443,7 @@ class Options(BaseModel, extra="forbid"):
 
 
 OPTIONS = options_of(Options)
+CALL_OPTIONS = [name for name, declared in OPTIONS.items() if declared.for_one_call]
 RULES = [name for name, declared in OPTIONS.items() if declared.is_rule]
 
 

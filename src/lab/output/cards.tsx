@@ -69,7 +69,12 @@ export function SweepOutput({ sweep, html, onOpen }: ISweepProps): JSX.Element {
     return <SavedCard why={why} html={html} />;
   }
   return (
-    <OutputCard detail={detail} problem={problem || refusal} onAction={sweep.act} onOpenTrial={onOpen && (trial => onOpen(sweep.id.name, trial))}>
+    <OutputCard
+      detail={detail}
+      problem={problem || refusal}
+      onAction={sweep.act}
+      onOpenTrial={onOpen && (trial => onOpen(sweep.id.name, trial))}
+    >
       {onOpen && (
         <Button
           title={trans.__('Its trials, curves and logs')}

@@ -24,7 +24,7 @@ export interface IServices {
   settings: ServerConnection.ISettings;
   sanitizer: IRenderMime.ISanitizer;
   keeperOf: (panel: NotebookPanel) => ResultKeeper | undefined;
-  openSweep: ((name: string) => void) | undefined;
+  openSweep: ((name: string, trial?: string) => void) | undefined;
 }
 
 /**

@@ -90,7 +90,9 @@ export function fillToolbar(
   });
   add('retry', {
     label: () => (failed() ? retryLabel(failed()) : trans.__('Retry')),
-    caption: trans.__('Run the failed trials again, with the code as it was. Later edits are not used'),
+    caption: trans.__(
+      'Run the failed trials again, with the code as it was. Later edits are not used',
+    ),
     icon: refreshIcon,
     when: sweep => sweep.counts.failed > 0 && sweep.state !== 'cancelled',
     run: () => actions.act('retry'),

@@ -34,6 +34,7 @@ def test_sweeps_are_paired_on_the_seeds_that_they_share_whatever_their_order():
     ]
     expected = stats.ttest_rel(1 + NOISE[1, 2:6], NOISE[0, 2:6]).pvalue
     assert board.ranks[1].p_value == pytest.approx(expected)
+    assert "The best is in 'today', and beats all of 'baseline'." in board.verdict
     assert "over the 4 seeds that the sweeps share" in board.verdict
 
 

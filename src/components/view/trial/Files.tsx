@@ -86,7 +86,8 @@ function Steps({ client, detail, series }: IFilesProps & { series: ISeries }): J
 
 /** The files that a trial left, or why they are not here. */
 export function Outputs({ client, detail }: IFilesProps): JSX.Element | null {
-  const { trial, outputs, storage } = detail;
+  const { trial, figures, storage } = detail;
+  const outputs = detail.outputs.filter(output => !figures.includes(output.name));
   if (!trial.pruned && !storage && outputs.length === 0) {
     return null;
   }
