@@ -25,7 +25,6 @@ from ..farm.views.sweep_views import trial_view, trial_views
 from ..spec import sheets
 from ..spec.api.chart_models import Curves
 from ..spec.api.views import Leaderboard
-from ..spec.grid.configurations import names_of
 from ..spec.grid.repeats import check_repeats
 from .changes import Changes
 from .exchange import Handler, answer, download_headers
@@ -193,7 +192,7 @@ def _curves(opened: OpenSweep, query: Query) -> Curves:
         goal = goal_for(sweep, by, direction_for(sweep, by, _asked_goal(query))[0])
     if over := query.get("average_over"):
         goal = replace(goal, average_over=tuple(over.split(",")))
-        check_repeats(goal.average_over, (name for axis in sweep.grid for name in names_of(axis)))
+        check_repeats(goal.average_over, opened.sweep.grid)
     return charts.curves(opened, query["metric"], configs, query.get("seeds") == "1", goal)
 
 

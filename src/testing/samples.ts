@@ -53,6 +53,7 @@ export const sweep = sample<SweepView>({
   revisions: 1,
   size: null,
   stored_size: null,
+  is_call: false,
 });
 
 export const SAFE: Unattended = {

@@ -167,14 +167,14 @@ def trial_detail(entry: OpenSweep, trial: Trial) -> TrialDetail:
         }
         devices.append(DeviceHistory(device=device, **figures))
     outputs = trial_files.outputs(entry, trial)
-    files, figures = trial_files.to_show(outputs["files"])
+    files, pictures = trial_files.to_show(outputs["files"])
     return TrialDetail(
         trial=trial_view(entry.sweep, trial),
         params={name: show(value) for name, value in entry.sweep.configs[trial.config].items()},
         attempts=[_span(entry, trial, *attempt) for attempt in _attempts(trial)],
         devices=devices,
         outputs=[Output(name=name, size=Path(path).stat().st_size) for name, path in files],
-        figures=figures,
+        figures=pictures,
         to_ship=to_ship(trial.error) if trial.state == "failed" else None,
         storage=outputs["url"],
     )
