@@ -4,6 +4,7 @@ import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable
 
+from ..remote.wire.protocol import Load
 from ..spec.api.views import TrialState
 from ..spec.profile import Profile
 from . import messages as m
@@ -40,8 +41,8 @@ class Engine:
         """Take charge of a sweep. Trials that its journal has as running keep their devices."""
         self.homes[sweep.name] = pool
         self.pools[pool].sweeps[sweep.name] = sweep
-        for trial in sweep.running.values():
-            self._book(sweep, trial, +1)
+        for trial in sweep.holders():
+            self._hold(sweep, trial, +1)
 
     def close(self, name: str) -> None:
         pool = self.pools[self.homes.pop(name)]
@@ -92,6 +93,8 @@ class Engine:
                 sweep = self.sweep(event.sweep)
                 curves = [curve for curve in event.curves if _is_current(sweep, curve)]
                 self._ask_rules(sweep, lambda rule: rule.after_curves(sweep, curves))
+            case m.Sampled():
+                self._sampled(self.sweep(event.sweep), event)
             case m.Idled():
                 self.sweep(event.sweep).budget.unwritten = event.seconds
                 self._review(self.sweep(event.sweep))
@@ -121,6 +124,11 @@ class Engine:
         self._ask_rules(sweep, lambda rule: rule.review(self.pool_of(sweep.name), sweep, self._now))
 
     def _book(self, sweep: Sweep, trial: Trial, sign: int) -> None:
+        """Book or free the devices of a running trial, unless others keep them booked."""
+        if not sweep.has_company(trial):
+            self._hold(sweep, trial, sign)
+
+    def _hold(self, sweep: Sweep, trial: Trial, sign: int) -> None:
         assert trial.placement is not None
         for device in trial.placement.devices:
             self.bookings[device] += sign * sweep.share
@@ -138,7 +146,7 @@ class Engine:
         inherited = sum(
             sweep.share * len(trial.placement.split().get(event.worker, ()))
             for sweep in pool.sweeps.values()
-            for trial in sweep.running.values()
+            for trial in sweep.holders()
             if trial.placement is not None
         )
         worker = Worker(event.worker, list(event.devices), self._now, inherited, event.problem)
@@ -191,6 +199,18 @@ class Engine:
         self._write(sweep, _end_record(sweep, trial, event, max_losses))
         rules: list[Rule] = [Failures()] if trial.is_canary else RULES
         self._ask_rules(sweep, lambda rule: rule.after_attempt(sweep, trial), rules)
+
+    def _sampled(self, sweep: Sweep, event: m.Sampled) -> None:
+        if sweep.gauge is None:
+            return
+        crowds: dict[tuple[str, ...], list[tuple[str, int, Load]]] = {}
+        for name, load in event.loads.items():
+            trial = sweep.running.get(name)
+            if trial and trial.placement and not sweep.revisions.is_outdated(trial):
+                crowds.setdefault(trial.placement.devices, []).append((name, trial.config, load))
+        for crowd in crowds.values():
+            sweep.gauge.take(crowd)
+        self._ask_rules(sweep, lambda rule: rule.after_sample(sweep))
 
     def _dispatch(self, pool: Pool) -> None:
         for sweep in pool.sweeps.values():
@@ -297,19 +317,22 @@ def _is_current(sweep: Sweep, curve: m.Curve) -> bool:
 def _end_record(sweep: Sweep, trial: Trial, event: m.AttemptEnded, max_losses: int) -> records.End:
     """Decide whether a trial whose attempt has ended is tried again."""
     assert trial.placement is not None
-    details = event.details.copy()
+    details, outcome, apart = event.details.copy(), event.outcome, None
+    if sweep.sharing and outcome == "failed":
+        apart = sweep.sharing.crowds.excuse(trial.id, details.get("cause") or "")
+        outcome = "cancelled" if apart else outcome  # which counts against nothing
     state: TrialState
     if trial.is_canary:
         state = "cancelled"
-    elif event.outcome == "done":
+    elif outcome == "done":
         state = "done"
     elif sweep.intent == "cancelled":
         state = "cancelled"
     elif sweep.revisions.is_outdated(trial):
         state = "queued"
-    elif event.outcome == "failed":
+    elif outcome == "failed":
         state = "queued" if trial.failures < sweep.spec.options.retries else "failed"
-    elif event.outcome == "lost" and _lost_too_often(trial, max_losses):
+    elif outcome == "lost" and _lost_too_often(trial, max_losses):
         state = "failed"
         details["cause"] = details["error"] = (
             f"Its worker was lost {max_losses} times or more with no progress. The trial may be "
@@ -321,15 +344,20 @@ def _end_record(sweep: Sweep, trial: Trial, event: m.AttemptEnded, max_losses: i
     if state == "queued" and trial.config in sweep.stops:
         state = "stopped"
         details.setdefault("error", sweep.stops[trial.config]["reason"])
-    return {
+    record: records.End = {
         **details,
         "type": "end",
         "trial": trial.id,
         "attempt": trial.attempt,
-        "outcome": event.outcome,
+        "outcome": outcome,
         "state": state,
         "seconds": round(max(0.0, event.at - trial.placement.started), 4),
     }
+    if apart:
+        record["apart"] = apart
+    if sweep.sharing and sweep.gauge and trial.config in sweep.gauge.large:
+        record["is_large"] = True
+    return record
 
 
 def _lost_too_often(trial: Trial, max_losses: int) -> bool:

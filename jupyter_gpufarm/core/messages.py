@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ..remote.wire.protocol import Ending
+from ..remote.wire.protocol import Ending, Load
 from ..spec.grid.configurations import Config, Grid
 from ..spec.revision import Revision
 from . import records
@@ -138,6 +138,14 @@ class Reported:
 
 
 @dataclass(frozen=True)
+class Sampled:
+    """A worker has measured the running attempts of these trials."""
+
+    sweep: str
+    loads: dict[str, Load]
+
+
+@dataclass(frozen=True)
 class Idled:
     """Time has passed, and so many idle device-seconds are not in the journal yet."""
 
@@ -153,7 +161,7 @@ class Remember:
     record: records.Observed
 
 
-Steer = Control | Extend | Revise | Drawn | Reported | Idled
+Steer = Control | Extend | Revise | Drawn | Reported | Sampled | Idled
 Event = PoolEvent | LentStarted | AttemptEnded | Steer | Remember
 
 

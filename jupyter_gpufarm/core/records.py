@@ -6,6 +6,7 @@ The engine writes them, `store/journal.py` keeps them as JSON, and `Sweep.apply`
 from typing import Any, Literal, NotRequired, TypedDict
 
 from ..remote.job import Evidence, Result
+from ..remote.policy.crowds import Apart
 from ..remote.wire import protocol
 from ..spec.api.views import SweepState, TrialState
 from ..spec.grid.configurations import Config, Grid
@@ -32,6 +33,7 @@ class Start(_Timed):
     others: NotRequired[dict[str, int]]
     alone: NotRequired[bool]  # no other trial may share its workers
     loan: NotRequired[str]  # under which the relay placed it, while the server was away
+    crowd: NotRequired[int]  # the trials assumed to be on its GPU, if it is known from `storage`
 
 
 class Peak(TypedDict):
@@ -58,6 +60,9 @@ class Details(_Timed, total=False):
     outputs_of: int
     gpu_model: str
     evidence: Evidence
+    # The engine adds these two, for `gpus_per_trial="auto"`.
+    apart: Apart  # it failed while it shared, and goes again with this to itself
+    is_large: bool  # its configuration needs too much GPU memory to share
 
 
 class End(Details):
@@ -247,6 +252,33 @@ class Budget(_Timed):
     max_gpu_hours: float
 
 
+class Measured(TypedDict):
+    """What was measured of running trials, with the proven number of them on a GPU."""
+
+    paces: list[tuple[int, list[float]]]  # by configuration, the GPU-seconds of a report
+    utilization: float | None
+    peaks: tuple[float, float]  # the parts of a GPU's memory and of its host memory for a trial
+    cpu: float  # the part of a GPU's cores
+    lead: float  # the seconds before a trial begins on its GPU
+
+
+class Share(_Timed):
+    """So many trials now go on each GPU. Screens show the `reason`."""
+
+    type: Literal["share"]
+    per_gpu: int
+    proven: int  # less than `per_gpu` while that is being tried
+    ceiling: int  # no more than this are worth trying for now
+    reason: str
+    measured: Measured
+    # With `tried` trials a GPU got `gain` times as much done as with `against`.
+    tried: NotRequired[int]
+    against: NotRequired[int]
+    gain: NotRequired[float]
+    by: NotRequired[Literal["lengths", "reports", "utilization"]]
+    evict: NotRequired[list[str]]  # running trials that are killed and queued again
+
+
 class Note(_Timed):
     """Something that the user should know, once for each `key`."""
 
@@ -272,5 +304,5 @@ class Idle(_Timed):
 
 # The farm writes these, with `Remember`.
 Observed = Checkpoint | Note | Environment | Idle | Lend | Recall | Retime | Measure | Rank | Prune
-OfRules = Stop | Revive | Checks | Curve | Judged | Target | Budget | Pardon | SetAside
+OfRules = Stop | Revive | Checks | Curve | Judged | Target | Budget | Pardon | SetAside | Share
 Record = Start | End | Intent | Requeue | Extend | Revise | Draw | Observed | OfRules

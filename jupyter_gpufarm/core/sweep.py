@@ -24,6 +24,8 @@ from .goal import Goal
 from .groups import Groups
 from .revisions import Revisions
 from .rules.rule_state import Budget, Lent, Rungs
+from .sharing.gauge import Gauge
+from .sharing.state import Sharing
 from .statistics import inference
 from .trial import Past, Placement, Trial
 from .trial_queue import TrialQueue
@@ -31,6 +33,8 @@ from .trial_queue import TrialQueue
 WHOLE = 10_000  # the parts that one device is booked in
 # The records that a relay can't work out from the starts and ends that it sees.
 _REPLANS = {"intent", "requeue", "extend", "revise", "draw", "stop", "revive", "budget", "pardon"}
+_REPLANS |= {"share"}
+_SHARING = "sharing"  # the key of the note
 
 
 class Sweep:
@@ -79,6 +83,9 @@ class Sweep:
         self.repeats = split_search(spec.grid, options.average_over)[1] if spec.samples else [{}]
         self.rungs = Rungs(options.early_stop)
         self.budget = Budget(options.max_gpu_hours)
+        on_gpus = spec.profile.kind == "gpu" and not options.launcher
+        self.sharing = Sharing() if on_gpus and options.gpus_per_trial == "auto" else None
+        self.gauge = Gauge() if on_gpus and options.trial_gpus == 1 else None
         self._texts: list[str] = []  # the canonical form of each configuration
         self._queue = TrialQueue(options)
         self._add([] if self.samples else configurations(spec.grid, options.where), spec.seeds)
@@ -129,7 +136,7 @@ class Sweep:
 
     @property
     def devices_per_trial(self) -> int:
-        return max(1, int(self.spec.options.gpus_per_trial))
+        return max(1, int(self.spec.options.trial_gpus))
 
     @property
     def spans_workers(self) -> bool:
@@ -139,11 +146,43 @@ class Sweep:
     @property
     def share(self) -> int:
         """The parts that a trial books on each device. One with no GPU still takes a slot."""
-        return int(min(self.spec.options.gpus_per_trial or 1, 1) * WHOLE + 1e-6)
+        return int(min(self.spec.options.trial_gpus or 1, 1) * WHOLE + 1e-6)
 
     @property
     def parts(self) -> int:
         return self.devices_per_trial * self.share
+
+    @property
+    def per_gpu(self) -> int:
+        """How many trials may run on what one has booked. Only "auto" has more than one."""
+        return self.sharing.per_gpu if self.sharing else 1
+
+    @property
+    def gpus_each(self) -> float:
+        """The devices that a trial is expected to take up."""
+        return self.parts / WHOLE / (self.sharing.proven if self.sharing else 1)
+
+    @property
+    def held(self) -> int:
+        """The parts of devices that its running trials have booked."""
+        return len(self.sharing.crowds.on if self.sharing else self.running) * self.parts
+
+    def holders(self) -> list[Trial]:
+        """List a running trial for each booking. Those that share a GPU have one between them."""
+        if self.sharing is None:
+            return list(self.running.values())
+        seats = self.sharing.crowds.seats
+        return list({seat.place: self.running[name] for name, seat in seats.items()}.values())
+
+    def has_company(self, trial: Trial) -> bool:
+        """Tell whether other trials run on the booking of this running one."""
+        crowds = self.sharing.crowds if self.sharing else None
+        return crowds is not None and len(crowds.on[crowds.seats[trial.id].place]) > 1
+
+    def running_gpu_seconds(self, now: float) -> float:
+        if self.sharing:
+            return self.sharing.crowds.used(now)
+        return sum(self.running_seconds(now)) * self.parts / WHOLE
 
     def revision_of(self, trial: Trial) -> int:
         """Give the number of the revision that a trial ran or runs, or else would run."""
@@ -196,7 +235,8 @@ class Sweep:
     def is_unwanted(self, trial: Trial) -> bool:
         """Say whether this running trial is to be killed."""
         stopped_early = "check" in self.stops.get(trial.config, ())
-        return self.intent == "cancelled" or self.budget.halted or stopped_early
+        is_evicted = self.sharing is not None and trial.id in self.sharing.evicted
+        return self.intent == "cancelled" or self.budget.halted or stopped_early or is_evicted
 
     def unknown(self, configs: list[Config], earlier: Config | None = None) -> list[Config]:
         """Keep those of `configs` that the sweep lacks, even once its own have gained `earlier`."""
@@ -231,6 +271,8 @@ class Sweep:
                 trial = self.named(record["trial"])
                 assert trial.placement is not None
                 trial.placement = replace(trial.placement, started=record["started"])
+                if self.sharing:
+                    self.sharing.crowds.seats[trial.id].started = record["started"]
             case "extend":
                 self.grid = record["grid"]
                 if earlier := record.get("earlier"):
@@ -275,6 +317,8 @@ class Sweep:
                 self.rungs.on_judged(record)
             case "budget":
                 self.budget.hours = record["max_gpu_hours"]
+            case "share":
+                self._on_share(record)
             case "note":
                 self.notes[record["key"]] = Note(level=record["level"], text=record["text"])
             case "environment":
@@ -301,6 +345,8 @@ class Sweep:
         place = trial.placement = Placement.of(record)
         config = self.configs[trial.config]
         self.watch.start(Run(trial.id, trial.config, config, place.worker, place.devices))
+        if self.sharing:
+            self.sharing.on_start(trial, record)
         if place.alone:
             self.kept_workers.update(place.split())
         if trial.is_canary:
@@ -313,8 +359,13 @@ class Sweep:
         trial = self.named(record["trial"])
         assert trial.placement is not None
         trial.ending = record
-        trial.past += (Past(trial.placement, record),)
-        self.used_seconds += record["seconds"] * self.parts / WHOLE
+        if self.gauge:
+            self.gauge.forget(trial.id)
+        used = record["seconds"] * self.parts / WHOLE
+        if self.sharing:
+            used = self.sharing.on_end(trial, record)
+        trial.past += (Past(trial.placement, record, used),)
+        self.used_seconds += used
         if trial.placement.alone:
             self.kept_workers.difference_update(trial.placement.split())
         outcome = record["outcome"]
@@ -345,6 +396,15 @@ class Sweep:
         if trial.state == "done" and self.spec.options.early_stop:
             self.rungs.unread.add(trial.id)
 
+    def _on_share(self, record: records.Share) -> None:
+        assert self.sharing is not None
+        assert self.gauge is not None
+        if record["per_gpu"] > max(record["proven"], self.sharing.per_gpu):
+            self.gauge.forget_crowd(record["per_gpu"])
+        self.gauge.restore(record["proven"], record["measured"])
+        self.sharing.on_share(record)
+        self.notes[_SHARING] = Note(level="info", text=record["reason"])
+
     def _on_intent(self, record: records.Intent) -> None:
         self.intent, self.reason = record["intent"], record.get("reason")
         self.probing = record.get("probing", False)
@@ -370,6 +430,10 @@ class Sweep:
         outdated = [note for note in old if note.level == "info" or not self.counts["done"]]
         self._replace_notes(outdated, revision.code.notes)
         self.revisions.append(revision)
+        if self.sharing:  # the new code may need more, or less
+            self.sharing.start_over()
+            self.gauge = Gauge()
+            self.notes.pop(_SHARING, None)
         for trial in self.trials.values():
             trial.failures = trial.lost_attempts = 0
         self.watch.reset()

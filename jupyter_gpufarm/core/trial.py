@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from ..remote import values
 from ..remote.job import Evidence
+from ..remote.policy.crowds import Apart
 from ..remote.policy.runs import LOSSES_BEFORE_ALONE, original_of
 from ..spec.api.views import TrialState
 from . import records
@@ -53,6 +54,7 @@ class Past:
 
     placement: Placement
     ending: records.End
+    gpu_seconds: float = 0.0
 
 
 @dataclass(slots=True)
@@ -75,6 +77,7 @@ class Trial:
     loss: float | None = None  # its finite result by the goal of the launch, which rules judge
     revision: int = 1  # of the code that its newest attempt ran
     pruned: int = 0  # the outputs of the attempts up to this one are deleted
+    apart: Apart | None = None  # what it gets to itself, after it failed while it shared a GPU
 
     @property
     def has_ended(self) -> bool:
@@ -88,7 +91,7 @@ class Trial:
     @property
     def must_run_alone(self) -> bool:
         """Whether it may be what kills its workers, and so is to take no neighbours with it."""
-        return self.lost_attempts >= LOSSES_BEFORE_ALONE
+        return self.lost_attempts >= LOSSES_BEFORE_ALONE or self.apart == "worker"
 
     @property
     def metrics(self) -> dict[str, Any]:

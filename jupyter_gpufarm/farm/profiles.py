@@ -94,6 +94,9 @@ def check_fit(options: Options, profile: Profile) -> list[Note]:
     if profile.kind == "cpu":
         text = f"Trials run on CPU slots, not on GPUs: {profile.slots} at a time on {where}."
         notes.append(Note(level="info", text=text))
+        if gpus == "auto":
+            text = 'On CPU slots, gpus_per_trial="auto" runs one trial on each slot.'
+            notes.append(Note(level="info", text=text))
     elif not gpus:
         text = (
             f"Trials see no GPU, but each still takes up one on {name}. A CPU profile costs less."

@@ -10,7 +10,7 @@ from .profile import Profile
 
 def check_size(options: Options, profile: Profile) -> list[Note]:
     """Refuse a trial that could never be placed. For one with a launcher, describe its split."""
-    gpus, slots, name = options.gpus_per_trial, profile.slots, f"profile '{profile.name}'"
+    gpus, slots, name = options.trial_gpus, profile.slots, f"profile '{profile.name}'"
     unit = "GPUs" if profile.kind == "gpu" else "CPU slots"
     limits = {
         f"this machine has {slots}": slots if profile.traits.single_host else None,

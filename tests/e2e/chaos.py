@@ -6,23 +6,28 @@ import pandas as pd
 
 import jupyter_gpufarm as gf
 from tests.e2e import chaos_user
-from tests.e2e.chaos_faults import ORPHAN_AFTER, Chaos, lent_starts
+from tests.e2e.chaos_faults import MOST_PER_GPU, ORPHAN_AFTER, Chaos, lent_starts
 from tests.e2e.rig import Rig, processes_in, records
 from tests.e2e.runs import SPOILT, Runs
 from tests.standins.gateway import Gateway
+from tests.standins.gpus import IDLE
 from tests.standins.ledger import wait_for
 from tests.standins.link import Link
 
 
-def survive(folder, faults, seed, tell=print):
+def survive(folder, faults, seed, tell=print, gpus_per_trial="1"):
     """Raise unless the sweep ends as an undisturbed one does. Return what it went through."""
     runs, calm_runs = Runs(folder / "shared" / "chaos"), Runs(folder / "shared" / "calm")
     with contextlib.ExitStack() as stack:
         gateway = stack.enter_context(Gateway(folder / "gateway", 3, shared=[folder / "shared"]))
+        for index in range(3):
+            gateway.gpus.set(index, memory_used=int(0.75 * IDLE["memory_total"] / MOST_PER_GPU))
         link = stack.enter_context(Link(gateway.origin))
         changes = {"proxy_address": link.address, "orphan_after": ORPHAN_AFTER}
         rig = stack.enter_context(Rig(folder / "farm", {"t4": gateway.profiles["t4"] | changes}))
-        with contextlib.closing(Chaos(gateway, link, rig, runs, seed, tell)) as chaos:
+        with contextlib.closing(
+            Chaos(gateway, link, rig, runs, seed, tell, gpus_per_trial)
+        ) as chaos:
             chaos.deal(faults)
 
         for each in (runs, calm_runs):
@@ -47,6 +52,8 @@ def survive(folder, faults, seed, tell=print):
             "runs": len(runs.all()),
             "runs on a spoilt GPU": sum(run.spoilt for run in runs.all()),
             "starts by the relay": len(lent_starts(rig)),
+            "most trials a GPU": max([1, *(each["per_gpu"] for each in records(sweep, "share"))]),
+            "failures excused by sharing": sum("apart" in end for end in records(sweep, "end")),
             "GPUs set aside": len(records(sweep, "set_aside")),
             "pauses": len(pauses(sweep)),
             "reports": len(history),
@@ -81,6 +88,6 @@ def assert_each_was_done_once(sweep, runs):
 
 def assert_only_the_spoilt_gpu_did_harm(sweep):
     """The user retries and resumes, which must not hide a failure or pause with another cause."""
-    failures = [end for end in records(sweep, "end") if end["outcome"] == "failed"]
+    failures = [e for e in records(sweep, "end") if e["outcome"] == "failed" or "apart" in e]
     assert [end for end in failures if SPOILT not in end["error"]] == []
     assert [pause for pause in pauses(sweep) if SPOILT not in pause.get("reason", "")] == []

@@ -19,6 +19,7 @@ from tests.e2e.rig import journal
 from tests.standins.ledger import is_running, kill_all
 
 ORPHAN_AFTER = 2
+MOST_PER_GPU = 2  # that fit the memory of a stand-in GPU, so that two cores can serve them
 # How often each comes in a long run. Every run begins with each of these once.
 COMMON = {
     "kill kernel": 5,
@@ -42,7 +43,8 @@ _PATIENCE = 300
 class Chaos:
     """Each fault is a method that returns whether it could be dealt now."""
 
-    def __init__(self, gateway, link, rig, runs, seed, tell):
+    def __init__(self, gateway, link, rig, runs, seed, tell, gpus_per_trial):
+        self._gpus_per_trial = gpus_per_trial
         self.gateway, self.link, self.rig, self.runs = gateway, link, rig, runs
         self.random, self.tell = random.Random(seed), tell
         self.dealt = Counter()
@@ -164,8 +166,9 @@ class Chaos:
             # A lost scheduler ends the work, and so may the pause after repeated failures.
             if not self.gateway.scheduler_pids() or any(run.spoilt for run in runs):
                 return is_time()
-            # No order that was under way explains more runs than there are GPUs.
-            went_on = len(runs) > self.gateway.workers
+            # No order that was under way explains more runs than the GPUs have room for.
+            per_gpu = MOST_PER_GPU if self._gpus_per_trial == "auto" else 1
+            went_on = len(runs) > self.gateway.workers * per_gpu
             assert went_on or not gave_up(), "the cluster started no trials by itself"
             return went_on and is_time()
 
@@ -218,6 +221,7 @@ class Chaos:
 
     def _start_kernel(self):
         command = [sys.executable, "-W", "ignore", "-m", "tests.e2e.chaos_user", self.runs.folder]
+        command.append(self._gpus_per_trial)
         with (self.rig.folder / "kernel.log").open("ab") as log:
             self._kernel = subprocess.Popen(command, cwd=Path(__file__).parents[2], stderr=log)
 

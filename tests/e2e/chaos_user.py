@@ -1,7 +1,7 @@
 """The user of the chaos test, in a process that stands where a kernel would.
 
-`python -m tests.e2e.chaos_user FOLDER` launches the sweep and keeps its queue deep. Once a spoilt
-GPU is mended, it does what a user would: it resumes the sweep and retries what failed.
+`python -m tests.e2e.chaos_user FOLDER GPUS_PER_TRIAL` launches the sweep and keeps its queue deep.
+Once a spoilt GPU is mended, it does what a user would: it resumes and retries what failed.
 """
 
 import contextlib
@@ -46,7 +46,7 @@ def main():
     runs, sweep = Runs(Path(sys.argv[1])), None
     while True:
         with contextlib.suppress(gf.GpuFarmError):  # the server was killed during the call
-            sweep = sweep or launch(runs, DEPTH, name=NAME, retries=1)
+            sweep = sweep or launch(runs, DEPTH, name=NAME, retries=1, gpus_per_trial=sys.argv[2])
             counts = Connection().get(f"sweeps/{NAME}/status")["counts"]
             if counts["queued"] < DEPTH:
                 sweep.extend(seeds=counts["total"] // len(RATES) + 10)

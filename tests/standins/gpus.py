@@ -20,7 +20,7 @@ IDLE = {
     "graphics": [],  # and of those that draw
     "mps_clients": [],
 }
-FIELDS = {*IDLE, "uuid", "name", "lost"}
+FIELDS = {*IDLE, "uuid", "name", "lost", "compute_mode"}
 
 
 class StandInGpus:
@@ -43,6 +43,12 @@ class StandInGpus:
         if unknown := fields.keys() - FIELDS:
             raise TypeError(f"A stand-in GPU has {sorted(FIELDS)}, not {sorted(unknown)}.")
         _write(self.folder / str(index), **fields)
+
+    def model(self) -> None:
+        """Take memory and utilization from what trials do with `modelled_gpu.Context`."""
+        for index, name in enumerate(self.uuids):
+            (self.folder / str(index) / "contexts").mkdir()
+            (self.folder / name).symlink_to(str(index))
 
     def fail(self, index: int, error: str) -> None:
         """Make every reading of a GPU fail. `set(index, **IDLE)` mends it."""

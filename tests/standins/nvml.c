@@ -1,14 +1,18 @@
 /* A libnvidia-ml.so.1 for the real pynvml to load. Every call reads one small file under FOLDER,
  * which gpus.py lays out and names at compile time. A file holds a value, or the name of the error
- * that the call fails with. */
+ * that the call fails with. A GPU that has the folder `contexts` is modelled: see modelled_gpu.py. */
+#include <dirent.h>
+#include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { OK, INVALID = 2, NOT_SUPPORTED, NOT_FOUND = 6, TOO_SMALL, LOST = 15, UNKNOWN = 999 };
-enum { TEXT = 256, SLOTS = 7 };
+enum { TEXT = 256, SLOTS = 7, GPUS = 64 };
 
 /* A handle is 16 * (GPU index + 1), plus the MIG slot + 1 for a slice. 0 is the driver. */
 typedef uintptr_t Handle;
@@ -100,16 +104,62 @@ int nvmlDeviceGetTemperature(Handle h, unsigned sensor, unsigned *out) {
   return number(h, "temperature", 1, out);
 }
 
+int nvmlDeviceGetComputeMode(Handle h, unsigned *out) { return number(h, "compute_mode", 1, out); }
+
+/* The bytes of the modelled contexts whose processes live. */
+static double modelled_memory(Handle h) {
+  char path[4096];
+  double sum = 0;
+  snprintf(path, sizeof path, "%s/%d/contexts", FOLDER, (int)(h / 16 - 1));
+  DIR *folder = opendir(path);
+  for (struct dirent *entry; folder && (entry = readdir(folder));) {
+    char text[TEXT] = "";
+    int file = openat(dirfd(folder), entry->d_name, O_RDONLY | O_CLOEXEC);
+    if (file < 0) continue;
+    if (flock(file, LOCK_SH | LOCK_NB) && read(file, text, TEXT - 1) > 0) sum += atof(text);
+    close(file);
+  }
+  if (folder) closedir(folder);
+  return sum;
+}
+
+/* The percentage of the time since this process last asked that modelled turns have taken. */
+static unsigned modelled_utilization(Handle h) {
+  static struct { double at, busy; unsigned percent; } seen[GPUS];
+  char path[4096];
+  double turns[2] = {0, 0};
+  struct timespec clock;
+  int gpu = h / 16 - 1;
+  snprintf(path, sizeof path, "%s/%d/turns", FOLDER, gpu);
+  int file = gpu < GPUS ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+  if (file < 0) return 0;
+  if (read(file, turns, sizeof turns) != sizeof turns) turns[0] = turns[1] = 0;
+  close(file);
+  clock_gettime(CLOCK_MONOTONIC, &clock);
+  double now = clock.tv_sec + clock.tv_nsec / 1e9;
+  double busy = turns[0] - (turns[1] > now ? turns[1] - now : 0); /* less the turns to come */
+  if (now - seen[gpu].at > 0.2) {
+    double part = (busy - seen[gpu].busy) / (now - seen[gpu].at);
+    seen[gpu].percent = part < 0 ? 0 : part > 1 ? 100 : 100 * part + 0.5;
+    seen[gpu].at = now;
+    seen[gpu].busy = busy;
+  }
+  return seen[gpu].percent;
+}
+
 int nvmlDeviceGetUtilizationRates(Handle h, Rates *out) {
   out->memory = 0;
-  return number(h, "utilization", 1, &out->gpu);
+  TRY(number(h, "utilization", 1, &out->gpu));
+  out->gpu += modelled_utilization(h);
+  return OK;
 }
 
 int nvmlDeviceGetMemoryInfo(Handle h, Memory *out) {
   char total[TEXT], used[TEXT];
   TRY(get(h, "memory_total", total));
   TRY(get(h, "memory_used", used));
-  *out = (Memory){atof(total), atof(total) - atof(used), atof(used)};
+  double taken = atof(used) + modelled_memory(h);
+  *out = (Memory){atof(total), atof(total) - taken, taken};
   return OK;
 }
 

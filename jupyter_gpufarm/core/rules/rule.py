@@ -48,6 +48,10 @@ class Rule(Protocol):
         """React to reports of the ranking metric. It gets the curves that any rule wanted."""
         return ()
 
+    def after_sample(self, sweep: Sweep) -> Iterable[Record]:
+        """React to what a worker has measured. The sweep's `gauge` has it."""
+        return ()
+
     def review(self, pool: Pool, sweep: Sweep, now: float) -> Iterable[Record]:
         """Look at the sweep before each start of a trial."""
         return ()

@@ -18,7 +18,7 @@ def wanted(pool: Pool, sweep: Sweep) -> int:
         return blind
     rows = [_counted(sweep, lead) for lead in sweep.groups.members]
     open_ = sum(trial.state in ("queued", "running") for row in rows for trial in row)
-    short = pool.limit(sweep) // sweep.parts + 1 - open_
+    short = pool.limit(sweep) // sweep.parts * sweep.per_gpu + 1 - open_
     return min(max(0, math.ceil(short / len(rows[0]))), sweep.undrawn)
 
 

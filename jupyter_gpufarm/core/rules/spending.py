@@ -22,13 +22,13 @@ class MaxGpuHours(Rule):
         return True  # the relay keeps to the budget too
 
     def review(self, pool: Pool, sweep: Sweep, now: float) -> Iterator[Record]:
-        budget, gpus = sweep.budget, sweep.parts / WHOLE
+        budget, gpus = sweep.budget, sweep.gpus_each
         if budget.hours is None or sweep.intent == "cancelled":
             return
         places = [trial.placement for trial in sweep.running.values() if trial.placement]
         held = held_seconds(sweep, now)
         slots = pool.profile.slots if pool.profile.traits.holds_idle_devices else 0
-        devices = max(len(places) * gpus, max(pool.requested, len(pool.workers)) * slots, gpus)
+        devices = max(sweep.held / WHOLE, max(pool.requested, len(pool.workers)) * slots, gpus)
         left = spendable(budget.hours * 3600, held, devices)
         if left <= 0 and places and not budget.halted:
             pause = _pause(sweep, held, "Its running trials were put back in the queue.")
@@ -45,7 +45,7 @@ class MaxGpuHours(Rule):
 
 def held_seconds(sweep: Sweep, now: float) -> float:
     """Count the GPU-seconds that a sweep has spent of its budget."""
-    running = sum(sweep.running_seconds(now)) * sweep.parts / WHOLE
+    running = sweep.running_gpu_seconds(now)
     return sweep.used_seconds + sweep.idle_seconds + sweep.budget.unwritten + running
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from ..sweep import WHOLE, Sweep
+from ..sweep import Sweep
 from ..trial import Placement
 from .pool import Pool
 
@@ -34,9 +34,11 @@ def time_at_work(sweep: Sweep, since: float, now: float) -> float:
 def _attempts(sweeps: Iterable[Sweep], now: float) -> Iterator[tuple[Placement, float, float]]:
     """Yield where each attempt ran, its share of each device, and when it ended."""
     for sweep in sweeps:
-        share = sweep.share / WHOLE
+        devices = sweep.devices_per_trial
         for trial in sweep.trials.values():
             for past in trial.past:
-                yield past.placement, share, past.placement.started + past.ending["seconds"]
+                seconds = past.ending["seconds"]
+                share = past.gpu_seconds / devices / seconds if seconds else 0
+                yield past.placement, share, past.placement.started + seconds
             if trial.state == "running" and trial.placement:
-                yield trial.placement, share, now
+                yield trial.placement, sweep.gpus_each / devices, now

@@ -67,13 +67,16 @@ class Pool:
     def in_turn(self) -> list[Sweep]:
         """List the sweeps that may start a trial: first those that hold least or waited longest."""
         able = filter(self.may_grow, self.sweeps.values())
-        return sorted(able, key=lambda s: (len(s.running) * s.parts, self.served.get(s.name, -1)))
+        return sorted(able, key=lambda s: (s.held, self.served.get(s.name, -1)))
 
     def may_grow(self, sweep: Sweep) -> bool:
         """Tell whether a sweep has a trial to start, and would stay within its own limit."""
-        parts = (len(sweep.running) + 1) * sweep.parts
         has_trial = not self.has_old_loan(sweep) and sweep.next_trial() is not None
-        return has_trial and parts <= self.limit(sweep)
+        return has_trial and (self.may_book(sweep) or sweep.per_gpu > 1)
+
+    def may_book(self, sweep: Sweep) -> bool:
+        """Tell whether a sweep's own limit allows it the devices for one more trial."""
+        return sweep.held + sweep.parts <= self.limit(sweep)
 
     def has_old_loan(self, sweep: Sweep) -> bool:
         """Tell whether an earlier cluster may have run trials that the journal lacks."""
@@ -122,4 +125,4 @@ class Pool:
         return max(1, gpus // self.profile.slots) if gpus else math.inf
 
     def booked(self) -> int:
-        return sum(len(sweep.running) * sweep.parts for sweep in self.sweeps.values())
+        return sum(sweep.held for sweep in self.sweeps.values())

@@ -54,7 +54,16 @@ def _trials_at_once(pool: Pool, sweep: Sweep) -> int:
     # Workers come whole, and a sweep may not hold more devices than its limit.
     workers = max(1, pool.limit(sweep) // WHOLE // slots)
     by_workers = max(1, int(workers * _per_worker(sweep, slots) + 1e-9))
-    return min(len(sweep.running) + sweep.startable, pool.limit(sweep) // sweep.parts, by_workers)
+    return min(_bookings_wanted(sweep), pool.limit(sweep) // sweep.parts, by_workers)
+
+
+def _bookings_wanted(sweep: Sweep) -> int:
+    trials = len(sweep.running) + sweep.startable
+    if sweep.sharing is None:
+        return trials
+    first = sweep.next_trial()
+    needs_own = first is not None and sweep.sharing.is_solo(first)
+    return max(math.ceil(trials / sweep.sharing.proven), sweep.held // WHOLE + needs_own)
 
 
 def decide(pool: Pool, now: float, connected: bool) -> Step | None:

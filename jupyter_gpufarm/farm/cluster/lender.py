@@ -143,6 +143,8 @@ class Lender:
             "versions_of": None if revision in sweep.revisions.environments else versions,
             "python": needed_python(sweep, profile),
             "devices_per_trial": sweep.devices_per_trial,
+            "per_gpu": sweep.sharing.proven if sweep.sharing else 1,
+            "own_causes": sorted(sweep.sharing.crowds.own_causes) if sweep.sharing else [],
             "max_gpus": self._pool.limit(sweep) / WHOLE,
             "retries": sweep.spec.options.retries,
             "max_losses": profile.max_losses,
@@ -175,7 +177,7 @@ def _plan(sweep: Sweep) -> tuple[int, str]:
 
 
 def _lent(sweep: Sweep, trial: Trial) -> LentTrial:
-    return {
+    lent: LentTrial = {
         "id": trial.id,
         "config": trial.config,
         "seed": trial.seed,
@@ -184,6 +186,9 @@ def _lent(sweep: Sweep, trial: Trial) -> LentTrial:
         "losses": trial.lost_attempts,
         "checkpoint": sweep.revisions.checkpoint(trial),
     }
+    if sweep.sharing and sweep.sharing.is_solo(trial):
+        lent["apart"] = trial.apart or "gpu"
+    return lent
 
 
 def _terms(profile: Profile) -> Terms:

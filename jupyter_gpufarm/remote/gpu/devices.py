@@ -35,6 +35,7 @@ class Reading:
     temperature: int | None = None  # degrees Celsius
     processes: int | None = None  # a count, since in a container NVML's pids are the host's
     lost: bool = False
+    is_exclusive: bool = False  # whether it takes only one process at a time
 
 
 def discover(environ: Mapping[str, str] = os.environ) -> list[Device]:
@@ -74,6 +75,7 @@ def sample(device: Device) -> Reading:
         power_limit=_watts(call("nvmlDeviceGetEnforcedPowerLimit", handle)),
         temperature=call("nvmlDeviceGetTemperature", handle, _TEMPERATURE_OF_THE_DIE),
         processes=None if processes is None else len(processes),
+        is_exclusive=bool(call("nvmlDeviceGetComputeMode", handle)),  # 0 is the default mode
     )
     return Reading(lost=True) if call.lost else reading
 

@@ -20,10 +20,14 @@ def cap(share: float) -> None:
     """Cap this process, and the Pythons that it starts."""
     os.environ[_SHARE] = repr(float(share))
     os.environ.setdefault("CUPY_GPU_MEMORY_LIMIT", f"{share * 100:g}%")
-    # Don't preallocate: two halves of the memory would not fit beside their CUDA contexts.
+    take_only_what_is_needed()  # two halves would not fit beside their CUDA contexts
+    cap_libraries()
+
+
+def take_only_what_is_needed() -> None:
+    """Keep TensorFlow and JAX from taking most of the GPU's memory as they start."""
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    cap_libraries()
 
 
 def cap_libraries() -> None:

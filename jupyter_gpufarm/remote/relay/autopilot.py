@@ -85,7 +85,7 @@ class Autopilot:
     def _charge_idle_time(self) -> None:
         seconds, self._ticked = time.monotonic() - self._ticked, time.monotonic()
         payers = [each for each in self._ledger.backlogs.values() if each.started or each.queue]
-        booked = sum(len(each.started) * each.gpus for each in payers)
+        booked = sum(each.held for each in payers)
         idle = max(0.0, len(self._workers) * self.terms["paid_slots"] - booked)
         for each in payers:
             each.spent += idle * seconds / len(payers)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..policy import budget
+from ..policy.crowds import Apart, Crowds, Seat
 from ..policy.failure_watch import PROBES_WEIGHED, FailureWatch
 from ..policy.runs import Run, canary_id, original_of
 from ..wire.protocol import Checkpoint, Ended, Ending, LentTrial, Loan, Order, Terms
@@ -41,6 +42,8 @@ class Backlog:
         self.params: dict[int, dict[str, Any]] = {}
         self.watch = FailureWatch()
         self.started: dict[str, float] = {}  # when each running attempt did, by key
+        self.crowds = Crowds()  # by key; empty unless the sweep's trials share GPUs by "auto"
+        self._apart: dict[str, Apart] = {}  # by trial
         self.checkpoints: dict[str, Checkpoint] = {}  # the newest seen here, by trial
         self.is_halted = False  # until the user resumes it
         self.longest = 0.0
@@ -62,11 +65,14 @@ class Backlog:
         for config in loan["worked"]:
             self.watch.add_worked(config, self.params[config])
         self.longest = max(self.longest, loan["longest"])
-        self.spent = max(0.0, loan["held"] - sum(self._elapsed()) * self.gpus)
+        self.spent = max(0.0, loan["held"] - self._running_seconds())
+        self.crowds.own_causes.update(loan.get("own_causes", ()))
         self._note_revision(loan["order"]["revision"])
 
     def _note_revision(self, revision: int) -> None:
         """Once the server has used a newer revision, start nothing under an older loan."""
+        if revision > self._revision:
+            self.crowds.own_causes.clear()
         self._revision = max(self._revision, revision)
         if self.loan is not None and self.loan["order"]["revision"] < self._revision:
             self.recall()
@@ -78,8 +84,18 @@ class Backlog:
 
     @property
     def gpus(self) -> float:
-        """What one trial takes."""
+        """What one trial books."""
         return self.loan["devices_per_trial"] * self.loan["order"]["gpu_share"] if self.loan else 0
+
+    @property
+    def per_gpu(self) -> int:
+        """How many trials may run on what one has booked."""
+        return self.loan.get("per_gpu", 1) if self.loan else 1
+
+    @property
+    def held(self) -> float:
+        """What its running trials have booked."""
+        return len(self.crowds.on or self.started) * self.gpus
 
     @property
     def queue(self) -> dict[str, LentTrial]:
@@ -92,6 +108,11 @@ class Backlog:
     def start(self, order: Order) -> None:
         trial, devices = order["trial"], tuple(order["devices"])
         self.started[order["key"]] = time.monotonic()
+        if order.get("is_auto"):
+            seat = Seat(
+                (order["worker"], devices[0]), time.monotonic(), order.get("is_solo", False)
+            )
+            self.crowds.join(order["key"], seat)
         self._tries[trial].append(_Try(order["attempt"], order["revision"]))
         self._note_revision(order["revision"])
         self.watch.start(Run(trial, order["config"], order["params"], order["worker"], devices))
@@ -107,7 +128,10 @@ class Backlog:
     def end(self, order: Order, ended: Ended) -> None:
         trial, outcome = order["trial"], ended["outcome"]
         seconds = time.monotonic() - self.started.pop(order["key"])
-        self.spent += seconds * self.gpus
+        if order.get("is_auto"):
+            outcome = self._leave_crowd(order, ended, seconds)
+        else:
+            self.spent += seconds * self.gpus
         self.longest = max(self.longest, seconds)
         if order["revision"] == self._revision:
             self.is_halted |= "pause" in ended
@@ -127,6 +151,17 @@ class Backlog:
         if pardoned or outcome != "done":
             self._queue = None
 
+    def _leave_crowd(self, order: Order, ended: Ended, seconds: float) -> Ending:
+        """Return the outcome that counts. A failure that sharing may have caused costs nothing."""
+        outcome, cause = ended["outcome"], ended.get("cause") or ""
+        if outcome == "failed":
+            if apart := self.crowds.excuse(order["key"], cause):
+                outcome, self._apart[order["trial"]] = "cancelled", apart
+            else:
+                self.crowds.own_causes.add(cause)
+        self.spent += self.crowds.leave(order["key"], seconds).used
+        return outcome
+
     def candidates(self) -> Iterator[LentTrial]:
         """Yield the queued trials in order. If the sweep is in doubt, a probe goes first."""
         if self.watch.wants_canary:
@@ -144,26 +179,26 @@ class Backlog:
         """Count the trials that its queue, its `max_gpus` and its budget allow to start now."""
         if self.loan is None or self.is_halted or self.watch.has_failed_everywhere:
             return 0
-        most = min(
-            len(self.queue), int(self.loan["max_gpus"] / self.gpus + 1e-9) - len(self.started)
-        )
+        gpus = self.gpus / self.per_gpu
+        most = int(self.loan["max_gpus"] / gpus + 1e-9) - len(self.started)
+        most = min(len(self.queue), most)
         if self.watch.wants_canary:
             most = min(most, int(self._quickest is not None and not self.watch.has_canary))
         if most > 0 and self.loan["budget"] is not None:
             elapsed, slots = self._elapsed(), terms["paid_slots"]
             each, in_use = max([self.longest, *elapsed]), min(workers, len(elapsed))
             left = self.spendable(terms, workers)
-            left = budget.after_running(left, elapsed, each, self.gpus, slots, in_use)
+            left = budget.after_running(left, elapsed, each, gpus, slots, in_use)
             any_done = bool(self.watch.worked)
-            most = int(min(most, budget.affordable(left, each, self.gpus, len(elapsed), any_done)))
+            most = int(min(most, budget.affordable(left, each, gpus, len(elapsed), any_done)))
         return max(0, most)
 
     def spendable(self, terms: Terms, workers: int) -> float:
         """Count the GPU-seconds until its running trials must be killed."""
         if self.loan is None or self.loan["budget"] is None:
             return math.inf
-        devices = max(max(1, len(self.started)) * self.gpus, workers * terms["paid_slots"])
-        held = self.spent + sum(self._elapsed()) * self.gpus
+        devices = max(self.held, self.gpus, workers * terms["paid_slots"])
+        held = self.spent + self._running_seconds()
         return budget.spendable(self.loan["budget"], held, devices)
 
     def _canary(self) -> Iterator[LentTrial]:
@@ -183,6 +218,12 @@ class Backlog:
     def _elapsed(self) -> list[float]:
         return [time.monotonic() - started for started in self.started.values()]
 
+    def _running_seconds(self) -> float:
+        """Count the GPU-seconds of the running attempts."""
+        if self.crowds.seats:
+            return self.crowds.used(time.monotonic())
+        return sum(self._elapsed()) * self.gpus
+
     def _if_queued(self, lent: LentTrial) -> LentTrial | None:
         """Bring a lent trial up to date. Return None if it runs, is done or has no retry left."""
         assert self.loan is not None
@@ -201,6 +242,8 @@ class Backlog:
             return None
         is_of_this_code = self._saved_by.get(lent["id"]) == self.loan["order"]["code_from"]
         saved = self.checkpoints.get(lent["id"]) if is_of_this_code else None
+        if apart := self._apart.get(lent["id"]):
+            lent = {**lent, "apart": apart}
         return {
             **lent,
             "attempt": 1 + max(each.number for each in tries),

@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 
-from ..policy.runs import LOSSES_BEFORE_ALONE
+from ..policy.runs import LOSSES_BEFORE_ALONE, original_of
 from ..policy.time_limits import lasts
 from ..wire.naming import Key, device_ids
 from ..wire.protocol import LentTrial, Loan, Order, Terms
@@ -27,21 +27,23 @@ class Placer:
     def next_order(self) -> Order | None:
         booked = Counter[str]()
         for running in (each for proxy in self._workers for each in proxy.orders.values()):
-            booked.update(dict.fromkeys(running["devices"], running["gpu_share"]))
+            if not (running.get("is_auto") and booked[running["devices"][0]]):
+                booked.update(dict.fromkeys(running["devices"], running["gpu_share"]))
         room = (self._terms["max_gpus"] or float("inf")) - booked.total() + _SLACK
-        for backlog in sorted(self._lending(), key=lambda each: len(each.started) * each.gpus):
-            is_allowed = backlog.gpus <= room and backlog.startable(self._terms, len(self._workers))
-            if is_allowed and (order := self._place(backlog, booked)):
+        for backlog in sorted(self._lending(), key=lambda each: each.held):
+            is_allowed = backlog.startable(self._terms, len(self._workers))
+            if is_allowed and (order := self._place(backlog, booked, room)):
                 return order
         return None
 
     def _lending(self) -> list[Backlog]:
         return [backlog for backlog in self._ledger.backlogs.values() if backlog.queue]
 
-    def _place(self, backlog: Backlog, booked: Counter[str]) -> Order | None:
+    def _place(self, backlog: Backlog, booked: Counter[str], room: float) -> Order | None:
         loan, watch = backlog.loan, backlog.watch
         assert loan is not None
         count, most = loan["devices_per_trial"], 1 - loan["order"]["gpu_share"] + _SLACK
+        may_book = backlog.gpus <= min(room, loan["max_gpus"] - backlog.held + _SLACK)
         hosts = {
             proxy: self._devices(proxy) for proxy in self._workers if self._suits(proxy, backlog)
         }
@@ -52,13 +54,19 @@ class Placer:
         # Busy workers and full devices first, so that the others can be given back.
         offers = {
             proxy: sorted(
-                (d for d in hosts[proxy] if booked[d] <= most and d not in proxy.taken),
+                (
+                    d
+                    for d in hosts[proxy]
+                    if may_book and booked[d] <= most and d not in proxy.taken
+                ),
                 key=lambda d: -booked[d],
             )
             for proxy in sorted(hosts, key=lambda proxy: -len(proxy.orders))
             if not any(order["alone"] for order in proxy.orders.values())
         }
-        for trial in backlog.candidates() if any(offers.values()) else ():
+        open_ = {(p.id, d): p for p in offers for d in hosts[p] if d not in p.taken}
+        to_share = [place for place in backlog.crowds.with_room(backlog.per_gpu) if place in open_]
+        for trial in backlog.candidates() if to_share or any(offers.values()) else ():
             if not self._has_checkpoint(trial):
                 continue
             avoided, is_alone = watch.avoided(fits_without, trial["id"]), _must_run_alone(trial)
@@ -67,7 +75,11 @@ class Placer:
                 if len(free) >= count and not (is_alone and proxy.orders):
                     cores = backlog.gpus / len(hosts[proxy])
                     return _order(backlog, loan, trial, proxy.id, free[:count], cores)
-            if not is_alone and not watch.has_failed_before(trial["id"]):
+            for worker, device in () if _is_solo(trial) else to_share:
+                if device not in avoided:
+                    cores = backlog.gpus / len(hosts[open_[worker, device]])
+                    return _order(backlog, loan, trial, worker, [device], cores)
+            if not _is_solo(trial) and not watch.has_failed_before(trial["id"]):
                 break  # the trials after it would find no place either
         return None
 
@@ -95,7 +107,11 @@ class Placer:
 
 
 def _must_run_alone(trial: LentTrial) -> bool:
-    return trial["losses"] >= LOSSES_BEFORE_ALONE
+    return trial["losses"] >= LOSSES_BEFORE_ALONE or trial.get("apart") == "worker"
+
+
+def _is_solo(trial: LentTrial) -> bool:
+    return _must_run_alone(trial) or "apart" in trial or original_of(trial["id"]) is not None
 
 
 def _order(
@@ -115,6 +131,7 @@ def _order(
         "worker": worker,
         "devices": devices,
         "alone": _must_run_alone(trial),
+        "is_solo": _is_solo(trial),
         "cpu_share": cores,
         "node": 0,
         "first_rank": 0,
