@@ -12,6 +12,7 @@ MOST_PER_GPU = 16
 _FILL = 0.8  # of a memory; the rest is left for configurations that are larger
 _LARGE = _FILL / 2  # two trials that need more than this don't fit one GPU
 _WINDOW = 5.0  # the least seconds over which the pace of reports is taken
+_SETTLED = 30  # samples of a trial at work, after which it is taken to have shown its size
 _KEPT_SAMPLES, _KEPT_CONFIGS = 120, 64
 _RESTORED = -1  # stands for the configurations of a snapshot
 
@@ -20,7 +21,9 @@ _RESTORED = -1  # stands for the configurations of a snapshot
 class _Watched:
     """One running attempt."""
 
+    config: int
     load: Load
+    at_work: int = 0  # the samples in which it was past its start
     reports: int = 0  # the count at which its window began,
     since: float | None = None  # and the time; None until it reports in a steady crowd
     has_computed: bool = False
@@ -41,6 +44,7 @@ class Gauge:
         self._busy: defaultdict[int, deque[float]] = defaultdict(_samples)  # by crowd
         self._cpu = _samples()
         self._peaks: dict[int, tuple[float, float]] = {}  # GPU and host memory, by configuration
+        self._sized = {_RESTORED}  # the configurations whose peaks are more than those of a start
         self._lead = 0.0  # the seconds that a trial takes to begin on its GPU
         self._watched: dict[str, _Watched] = {}
 
@@ -50,7 +54,7 @@ class Gauge:
         is_steady = is_warm and len(crowd) == crowd[0][2]["crowd"]
         for trial, config, load in crowd:
             is_new = trial not in self._watched
-            watched = self._watched.setdefault(trial, _Watched(load))
+            watched = self._watched.setdefault(trial, _Watched(config, load))
             # The driver's figures lag, so the first sample after a change is of both crowds.
             is_steady &= not is_new and watched.load["crowd"] == load["crowd"]
             watched.load = load
@@ -60,7 +64,11 @@ class Gauge:
                 if load["crowd"] == 1 and not load["reports"] and not self.samples[1]:
                     self._lead = load["age"]
         for trial, config, _ in crowd:
-            self._take_reports(config, self._watched[trial], is_steady)
+            watched = self._watched[trial]
+            self._take_reports(config, watched, is_steady)
+            watched.at_work += is_steady and (watched.has_computed or watched.load["reports"] > 0)
+            if watched.at_work >= _SETTLED:
+                self._sized.add(config)
         first = self._watched[crowd[0][0]]
         if is_steady and first.has_computed and first.load["utilization"] is not None:
             self._busy[len(crowd)].append(first.load["utilization"])
@@ -68,7 +76,8 @@ class Gauge:
             self.samples[len(crowd)] += 1
 
     def forget(self, trial: str) -> None:
-        self._watched.pop(trial, None)
+        if (watched := self._watched.pop(trial, None)) and watched.at_work:
+            self._sized.add(watched.config)
 
     def forget_crowd(self, crowd: int) -> None:
         """Drop what was measured with so many trials, since other configurations run now."""
@@ -87,10 +96,11 @@ class Gauge:
     def peaks(self) -> tuple[float, float]:
         """Give the parts of a GPU's memory, and of its host memory, that a trial may need.
 
-        Large configurations run alone, so they count only if there are no others.
+        Large configurations run alone, so they count only until a small one is known.
         """
-        small = [peak for config, peak in self._peaks.items() if config not in self.large]
-        peaks = small or list(self._peaks.values()) or [(0.0, 0.0)]
+        small = self._peaks.keys() - self.large
+        counted = small if small & self._sized else self._peaks
+        peaks = [self._peaks[config] for config in counted] or [(0.0, 0.0)]
         return max(gpu for gpu, _ in peaks), max(host for _, host in peaks)
 
     def is_full(self, trial: str) -> bool:

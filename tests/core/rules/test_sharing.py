@@ -41,7 +41,10 @@ def test_trials_that_use_a_fifth_of_a_gpu_come_near_the_best(work, settings):
     assert "times as much done" in sweep.notes["sharing"].text
 
 
-@pytest.mark.parametrize("work", [Work(busy=1), Work(memory=0.7), Work(busy=1, report_every=1)])
+@pytest.mark.parametrize(
+    "work",
+    [Work(busy=1), Work(busy=1, report_every=1), Work(memory=0.7), Work(memory=0.7, lead=3)],
+)
 def test_trials_that_fill_a_gpu_or_its_memory_stay_one_to_a_gpu(work):
     bench = Modelled(lambda x: work)
     sweep = bench.launch(trials=32)
