@@ -31,6 +31,14 @@ def _ratio(work: str, figure: str, over: str, **target: float) -> Line:
     return Line(work, figure, "times", over, **target)
 
 
+def _sharing(kind: str, fixed: str) -> list[Line]:
+    return [
+        Line("Dask futures, one trial a GPU", f"auto.{kind}_dask", "count"),
+        Line(fixed, f"auto.{kind}_fixed", "count"),
+        Line('`gpus_per_trial="auto"`', f"auto.{kind}_auto", "count"),
+    ]
+
+
 # What the chart shows too.
 EMPTY = [
     Line("the floor: import once, fork each, record nothing", "empty.floor"),
@@ -62,6 +70,19 @@ SECTIONS = {
         Line(
             "slots busy, warm, with `torch.optim.Adam`", "training.busy_adam", "share", least=0.97
         ),
+    ],
+    "Trials a GPU-hour, modelled: 64 that use a fifth of a GPU": [
+        *_sharing("fifth", "the best fixed fraction"),
+        _ratio("`auto` to Dask futures", "auto.fifth_auto", "auto.fifth_dask", least=3),
+        _ratio("`auto` to the best fraction", "auto.fifth_auto", "auto.fifth_fixed", least=0.8),
+    ],
+    "Trials a GPU-hour, modelled: 24 that fill the GPU": [
+        *_sharing("busy", "`gpus_per_trial=1`"),
+        _ratio("`auto` to `gpus_per_trial=1`", "auto.busy_auto", "auto.busy_fixed", least=0.95),
+    ],
+    "Trials a GPU-hour, modelled: 24 that fill its memory": [
+        *_sharing("large", "`gpus_per_trial=1`"),
+        _ratio("`auto` to `gpus_per_trial=1`", "auto.large_auto", "auto.large_fixed", least=0.95),
     ],
     "A small PyTorch loop that writes a file and prints at each step": [
         Line("a step in a plain process", "watching.step"),

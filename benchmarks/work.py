@@ -43,6 +43,20 @@ def sleeper_with_adam(x: int, seconds: float) -> int:
     return x
 
 
+def on_modelled_gpu(x: int, gpus: str, busy: float, memory: float, steps: int) -> int:
+    """Steps of 0.1 s, of which the part `busy` is a turn at the GPU."""
+    import time
+
+    from tests.standins.modelled_gpu import Context
+
+    with Context(gpus) as gpu:
+        gpu.allocate(memory)
+        for _ in range(steps):
+            gpu.compute(0.1 * busy)
+            time.sleep(0.1 * (1 - busy))
+    return x
+
+
 def reporter(x: int, points: int) -> dict[str, float]:
     """A falling curve with one spike up and one down."""
     import time

@@ -13,11 +13,11 @@ from ..run import SLOTS
 
 
 @contextlib.contextmanager
-def local(folder: Path) -> Iterator[Client]:
+def local(folder: Path, workers: int = SLOTS) -> Iterator[Client]:
     with (
         LocalCluster(
             host="127.0.0.1",
-            n_workers=SLOTS,
+            n_workers=workers,
             threads_per_worker=1,
             dashboard_address="127.0.0.1:0",
             scheduler_kwargs={"dashboard": False},

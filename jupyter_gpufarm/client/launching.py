@@ -31,7 +31,7 @@ def launch(
     grid: Any = None,
     *,
     seeds: int | Collection[int] | None = None,
-    gpus_per_trial: float | None = None,
+    gpus_per_trial: float | Literal["auto"] | None = None,
     max_gpus: int | None = None,
     profile: str | None = None,
     name: str | None = None,
@@ -73,8 +73,8 @@ def launch(
         grid: A dict of axes such as `{"lr": [1e-3, 1e-2]}`, a list of dicts, a DataFrame or the
             path of a CSV table.
         seeds: A count (0 to n-1), or a list such as [1,2,3] or [42].  [default: 1]
-        gpus_per_trial: 0, a fraction or a whole number. Without a launcher, it must fit one worker.
-            [default: 1]
+        gpus_per_trial: 0, a fraction, a whole number, or auto: as many trials on each GPU as make
+            the sweep faster. Without a launcher, it must fit one worker.  [default: 1]
         max_gpus: The most that the sweep holds at once.  [default: the profile's]
         profile: The kind of worker.  [default: the first]
         name: The same launch under the same name gives the existing sweep.  [default: generated]
@@ -182,7 +182,7 @@ def _prepare(
 
 def _split_notes(options: Options) -> list[Note]:
     """Describe how a trial of several GPUs would be split, as far as the profiles tell."""
-    if options.gpus_per_trial <= 1:
+    if options.trial_gpus <= 1:
         return []
     profiles = known_profiles(configured_profiles())
     profile = profiles.get(options.profile or next(iter(profiles), ""))

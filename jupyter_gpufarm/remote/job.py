@@ -37,6 +37,7 @@ class Job:
     first_step: int = 0  # the step of the first report that names none
     secrets: list[str] = field(default_factory=list)  # the names of those variables
     gpu_share: float = 1  # of each of its devices
+    is_auto: bool = False  # whether other trials may come and go on its GPU
     rank: int = 0
     world_size: int = 1
     wiring: dict[str, str] = field(default_factory=dict)  # the variables of its `launcher`

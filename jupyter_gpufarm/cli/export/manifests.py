@@ -38,7 +38,7 @@ class Layout:
 
 
 def lay_out(kind: str, options: Options, per_node: int | None, servers: int) -> Layout:
-    gpus, launcher = math.ceil(options.gpus_per_trial), LAUNCHERS[kind]
+    gpus, launcher = math.ceil(options.trial_gpus), LAUNCHERS[kind]
     if options.launcher not in (None, launcher):
         [fitting] = [name for name in LAUNCHERS if LAUNCHERS[name] == options.launcher]
         raise InvalidSweep(

@@ -157,6 +157,8 @@ class _Reader:
         # An attempt that left no result does not tell its revision. It is lost, so nothing counts.
         if (revision := ran.get("revision", 1) if ran else found.trial.revision) > 1:
             start["revision"] = revision
+        if (sharing := self._sweep.sharing) and not sharing.is_solo(found.trial):
+            start["crowd"] = sharing.proven
         at = self._last_seen
         if ran and ended:
             at = min(ran["until"], clock.now()) - ended["duration"]

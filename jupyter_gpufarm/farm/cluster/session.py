@@ -210,14 +210,19 @@ class Session:
         worker = event["worker"]
         for device in self._devices.read(event):
             self._sweeps.handle(m.DeviceLost(self._key, worker, device))
+        loads: dict[str, dict[str, protocol.Load]] = {}  # by sweep and trial
         for entry, trial in self._sweeps.running_on(self._key):
             if trial.placement and trial.placement.worker == worker:
+                if load := event.get("loads", {}).get(entry.key(trial)):
+                    loads.setdefault(entry.sweep.name, {})[trial.id] = load
                 entry.stalled.pop(trial.id, None)
                 entry.hung.discard(trial.id)
                 if entry.key(trial) in event["hung"]:
                     entry.hung.add(trial.id)
                 if seconds := event["stalled"].get(entry.key(trial)):
                     entry.stalled[trial.id] = seconds
+        for name, found in loads.items():
+            self._sweeps.handle(m.Sampled(name, found))
         self._taken(worker, event)
 
     def _taken(self, worker: str, event: protocol.Occupancy) -> None:

@@ -65,7 +65,7 @@ def devices(runner: Runner) -> list[DeviceView]:
         for trial in entry.sweep.running.values():
             for device in trial.placement.devices if trial.placement else ():
                 trials[device].append(on_device(entry, trial))
-                if entry.sweep.share < WHOLE:
+                if entry.sweep.share < WHOLE or entry.sweep.has_company(trial):
                     fractions.add(device)
     views = (
         view
@@ -124,7 +124,8 @@ def _delay(controller: Controller) -> str | None:
 def _busy_gpus(controller: Controller, name: str) -> str | None:
     """Tell whose GPUs a sweep is waiting for, if it would use more."""
     pool, sweep, taken = controller.pool, controller.pool.sweeps[name], controller.devices.taken()
-    if not (taken and sweep.parts <= pool.room() and pool.may_grow(sweep)):
+    may_book = sweep.parts <= pool.room() and pool.may_book(sweep)
+    if not (taken and may_book and pool.may_grow(sweep)):
         return None
     named = [f"{label} by {user}" for label, user in taken.items()][:_MOST_NAMED]
     rest = f", and {len(taken) - len(named)} more" if len(taken) > len(named) else ""

@@ -32,7 +32,7 @@ def plan(request: PlanRequest, profile: Profile, earlier: list[SweepView]) -> Pl
 
 
 def _estimate(trials: int, options: Options, profile: Profile, timed: SweepView) -> Estimate:
-    seconds, gpus = timed.trial_seconds or 0, options.gpus_per_trial or 1
+    seconds, gpus = timed.trial_seconds or 0, options.trial_gpus or 1
     devices = Pool(profile).most_devices(options.max_gpus)
     at_once = max(1, devices * (WHOLE // int(min(gpus, 1) * WHOLE)) // max(1, int(gpus)))
     hours, price = trials * seconds * gpus / 3600, profile.price_per_gpu_hour

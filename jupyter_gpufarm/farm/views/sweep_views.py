@@ -2,7 +2,7 @@
 
 from ...core import findings
 from ...core.statistics.lines import short_label, trial_merit
-from ...core.sweep import WHOLE, Sweep
+from ...core.sweep import Sweep
 from ...core.trial import Trial
 from ...remote.policy.runs import original_of
 from ...spec.api.views import (
@@ -116,7 +116,7 @@ def _saved_hours(sweep: Sweep) -> float | None:
     if usual is None or not sweep.counts["stopped"]:
         return None
     seconds = max(0.0, usual * sweep.counts["stopped"] - sweep.stopped_seconds)
-    return seconds * sweep.parts / WHOLE / 3600
+    return seconds * sweep.gpus_each / 3600
 
 
 def _budget(sweep: Sweep) -> Budget | None:
@@ -140,7 +140,7 @@ def _stalls(entry: OpenSweep) -> list[Note]:
 
 def _usage(entry: OpenSweep) -> Usage:
     sweep = entry.sweep
-    running = sum(sweep.running_seconds(clock.now())) * sweep.parts / WHOLE
+    running = sweep.running_gpu_seconds(clock.now())
     used = (sweep.used_seconds + running) / 3600
     held = used + (sweep.idle_seconds + entry.idle_seconds) / 3600
     price = sweep.spec.profile.price_per_gpu_hour

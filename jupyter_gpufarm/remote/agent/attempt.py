@@ -177,8 +177,9 @@ class Attempt:
             secrets=order["secrets"],
             first_step=self._first_step,
             gpu_share=order["gpu_share"],
+            is_auto=order.get("is_auto", False),
             metric=order["metric"],
-            timeout=order["timeout"],
+            timeout=None if order.get("is_auto") else order["timeout"],
         )
         if self._resources.launcher.is_warm(self.runtime):
             self.process = await self._launch(job)
@@ -189,8 +190,8 @@ class Attempt:
             self.process = starting.result()
         if self._stop_reason is not None:
             self.process.terminate(0)
-        limit, loop = order["timeout"], asyncio.get_running_loop()
-        clock = loop.call_later(limit, self.stop, _timed_out(limit)) if limit else None
+        limit = order["timeout"]
+        clock = self.activity.after(limit, self.stop, _timed_out(limit)) if limit else None
         try:
             await self._watch(self.process)
         finally:

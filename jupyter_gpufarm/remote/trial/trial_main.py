@@ -71,6 +71,8 @@ def attempt(job: Job, line: int) -> int:
     if job.devices and job.gpu_share < 1:
         memory_caps.cap(job.gpu_share)
         environment.reach_child_pythons()
+    if job.is_auto:  # alone too, so that it runs the same either way
+        memory_caps.take_only_what_is_needed()
     variables: dict[str, Any] = {}
     failure: BaseException | None = None
     mask = Mask.of(job)  # now, since the code may remove its secrets from the environment

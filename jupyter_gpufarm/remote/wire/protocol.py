@@ -11,8 +11,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple, NotRequired, Protocol, TypedDict, TypeGuard
 
 from ..job import Evidence, Frame, Result
+from ..policy.crowds import Apart
 
-VERSION = 6  # raise it when a relay or an agent that is still running could not follow
+VERSION = 7  # raise it when a relay or an agent that is still running could not follow
 HANDLER = "gpufarm"
 CHUNK = 1 << 20
 FENCED = "The relay has stopped waiting for this connection."  # its answer; attach again
@@ -117,6 +118,7 @@ class SweepOrder(TypedDict):
     pass_seed: bool
     use_gpus: bool
     gpu_share: float  # of each device
+    is_auto: NotRequired[bool]  # whether the sweep's trials may share that, in changing numbers
     payload: dict[str, str]  # the hash of each blob, by name
     files: dict[str, str]  # the same for the files of the working folder
     python: str | None  # the interpreter to use, if the worker has it
@@ -148,6 +150,7 @@ class Order(SweepOrder):
     worker: str
     devices: list[str]
     alone: bool  # whether no other trial may share the worker
+    is_solo: NotRequired[bool]  # with `is_auto`, whether no other trial may share the GPU
     cpu_share: float  # of the worker's cores
     node: int  # this worker's place among the trial's workers
     first_rank: int
@@ -176,6 +179,7 @@ class LentTrial(TypedDict):
     attempt: int  # the first that the server has not seen end
     failures: int
     losses: int
+    apart: NotRequired[Apart]  # with `is_auto`, what it must have to itself
     checkpoint: Checkpoint | None
 
 
@@ -190,6 +194,8 @@ class Loan(TypedDict):
     versions_of: list[str] | None
     python: str | None  # the minor version that workers must have
     devices_per_trial: int
+    per_gpu: NotRequired[int]  # with `is_auto`, as is the next
+    own_causes: NotRequired[list[str]]
     max_gpus: float
     retries: int
     max_losses: int
@@ -340,11 +346,26 @@ class Copying(_Stamped):
     total: int
 
 
+class Load(TypedDict):
+    """What an attempt on one whole GPU is doing. Each float but the times is a part of 1."""
+
+    crowd: int  # the trials on its GPU, with itself
+    age: float
+    utilization: float | None  # of the GPU, as are the next two
+    gpu_memory: float
+    is_exclusive: bool
+    host_memory: float  # its own, of what the worker has for each GPU
+    cpu: float  # likewise
+    reports: int  # so far
+    reported_at: float  # when the last was made, by the worker's clock
+
+
 class Sample(_Stamped, Occupancy):
     type: Literal["sample"]
     readings: dict[str, dict[str, Any]]  # by device, the fields of a `devices.Reading`
     stalled: dict[str, float]  # by attempt, the seconds of silence
     hung: list[str]  # those of them that are idle too
+    loads: NotRequired[dict[str, Load]]  # by attempt
 
 
 class Taken(_Stamped, Occupancy):

@@ -4,11 +4,12 @@ After a change, run `make generate`. It writes the signature of `gf.launch`, the
 and the magics, the form's fields, the sweep file's schema and docs/options.md from this file.
 """
 
+import contextlib
 import numbers
 import os
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -100,13 +101,15 @@ class Options(BaseModel, extra="forbid"):
         in_python="int | Collection[int]",
         in_file=Annotated[int, Field(ge=1, le=MAX_TRIALS)] | list[Seed] | str,
     )
-    gpus_per_trial: float = option(
-        1,
-        "0, a fraction or a whole number. Without a launcher, it must fit one worker.",
-        guide="shared-machines.md#fractions",
+    gpus_per_trial: Annotated[float, Field(ge=0, allow_inf_nan=False)] | Literal["auto"] = option(
+        1.0,
+        "0, a fraction, a whole number, or auto: as many trials on each GPU as make the sweep "
+        "faster. Without a launcher, it must fit one worker.",
+        metavar="N|auto",
+        unset="1",
+        guide="sharing-gpus.md",
         label="GPUs/trial",
-        ge=0,
-        allow_inf_nan=False,
+        hint="a number, or auto",
     )
     max_gpus: int | None = option(
         None,
@@ -345,12 +348,14 @@ class Options(BaseModel, extra="forbid"):
             )
         return secrets
 
-    @field_validator("gpus_per_trial")
+    @field_validator("gpus_per_trial", mode="wrap")
     @classmethod
-    def _whole_or_fraction(cls, gpus: float) -> float:
-        if (gpus > 1 and gpus != int(gpus)) or 0 < gpus < 0.01:
-            raise ValueError("give 0, a fraction from 0.01 to 1, or a whole number")
-        return gpus
+    def _whole_or_fraction(cls, given: Any, read: Callable[[Any], Any]) -> Any:
+        with contextlib.suppress(ValueError):  # one message, not one for each type
+            gpus = read(given)
+            if gpus == "auto" or gpus == int(gpus) or 0.01 <= gpus < 1:
+                return gpus
+        raise ValueError('give 0, a fraction from 0.01 to 1, a whole number, or "auto"')
 
     @field_validator("name")
     @classmethod
@@ -383,13 +388,19 @@ class Options(BaseModel, extra="forbid"):
 
     @model_validator(mode="after")
     def _a_gpu_for_each_rank(self) -> Self:
-        if self.launcher and self.gpus_per_trial < 1:
+        if self.launcher and (self.gpus_per_trial == "auto" or self.gpus_per_trial < 1):
+            given = "auto" if self.gpus_per_trial == "auto" else f"{self.gpus_per_trial:g}"
             raise InvalidSweep(
                 "A launcher starts one process for each GPU, so gpus_per_trial is a whole number "
-                f"from 1, not {self.gpus_per_trial:g}. On a CPU profile it counts slots.",
+                f"from 1, not {given}. On a CPU profile it counts slots.",
                 "gpus_per_trial",
             )
         return self
+
+    @property
+    def trial_gpus(self) -> float:
+        """The GPUs that a trial books. With "auto" that is one, which others may then share."""
+        return 1 if self.gpus_per_trial == "auto" else self.gpus_per_trial
 
     @property
     def metric(self) -> str | None:

@@ -4,7 +4,7 @@ import { trans } from '../i18n';
 // prettier-ignore
 export const declaredOptions = () => ({
   seeds: { label: trans.__("Seeds"), help: trans.__("A count (0 to n-1), or a list such as [1,2,3] or [42]."), hint: trans.__("a count, or a list: 1,2,7"), placeholder: trans.__("1") },
-  gpus_per_trial: { label: trans.__("GPUs/trial"), help: trans.__("0, a fraction or a whole number. Without a launcher, it must fit one worker."), placeholder: trans.__("1") },
+  gpus_per_trial: { label: trans.__("GPUs/trial"), help: trans.__("0, a fraction, a whole number, or auto: as many trials on each GPU as make the sweep faster. Without a launcher, it must fit one worker."), hint: trans.__("a number, or auto"), placeholder: trans.__("1") },
   max_gpus: { label: trans.__("Max GPUs"), help: trans.__("The most that the sweep holds at once."), placeholder: trans.__("the profile's") },
   profile: { label: trans.__("Profile"), help: trans.__("The kind of worker."), placeholder: trans.__("the first") },
   name: { label: trans.__("Name"), help: trans.__("The same launch under the same name gives the existing sweep."), placeholder: trans.__("generated") },

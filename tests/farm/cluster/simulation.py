@@ -360,12 +360,13 @@ class World:
         lent = {trial for record in self.records(name, "lend") for trial in record["trials"]}
         if attempt not in starts and job.trial.partition("-canary")[0] not in lent:
             self.problems.append(f"{attempt} started before the journal had it")
-        held = [job, *(process.job for process in self.processes)]
-        if sum(len(each.devices) * each.gpu_share for each in held) > self.profile.max_gpus:
+        held = [(name, job), *((process.name, process.job) for process in self.processes)]
+        # Trials of one sweep with "auto" book their GPU once between them.
+        booked = {(n, *j.devices) if j.is_auto else id(j): j for n, j in held}.values()
+        if sum(len(each.devices) * each.gpu_share for each in booked) > self.profile.max_gpus:
             self.problems.append("max_gpus is passed")
         for device in job.devices:
-            there = [p.job for p in self.processes if device in p.job.devices]
-            if sum(each.gpu_share for each in [job, *there]) > 1:
+            if sum(each.gpu_share for each in booked if device in each.devices) > 1:
                 self.problems.append(f"{device} is overbooked")
         return Process(self, name, job)
 
