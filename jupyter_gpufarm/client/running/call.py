@@ -35,7 +35,7 @@ def run(
     params: Mapping[str, Any] | None = None,
     *,
     keep_worker: float | str | None = None,
-    gpus_per_trial: float | None = None,
+    gpus_per_trial: float | Literal["auto"] | None = None,
     profile: str | None = None,
     description: str | None = None,
     metrics: str | Sequence[str | Mapping[str, Any]] | Mapping[str, Any] | None = None,
@@ -63,8 +63,8 @@ def run(
             `seed` sets the seed.
         keep_worker: How long the worker stays for the next call: seconds, or text such as 10m.
             0 gives it back at once.  [default: 5m]
-        gpus_per_trial: 0, a fraction or a whole number. Without a launcher, it must fit one worker.
-            [default: 1]
+        gpus_per_trial: 0, a fraction, a whole number, or auto: as many trials on each GPU as make
+            the sweep faster. Without a launcher, it must fit one worker.  [default: 1]
         profile: The kind of worker.  [default: the first]
         description: Any text, to be shown with the sweep.
         metrics: More metrics to collect: names of variables, or NAME=PATTERN to match on the
