@@ -29,7 +29,7 @@ class Selection:
         self._exclude_outside = _compile([*anywhere, *outside], "exclude")
 
     def excludes(self, name: str) -> bool:
-        return self._exclude.match_file(name)
+        return bool(self._exclude.patterns) and self._exclude.match_file(name)
 
     def name_of(self, path: str) -> str | None:
         """Give an absolute path as seen from the working folder, or None if it is outside."""
@@ -126,10 +126,10 @@ class Selection:
         real = (self.cwd / start).resolve()
         if real in above or not os.access(real, os.R_OK | os.X_OK) or not real.is_dir():
             return
+        prefix = f"{start.as_posix()}/" if start.parts else ""
         for entry in sorted(os.scandir(real), key=lambda each: each.name):
-            name = (start / entry.name).as_posix()
             if entry.is_file():
-                yield name
+                yield prefix + entry.name
             elif entry.name in _NEVER_SHIPPED or (
                 searching and _is_skipped_in_search(Path(entry.path))
             ):

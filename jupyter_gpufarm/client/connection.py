@@ -66,8 +66,9 @@ class Connection:
     def send(
         self, method: str, path: str, body: Any = None, may_take_long: bool = False
     ) -> tuple[Any, int]:
-        """Return the answer and its status. `body` is JSON data, or an open file."""
-        data = body if hasattr(body, "read") else json.dumps(body or {}, allow_nan=False).encode()
+        """Return the answer and its status. `body` is JSON data, bytes, or an open file."""
+        is_raw = isinstance(body, bytes) or hasattr(body, "read")
+        data = body if is_raw else json.dumps(body or {}, allow_nan=False).encode()
         try:
             with self._request(method, path, data, None if may_take_long else _TIMEOUT) as response:
                 return json.loads(response.read()), response.status

@@ -1,20 +1,69 @@
 """Freezes code with what this process gives it, and uploads it, for a launch or a revision."""
 
 import hashlib
+import io
 import json
 import os
+import time
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ..capture.data.credentials import Secrets
 from ..capture.request import Request
 from ..capture.settings.changed_variables import changed_variables
+from ..capture.staging import reporting_to
 from ..capture.wording import listed, size_text
 from ..spec.code import Code, Note
 from .connection import Connection
+from .progress import Progress
 from .secret_values import keep_out, secrets_from_environment
+
+_QUIET, _REDRAW = 2.0, 0.25  # the seconds before progress is shown, and between two lines
+_LARGE = 1 << 20  # a blob of this size is not packed
+_PACK_BYTES, _PACK_FILES = 8 << 20, 1000
+
+
+class _Meter:
+    """Counts files and bytes, and shows the count once the work has taken long."""
+
+    def __init__(self, doing: str, files: int = 0, size: int = 0) -> None:
+        self._doing, self._totals = doing, (files, size)
+        self._files = self._size = 0
+        self._progress, self._due, self._is_shown = Progress(), time.monotonic() + _QUIET, False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        if self._is_shown and failure is None:
+            self._progress.show_line(self._line(), is_last=True)
+        self._progress.close()
+
+    def add(self, files: int, size: int) -> None:
+        self._files, self._size = self._files + files, self._size + size
+        if (now := time.monotonic()) >= self._due:
+            self._due, self._is_shown = now + _REDRAW, True
+            self._progress.show_line(self._line())
+
+    def _line(self) -> str:
+        files, size = self._totals
+        of_files, of_size = (f" of {files:,}", f" of {size_text(size)}") if files else ("", "")
+        return f"{self._doing}: {self._files:,}{of_files} files, {size_text(self._size)}{of_size}"
+
+
+class _MeteredFile(io.FileIO):
+    """A file that counts what is read from it."""
+
+    def __init__(self, path: str, meter: _Meter) -> None:
+        super().__init__(path)
+        self._meter = meter
+
+    def read(self, size: int | None = -1) -> bytes:
+        data = super().read(size)
+        self._meter.add(not data, len(data))
+        return data
 
 
 def named_secrets(request: Request) -> dict[str, str]:
@@ -24,7 +73,7 @@ def named_secrets(request: Request) -> dict[str, str]:
 def freeze(request: Request, staging: Path, planning: bool = False) -> tuple[Code, Secrets]:
     """Freeze the code with this process's secrets and environment variables."""
     secrets = Secrets(named_secrets(request), given=request.options.env)
-    with secrets.in_force():
+    with secrets.in_force(), _Meter("Reading") as meter, reporting_to(meter.add):
         code = request.freeze(staging, planning=planning)
     if code.kind not in ("function", "cell"):  # `snapshot` has done this for those
         variables = changed_variables([], secrets)
@@ -37,12 +86,38 @@ def freeze(request: Request, staging: Path, planning: bool = False) -> tuple[Cod
 
 
 def upload(connection: Connection, staging: Path, blobs: Iterable[str]) -> str:
-    """Send these blobs to the server, and return the id of the upload."""
+    """Send those of these blobs that the home lacks, and return the id of the upload."""
     upload_id = uuid.uuid4().hex
-    for sha256 in blobs:
-        with open(staging / sha256, "rb") as blob:
-            connection.send("PUT", f"uploads/{upload_id}/{sha256}", blob)
+    route, sizes = (
+        f"uploads/{upload_id}",
+        {sha: os.stat(f"{staging}/{sha}").st_size for sha in blobs},
+    )
+    if not sizes:
+        return upload_id
+    answer, _ = connection.send("PUT", f"{route}/wanted", {"sizes": sizes}, may_take_long=True)
+    lacking = {sha256: sizes[sha256] for sha256 in answer["lacking"]}
+    with _Meter("Storing", len(lacking), sum(lacking.values())) as meter:
+        for pack in _packs(staging, [sha for sha, size in lacking.items() if size < _LARGE], meter):
+            connection.send("PUT", f"{route}/pack", pack)
+        for sha256 in (sha256 for sha256, size in lacking.items() if size >= _LARGE):
+            with _MeteredFile(f"{staging}/{sha256}", meter) as blob:
+                connection.send("PUT", f"{route}/{sha256}", blob)
     return upload_id
+
+
+def _packs(staging: Path, blobs: list[str], meter: _Meter) -> Iterator[bytes]:
+    """Put blobs end to end, each after its hash and its size."""
+    parts: list[bytes] = []
+    size = 0
+    for sha256 in blobs:
+        with open(f"{staging}/{sha256}", "rb", buffering=0) as file:
+            data = file.readall()
+        parts.append(bytes.fromhex(sha256) + len(data).to_bytes(8) + data)
+        size += len(data)
+        if size >= _PACK_BYTES or len(parts) >= _PACK_FILES or sha256 == blobs[-1]:
+            yield b"".join(parts)
+            meter.add(len(parts), size)
+            parts, size = [], 0
 
 
 def origin_of(code: Any) -> str | None:

@@ -2,13 +2,11 @@
 
 import asyncio
 import contextlib
-import hashlib
-import os
 from typing import cast
 
 from aiohttp import web
 
-from ..errors import Conflict, InvalidSweep
+from ..errors import Conflict
 from ..farm import revising
 from ..farm.cluster import reservations
 from ..farm.commands import Commands, Verb
@@ -24,6 +22,7 @@ from ..spec.sweep_spec import ControlRequest, LaunchRequest
 from .exchange import answer, body_of
 from .ranking_routes import RankingRoutes
 from .result_routes import ResultRoutes
+from .upload_routes import UploadRoutes
 
 
 class Routes:
@@ -36,11 +35,10 @@ class Routes:
 
     def table(self) -> list[web.RouteDef]:
         sweep = f"{API}/sweeps/{{name}}"
-        upload = f"{API}/uploads/{{upload:[0-9a-f]{{32}}}}"
         return [
             web.get(f"{API}/status", self.status),
             web.post(f"{API}/plan", self.plan),
-            web.put(f"{upload}/{{sha256:[0-9a-f]{{64}}}}", self.upload),
+            *UploadRoutes(self._farm).table(),
             web.get(f"{API}/sweeps", self.sweeps),
             web.post(f"{API}/sweeps", self.launch),
             web.get(sweep, self.detail),
@@ -68,25 +66,6 @@ class Routes:
         profile = await profiles.sized(profiles.pick(asked.form.options.get("profile") or None))
         earlier = await self._farm.sweeps(fresh=False)
         return answer(await asyncio.to_thread(plan.plan, asked, profile, earlier))
-
-    async def upload(self, request: web.Request) -> web.Response:
-        self._farm.runner.sweeps.lease.check()
-        path = self._farm.home.upload(**request.match_info)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        digest, draft = hashlib.sha256(), path.with_suffix(".part")
-        try:
-            with open(draft, "wb") as file:
-                async for chunk in request.content.iter_chunked(1 << 20):
-                    digest.update(chunk)
-                    file.write(chunk)
-                file.flush()
-                await asyncio.to_thread(os.fsync, file.fileno())
-            if digest.hexdigest() != path.name:
-                raise InvalidSweep("The upload does not match its hash. Launch again.", "code")
-            draft.rename(path)
-        finally:
-            draft.unlink(missing_ok=True)
-        return answer({}, 201)
 
     async def sweeps(self, request: web.Request) -> web.Response:
         return answer([view.model_dump() for view in await self._farm.sweeps()])

@@ -13,7 +13,7 @@ _AT_ONCE = 32
 _SYNCERS = ThreadPoolExecutor(_AT_ONCE, "gpufarm-sync")
 
 
-def sync(path: Path) -> None:
+def sync(path: Path | str) -> None:
     """Put a file, or the entries of a folder, on the disk."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
@@ -22,14 +22,14 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
-async def sync_all(paths: Iterable[Path]) -> None:
+async def sync_all(paths: Iterable[Path | str]) -> None:
     """Sync these side by side, off the event loop. Skip those that have been removed."""
     loop, listed = asyncio.get_running_loop(), list(paths)
     shares = [listed[first::_AT_ONCE] for first in range(min(_AT_ONCE, len(listed)))]
     await asyncio.gather(*(loop.run_in_executor(_SYNCERS, _sync_each, each) for each in shares))
 
 
-def _sync_each(paths: list[Path]) -> None:
+def _sync_each(paths: list[Path | str]) -> None:
     for path in paths:
         with contextlib.suppress(FileNotFoundError):
             sync(path)

@@ -5,7 +5,7 @@ import os
 import shutil
 import time
 import uuid
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -48,8 +48,16 @@ class Home:
         numbers = [name.removeprefix(f"{stem}-") for name in taken if name.startswith(f"{stem}-")]
         return f"{stem}-{max((int(n) for n in numbers if n.isdecimal()), default=0) + 1}"
 
+    def snapshots(self) -> Iterator[Path]:
+        """Yield the places where sweeps keep their blobs. Not all of them need exist."""
+        for name in filter(is_sweep_name, os.listdir(self.path)):
+            yield self.path / name / "snapshot"
+
+    def snapshot_of(self, upload: str) -> Path:
+        return self._uploads / upload / "snapshot"
+
     def upload(self, upload: str, sha256: str) -> Path:
-        return self._uploads / upload / "snapshot" / sha256
+        return self.snapshot_of(upload) / sha256
 
     def create(self, spec: SweepSpec, upload: str) -> SweepFolder:
         """Turn an upload into a sweep, in one rename."""
@@ -76,9 +84,9 @@ class Home:
             sync(folder.path / "snapshot")
 
     def _check_upload(self, upload: str, sizes: dict[str, int]) -> None:
+        snapshot = str(self.snapshot_of(upload))
         for sha256, size in sizes.items():
-            blob = self.upload(upload, sha256)
-            if not blob.is_file() or blob.stat().st_size != size:
+            if not os.path.isfile(blob := f"{snapshot}/{sha256}") or os.stat(blob).st_size != size:
                 raise InvalidSweep(f"Part {sha256} of the code was not uploaded.", "code")
 
     def discard_upload(self, upload: str) -> None:

@@ -172,7 +172,7 @@ class Session:
         elif event["type"] == "resized":
             self._sweeps.handle(WorkersGranted(self._key, event["requested"]))
         elif event["type"] == "dropped":
-            self.shipping.at_relay.discard(event["pack"])
+            self.shipping.forget(event["pack"], event.get("worker"))
         elif event["type"] == "copying":
             for entry in self._sweeps.entries.values():
                 if entry.id == event["sweep"]:

@@ -4,7 +4,6 @@ import asyncio
 import bisect
 import itertools
 from collections import defaultdict
-from pathlib import Path
 from typing import NamedTuple
 
 from ...core.trial import Trial
@@ -16,7 +15,7 @@ from .relay_link import RelayLink
 class _File(NamedTuple):
     """A blob in the sweep's folder."""
 
-    path: Path
+    path: str
     size: int
 
     def read(self, offset: int, most: int) -> bytes:
@@ -71,16 +70,23 @@ class Shipping:
         has_files = pack in self.at_relay or all((w, pack) in self._sent for w in workers)
         return has_files and (known is None or known["stored"])
 
+    def forget(self, pack: str, worker: str | None) -> None:
+        """Note that a worker, or else the relay, has dropped a pack."""
+        if worker is None:
+            self.at_relay.discard(pack)
+        else:
+            self._sent.discard((worker, pack))
+
     async def prepare(self, entry: OpenSweep, trial: Trial, workers: list[str]) -> None:
         revision, pack = trial.revision, entry.pack(trial.revision)
         if not await self.share_files(entry, revision):
             for worker in workers:
                 if (worker, pack) not in self._sent:
-                    await self._send_directly(entry, worker, _files(entry, revision))
+                    await self._send_directly(entry, worker, pack, _files(entry, revision))
                     self._sent.add((worker, pack))
         if not await self.share_checkpoint(entry, trial, revision):
             for worker in workers:
-                await self._send_directly(entry, worker, _checkpoint(entry, trial, revision))
+                await self._send_directly(entry, worker, pack, _checkpoint(entry, trial, revision))
 
     async def share_files(self, entry: OpenSweep, revision: int) -> bool:
         """Give the relay what a revision ships, and return whether it took that."""
@@ -101,9 +107,11 @@ class Shipping:
         return True
 
     async def _share(self, entry: OpenSweep, name: str, files: dict[str, _File]) -> bool:
-        relay, pack = self._link.relay, _Pack(list(files.values()))
+        relay = self._link.relay
         sizes = {sha256: file.size for sha256, file in files.items()}
-        offset = (await relay.offer(pack=name, sweep=entry.id, sizes=sizes))["received"]
+        offer = await relay.offer(pack=name, sweep=entry.id, sizes=sizes)
+        offset, shared = offer["received"], set(offer["shared"])
+        pack = _Pack([file for sha256, file in files.items() if sha256 not in shared])
         while offset is not None and offset < pack.size:
             entry.show_copying(offset, pack.size)
             data = await asyncio.to_thread(pack.read, offset, self._pace.size)
@@ -112,14 +120,17 @@ class Shipping:
         entry.show_copying(pack.size, pack.size)
         return offset is not None
 
-    async def _send_directly(self, entry: OpenSweep, worker: str, files: dict[str, _File]) -> None:
+    async def _send_directly(
+        self, entry: OpenSweep, worker: str, pack: str, files: dict[str, _File]
+    ) -> None:
         sender = self._senders.setdefault(worker, BlobSender(self._link.agent(worker)))
-        await sender.send(list(files), files.__getitem__, entry.show_copying)
+        await sender.send(entry.id, pack, list(files), files.__getitem__, entry.show_copying)
 
 
 def _files(entry: OpenSweep, revision: int) -> dict[str, _File]:
     sizes = entry.sweep.revisions.numbered(revision).code.blobs()
-    return {sha256: _File(entry.folder.blob(sha256), size) for sha256, size in sizes.items()}
+    folder = str(entry.folder.blob(""))
+    return {sha256: _File(f"{folder}/{sha256}", size) for sha256, size in sizes.items()}
 
 
 def _checkpoint(entry: OpenSweep, trial: Trial, revision: int) -> dict[str, _File]:
@@ -128,6 +139,6 @@ def _checkpoint(entry: OpenSweep, trial: Trial, revision: int) -> dict[str, _Fil
         return {}
     path = entry.folder.trial(trial.id).checkpoint(known["attempt"], known["number"])
     try:
-        return {known["sha256"]: _File(path, path.stat().st_size)}
+        return {known["sha256"]: _File(str(path), path.stat().st_size)}
     except OSError as error:
         raise Undeliverable(f"{path}: {error.strerror}") from None

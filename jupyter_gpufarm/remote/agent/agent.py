@@ -1,6 +1,7 @@
 """Answers the calls that reach a worker, and owns the attempts that they start."""
 
 import asyncio
+import contextlib
 import itertools
 import platform
 import shutil
@@ -8,6 +9,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+from ..disk.spare_copies import SpareCopies
 from ..gpu import devices
 from ..job import AttemptFolder
 from ..ranks.follower import Follower
@@ -15,7 +17,16 @@ from ..ranks.leader import Leader
 from ..spawn.launcher import Launcher
 from ..wire import protocol, rpc, transport
 from ..wire.outbox import Outbox
-from ..wire.protocol import AgentCalls, Batch, Ending, Message, Order, Receipt, RemoteError
+from ..wire.protocol import (
+    AgentCalls,
+    Batch,
+    BlobPiece,
+    Ending,
+    Message,
+    Order,
+    Receipt,
+    RemoteError,
+)
 from ..wire.sending import Undeliverable
 from . import allocation, memory_guard, telemetry
 from .attempt import GRACE, Attempt
@@ -27,6 +38,7 @@ from .uploader import WINDOW
 from .workspace import Workspace
 
 _DISCOVERY_TIMEOUT = 60.0
+_TIDY_PERIOD = 2.0
 
 
 def install(worker: Any, root: Path) -> None:
@@ -45,6 +57,7 @@ class Agent(AgentCalls):
             cores=allocation.cores(worker),
             outbox=self._outbox,
             blobs=Blobs(root / "blobs"),
+            copies=SpareCopies(root),
             launcher=Launcher(root / "bundle"),
             packages=Packages(root / "packages"),
             shared_gpus=SharedGpus(self._outbox),
@@ -53,27 +66,34 @@ class Agent(AgentCalls):
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._seen: set[str] = set()  # the keys of all orders so far, since any may come again
         self._spare: list[Workspace] = []
+        self._at_work: list[str] = []  # the sweeps that may send more trials
+        self._newest_pack: dict[str, str] = {}  # by sweep
         self._numbers = itertools.count()
         self._closing = False
         self._sampler = asyncio.create_task(self._announce_and_sample())
+        self._tidier = asyncio.create_task(self._tidy())
         self._memory_guard = asyncio.create_task(memory_guard.watch(self._attempts.values()))
         allocation.close_at_sigterm(worker, self._give_up_trials)
 
     async def answer(self, message: Message) -> Message:
         return await rpc.dispatch(AgentCalls, self, message)
 
-    async def take(self, *, after: int, attended: bool, starts: list[Order]) -> Batch:
+    async def take(
+        self, *, after: int, attended: bool, at_work: list[str], starts: list[Order]
+    ) -> Batch:
+        self._at_work = at_work
         await self.starts(starts=starts)
         for attempt in self._attempts.values():
             attempt.attended = attended
         return await self._outbox.take(after, after)
 
-    async def missing(self, *, blobs: list[str]) -> protocol.Missing:
-        return {"blobs": [blob for blob in blobs if not self._resources.blobs.path(blob).exists()]}
+    async def missing(self, *, sweep: str, pack: str, blobs: list[str]) -> protocol.Missing:
+        self._resources.blobs.claim(sweep, pack, blobs)
+        return {"blobs": await asyncio.to_thread(self._resources.blobs.missing, blobs)}
 
-    async def put(self, *, sha256: str, offset: int, last: bool, data: bytes = b"") -> Receipt:
+    async def put(self, *, pieces: list[BlobPiece], data: bytes = b"") -> Receipt:
         try:
-            await asyncio.to_thread(self._resources.blobs.put, sha256, offset, data, last)
+            await asyncio.to_thread(self._resources.blobs.put_all, pieces, data)
         except (OSError, RemoteError) as error:
             return {"failed": str(error)}
         return {}
@@ -101,6 +121,7 @@ class Agent(AgentCalls):
     async def teardown(self, worker: Any) -> None:
         """Stop the trials and send their checkpoints. Dask calls this as the worker closes."""
         self._sampler.cancel()
+        self._tidier.cancel()
         deadline = time.monotonic() + GRACE + 2.5
         self._give_up_trials()
         if self._tasks:
@@ -121,6 +142,9 @@ class Agent(AgentCalls):
         key = order["key"]
         if self._closing:
             self._end_unstarted(key, "lost")
+        elif key not in self._seen and not self._resources.blobs.is_claimed(order["pack"]):
+            self._tell_dropped(order["pack"])  # its files went while the order was on its way
+            self._end_unstarted(key, "cancelled")
         if key in self._seen:
             return
         kind = Attempt if not order["launcher"] else Follower if order["node"] else Leader
@@ -134,6 +158,7 @@ class Agent(AgentCalls):
             if other.order["launcher"] and set(other.order["devices"]) & set(order["devices"])
         ]
         self._seen.add(key)
+        self._newest_pack[order["sweep"]] = order["pack"]
         self._attempts[key] = attempt
         self._tasks[key] = asyncio.create_task(self._run(attempt, workspace, stale))
 
@@ -168,6 +193,25 @@ class Agent(AgentCalls):
             for key in keys:
                 self._attempts[key].abandon()
             await asyncio.wait([self._tasks[key] for key in keys], timeout=GRACE + 5)
+
+    async def _tidy(self) -> None:
+        """Free the disk of the files that no sweep needs."""
+
+        def is_needed(sweep: str) -> bool:
+            attempts = self._attempts.values()
+            return sweep in self._at_work or any(each.order["sweep"] == sweep for each in attempts)
+
+        def will_be_copied(sweep: str, pack: str) -> bool:
+            return is_needed(sweep) and self._newest_pack[sweep] == pack
+
+        while True:
+            await asyncio.sleep(_TIDY_PERIOD)
+            with contextlib.suppress(OSError):
+                await self._resources.copies.release(will_be_copied)
+                await self._resources.blobs.release(is_needed, self._tell_dropped)
+
+    def _tell_dropped(self, pack: str) -> None:
+        self._outbox.put({"type": "dropped", "pack": pack})
 
     async def _announce_and_sample(self) -> None:
         resources = self._resources

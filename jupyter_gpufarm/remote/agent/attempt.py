@@ -160,9 +160,8 @@ class Attempt:
 
     async def _compute(self) -> Outcome:
         order, blobs = self.order, self._resources.blobs
-        files = {name: blobs.path(sha256) for name, sha256 in order["files"].items()}
-        if files:
-            await asyncio.to_thread(self._workspace.fill, files)
+        if order["files"]:
+            await self._fill()
         await self._restore()
         job = Job(
             folder=str(self._folder.root),
@@ -172,7 +171,7 @@ class Attempt:
             seed=order["seed"],
             pass_seed=order["pass_seed"],
             devices=[gpu.visible for gpu in self._gpus],
-            payload={name: str(blobs.path(sha256)) for name, sha256 in order["payload"].items()},
+            payload={name: blobs.path(sha256) for name, sha256 in order["payload"].items()},
             program=order["program"],
             secrets=order["secrets"],
             first_step=self._first_step,
@@ -189,6 +188,8 @@ class Attempt:
             self.process = starting.result()
         if self._stop_reason is not None:
             self.process.terminate(0)
+        if (copy := self._workspace.copy) is not None and copy.is_worth_keeping:
+            self._resources.copies.prepare_next(order["sweep"], order["pack"], like=copy)
         limit, loop = order["timeout"], asyncio.get_running_loop()
         clock = loop.call_later(limit, self.stop, _timed_out(limit)) if limit else None
         try:
@@ -205,6 +206,23 @@ class Attempt:
             spared = await self._unless_stopped(asyncio.create_task(asyncio.sleep(lag)))
             self._stop_reason = None if spared else "lost"
         return outcome
+
+    async def _fill(self) -> None:
+        order, blobs = self.order, self._resources.blobs
+        if ready := await self._resources.copies.take(order["sweep"], order["pack"]):
+            self._workspace.adopt(ready)
+        else:
+            files = {name: blobs.path(sha256) for name, sha256 in order["files"].items()}
+            await asyncio.to_thread(self._workspace.fill, files)
+
+    async def _pass_on_copy(self, outputs: dict[str, Path]) -> None:
+        """Let another trial have the copy of the shipped files. This changes paths in `outputs`."""
+        copies, copy = self._resources.copies, self._workspace.copy
+        if self.process is not None and copy is not None and copy.is_worth_keeping:
+            giving_up = asyncio.to_thread(self._workspace.give_up_copy, outputs, copies.new_place())
+            used = asyncio.create_task(giving_up)
+            copies.take_back(self.order["sweep"], self.order["pack"], used)
+            await used
 
     async def _launch(self, job: Job) -> Running:
         return await self._resources.launcher.start(self.runtime, job)
@@ -223,7 +241,7 @@ class Attempt:
                     raise StorageError(f"its checkpoint is out of reach ({error})") from None
         if known and not known["stored"] and (found is None or _recency(known) > _recency(found)):
             found = known
-            self._resources.blobs.path(known["sha256"]).replace(archive)
+            os.replace(self._resources.blobs.path(known["sha256"]), archive)
         if found is None:
             return
         await asyncio.to_thread(self._checkpoints.restore, archive)
@@ -280,6 +298,7 @@ class Attempt:
                 f"{name!r} was not kept: outputs are regular files of the trial's own folders."
                 for name in skipped[:1]
             ]
+        await self._pass_on_copy(outputs)
         await self.uploader.send_result(ended, outputs)
 
     def _left_nothing(self) -> bool:

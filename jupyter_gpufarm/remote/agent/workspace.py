@@ -1,11 +1,13 @@
 """Fills the scratch folder of an attempt, and finds the outputs that the trial left in it."""
 
+import functools
 import os
 import shutil
 import stat
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from ..disk.file_copy import FileCopy
 from ..job import AttemptFolder
 
 Mark = tuple[int, int]  # size and time of change
@@ -14,17 +16,22 @@ _PARENT = "from-parent-folder"
 
 def walk(root: Path, without: Path | None = None) -> Iterator[tuple[str, os.stat_result]]:
     """Yield everything under `root` but folders, by relative name. Links are not followed."""
-    for folder, subfolders, names in os.walk(root):
-        subfolders[:] = [
-            name for name in subfolders if name != "__pycache__" and Path(folder, name) != without
-        ]
-        links = [name for name in subfolders if os.path.islink(os.path.join(folder, name))]
-        for name in names + links:
-            path = os.path.join(folder, name)
+    todo, left_out = [(str(root), "")], str(without)
+    while todo:
+        folder, prefix = todo.pop()
+        try:
+            entries = list(os.scandir(folder))
+        except OSError:
+            continue
+        for entry in entries:
             try:
-                yield os.path.relpath(path, root), os.lstat(path)
+                status = entry.stat(follow_symlinks=False)
             except FileNotFoundError:
                 continue
+            if not stat.S_ISDIR(status.st_mode):
+                yield prefix + entry.name, status
+            elif entry.name != "__pycache__" and entry.path != left_out:
+                todo.append((entry.path, f"{prefix}{entry.name}/"))
 
 
 def marks(root: Path) -> dict[str, Mark]:
@@ -36,7 +43,7 @@ class Workspace:
 
     def __init__(self, folder: AttemptFolder) -> None:
         self.folder = folder
-        self._shipped: dict[str, Mark] = {}
+        self.copy: FileCopy | None = None  # of the shipped files
         self._made: list[tuple[int, ...]] = []
 
     def make(self) -> None:
@@ -45,43 +52,63 @@ class Workspace:
                 path.mkdir(parents=True)
             self._made = self._identities()
 
-    def fill(self, files: Mapping[str, Path]) -> None:
+    def fill(self, files: Mapping[str, Path | str]) -> None:
         self.make()
-        for name, source in files.items():
-            target = self.folder.work / name
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, target)
-            # Back-dated, so that a rewrite within the same tick of the clock still shows.
-            os.utime(target, ns=(before := target.stat().st_mtime_ns - 10**9, before))
-        self._shipped = {
-            str(self.folder.above / name): mark for name, mark in marks(self.folder.above).items()
-        }
+        self.copy = FileCopy(self.folder.above, files)
+        self.copy.fill()
+
+    def adopt(self, copy: FileCopy) -> None:
+        """Take a copy that is ready, in place of filling the folder."""
+        shutil.rmtree(self.folder.above)
+        copy.move(self.folder.above)
+        self.copy = copy
+
+    def give_up_copy(self, outputs: dict[str, Path], place: Path) -> FileCopy | None:
+        """Move the copy to `place`. Those `outputs` that are in it get a new path outside it."""
+        assert self.copy is not None
+        real_folder, kept = functools.cache(os.path.realpath), self.folder.root / "leaving"
+        inside = f"{real_folder(self.folder.above)}/"
+        try:
+            kept.mkdir()
+            for number, (name, path) in enumerate(outputs.items()):
+                is_link = path.is_symlink()
+                if is_link or f"{real_folder(path.parent)}/".startswith(inside):
+                    os.link(os.path.realpath(path) if is_link else path, kept / str(number))
+                    outputs[name] = kept / str(number)
+            self.copy.move(place)
+        except OSError:  # as where there are no hard links
+            return None
+        return self.copy
 
     def outputs(self) -> tuple[dict[str, Path], list[str]]:
         """Return the output files by name, and the names of what cannot be one."""
         found: dict[str, Path] = {}
         skipped = []
         for root in (self.folder.outputs, self.folder.work, self.folder.above):
-            taken = {str(parent) for name in found for parent in Path(name).parents}
+            earlier = set(found)
+            taken = {parent for name in earlier for parent in _parents(name)}
+            is_inside = self._is_inside(root)
             for name, path, status in self._new_files(root):
-                if not self.can_keep(name, path):
+                is_plain = is_inside and stat.S_ISREG(status.st_mode) and _is_text(name)
+                if not is_plain and not self.can_keep(name, path):
                     skipped += [name] * (not self._is_harmless(path, status))
                     continue
-                lineage = {name, *map(str, Path(name).parents)}
-                clash = root != self.folder.outputs and (
-                    name in taken or not lineage.isdisjoint(found)
+                clash = earlier and (
+                    name in taken or not earlier.isdisjoint([name, *_parents(name)])
                 )
                 found[f"from-working-folder/{name}" if clash else name] = path
         return found, skipped
 
     def _new_files(self, root: Path) -> Iterator[tuple[str, Path, os.stat_result]]:
         """Yield new files with their names as outputs: `../m.pt` is `from-parent-folder/m.pt`."""
-        work = self.folder.work
+        work, above = self.folder.work, self.folder.above
+        is_above, copy = root == above, self.copy if root != self.folder.outputs else None
+        prefix = "" if is_above else f"{work.relative_to(above)}/"
         for name, status in walk(root, without=work):
-            path = root / name
-            if self._shipped.get(str(path)) == (status.st_size, status.st_mtime_ns):
+            if copy is not None and copy.is_as_shipped(prefix + name, status):
                 continue
-            if root == self.folder.above:
+            path = root / name
+            if is_above:
                 parts = Path(os.path.relpath(path, work)).parts
                 name = "/".join(_PARENT if part == ".." else part for part in parts)
             yield name, path, status
@@ -94,8 +121,10 @@ class Workspace:
         return target.is_relative_to(self.folder.root.resolve()) or ".cache" in target.parts
 
     def can_keep(self, name: str, path: Path) -> bool:
-        root = self.folder.root.resolve()
-        return path.is_file() and _is_text(name) and path.resolve().is_relative_to(root)
+        return path.is_file() and _is_text(name) and self._is_inside(path)
+
+    def _is_inside(self, path: Path) -> bool:
+        return Path(os.path.realpath(path)).is_relative_to(self.folder.root.resolve())
 
     def is_as_new(self) -> bool:
         """Whether the trial left no trace in it but an empty log, so that the next can have it."""
@@ -133,6 +162,11 @@ class Workspace:
         found = map(os.lstat, (*self._subfolders(), self.folder.work.parent, self.folder.above))
         root = os.lstat(self.folder.root)  # its time changes when the log is made
         return [(root.st_mode,), *((each.st_ino, each.st_mode, each.st_ctime_ns) for each in found)]
+
+
+def _parents(name: str) -> Iterator[str]:
+    while name := name.rpartition("/")[0]:
+        yield name
 
 
 def _is_text(name: str) -> bool:

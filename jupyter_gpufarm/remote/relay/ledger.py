@@ -147,7 +147,8 @@ class Ledger:
 
         if proxy.may_lack_files(order):
             blobs = [*order["payload"].values(), *order["files"].values(), sent_checkpoint(order)]
-            await proxy.sender.send(list(filter(None, blobs)), source_of, progress)
+            wanted = list(filter(None, blobs))
+            await proxy.sender.send(sweep, order["pack"], wanted, source_of, progress)
             proxy.has_files_of.add(order["pack"])
 
 

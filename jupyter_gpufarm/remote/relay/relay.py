@@ -56,7 +56,11 @@ class Relay(SchedulerPlugin, RelayCalls):
             proxy = WorkerProxy(scheduler, worker)
             self._workers[proxy.id] = proxy
             polling = proxy.poll(
-                self._archive, self._wait_for_room, self._hear, self._wait_for_orders
+                self._archive,
+                self._wait_for_room,
+                self._hear,
+                self._wait_for_orders,
+                lambda: self._ledger.at_work,
             )
             self._pollers[proxy.id] = self._spawn(polling)
 
@@ -106,7 +110,9 @@ class Relay(SchedulerPlugin, RelayCalls):
 
     async def offer(self, *, pack: str, sweep: str, sizes: dict[str, int]) -> protocol.Offer:
         self._ledger.at_work.add(sweep)
-        return {"received": self._ledger.packs.offer(pack, sweep, sizes)}
+        if (taken := self._ledger.packs.offer(pack, sweep, sizes)) is None:
+            return {"received": None, "shared": []}
+        return {"received": taken.scratch.size, "shared": taken.shared}
 
     async def put(self, *, pack: str, offset: int, data: bytes = b"") -> None:
         self._ledger.packs.put(pack, offset, data)

@@ -85,6 +85,7 @@ class WorkerProxy:
         wait_for_room: Callable[[], Awaitable[bool]],
         emit: Callable[[Event, bytes], None],
         wait_for_orders: Callable[[], Awaitable[object]],
+        at_work: Callable[[], set[str]],
     ) -> None:
         """Start the agent, then pass its events to `emit` until cancelled."""
         if problem := await self._boot(archive):
@@ -100,8 +101,11 @@ class WorkerProxy:
         starts: list[Order] = []
         while True:
             attended = await wait_for_room()
+            sweeps = list({*at_work(), *(order["sweep"] for order in self.orders.values())})
             try:
-                batch = await self.agent.take(after=after, attended=attended, starts=starts)
+                batch = await self.agent.take(
+                    after=after, attended=attended, at_work=sweeps, starts=starts
+                )
             except RemoteError:
                 await asyncio.sleep(0.5)  # until it answers, or the scheduler drops it
                 continue
@@ -123,6 +127,8 @@ class WorkerProxy:
                 self.expires, self.lifetime = time.monotonic() - event["age"] + left, left
         elif event["type"] == "sample":
             self.lost.update(name for name, reading in event["readings"].items() if reading["lost"])
+        elif event["type"] == "dropped":
+            self.has_files_of.discard(event["pack"])
         self.dismissed |= event["type"] == "leaving"
         if (
             event["type"] == "joined" or event["type"] == "sample" or event["type"] == "taken"

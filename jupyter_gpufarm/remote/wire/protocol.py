@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple, NotRequired, Protocol, TypedDict, T
 
 from ..job import Evidence, Frame, Result
 
-VERSION = 6  # raise it when a relay or an agent that is still running could not follow
+VERSION = 7  # raise it when a relay or an agent that is still running could not follow
 HANDLER = "gpufarm"
 CHUNK = 1 << 20
 FENCED = "The relay has stopped waiting for this connection."  # its answer; attach again
@@ -57,7 +57,7 @@ class RelayCalls(Protocol):
         """Start attempts. From here on the relay sees to it that each gets an `ended` event."""
 
     async def offer(self, *, pack: str, sweep: str, sizes: dict[str, int]) -> Offer:
-        """Make room for a pack: these blobs, end to end. Workers get them from the relay."""
+        """Make room for a pack: those of these blobs that the relay lacks, end to end."""
 
     async def put(self, *, pack: str, offset: int, data: bytes = b"") -> None:
         """Store a piece of a pack."""
@@ -85,14 +85,19 @@ class RelayCalls(Protocol):
 class AgentCalls(Protocol):
     """What the server, the relay and other agents ask of an agent. Each is safe to repeat."""
 
-    async def take(self, *, after: int, attended: bool, starts: list[Order]) -> Batch:
-        """Return the events that follow number `after`. `attended`: the server is reading."""
+    async def take(
+        self, *, after: int, attended: bool, at_work: list[str], starts: list[Order]
+    ) -> Batch:
+        """Return the events that follow number `after`.
 
-    async def missing(self, *, blobs: list[str]) -> Missing:
-        """Tell which of these blobs this worker lacks."""
+        `attended` means that the server is reading. The sweeps `at_work` still need their files.
+        """
 
-    async def put(self, *, sha256: str, offset: int, last: bool, data: bytes = b"") -> Receipt:
-        """Store a piece of a blob."""
+    async def missing(self, *, sweep: str, pack: str, blobs: list[str]) -> Missing:
+        """Keep these blobs for a sweep, and tell which of them this worker lacks."""
+
+    async def put(self, *, pieces: list[BlobPiece], data: bytes = b"") -> Receipt:
+        """Store pieces of blobs. `data` has them end to end."""
 
     async def starts(self, *, starts: list[Order]) -> None:
         """Start attempts, except those seen before. One that cannot start is ended."""
@@ -211,6 +216,13 @@ class Checkpoint(TypedDict):
     stored: bool  # whether it is in `storage`, and so not with the server
 
 
+class BlobPiece(TypedDict):
+    sha256: str
+    offset: int
+    size: int
+    last: bool
+
+
 class Directions(TypedDict, total=False):
     plan: dict[str, Any]  # the fields of a `wiring.Plan`
     stop: bool
@@ -234,6 +246,7 @@ class Underway(TypedDict):
 
 class Offer(TypedDict):
     received: int | None  # the bytes that the relay has already; None if it has no room
+    shared: list[str]  # the blobs that it has from other packs, which this one leaves out
 
 
 class Batch(TypedDict):
@@ -325,7 +338,7 @@ class Started(_Stamped):
 
 
 class Dropped(_Stamped):
-    """The relay no longer has this pack."""
+    """The relay no longer has this pack. With `worker`, that worker no longer has its blobs."""
 
     type: Literal["dropped"]
     pack: str

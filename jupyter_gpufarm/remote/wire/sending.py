@@ -2,13 +2,15 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import Protocol, TypeVar
 
-from .protocol import CHUNK, AgentCalls, RemoteError
+from .protocol import CHUNK, AgentCalls, BlobPiece, RemoteError
 
 _SMALLEST, _FIRST, _LARGEST = CHUNK // 64, CHUNK // 4, 4 * CHUNK
 _SECONDS = 2.0  # that a piece should take
+_PER_BLOB = 2048  # making a file takes about as long as sending so many bytes
 _Answer = TypeVar("_Answer")
 Progress = Callable[[int, int], None]  # is told the bytes sent so far, and those in all
 
@@ -58,30 +60,49 @@ class BlobSender:
         self._offsets: dict[str, int] = {}
 
     async def send(
-        self, blobs: list[str], source_of: Callable[[str], Source], progress: Progress
+        self,
+        sweep: str,
+        pack: str,
+        blobs: list[str],
+        source_of: Callable[[str], Source],
+        progress: Progress,
     ) -> None:
         async with self._turn:
-            missing = (await self._agent.missing(blobs=blobs))["blobs"]
+            missing = (await self._agent.missing(sweep=sweep, pack=pack, blobs=blobs))["blobs"]
             await self._send_all({sha256: source_of(sha256) for sha256 in missing}, progress)
 
     async def _send_all(self, sources: Mapping[str, Source], progress: Progress) -> None:
-        before, total = 0, sum(source.size for source in sources.values())
-        for sha256, source in sources.items():
-            self._offsets.setdefault(sha256, 0)
-            while sha256 in self._offsets:
-                progress(before + self._offsets[sha256], total)
-                await self._send_piece(sha256, source)
-            before += source.size
+        waiting, total = deque(sources), sum(source.size for source in sources.values())
+        sent = sum(self._offsets.get(sha256, 0) for sha256 in sources)
+        while waiting:
+            progress(sent, total)
+            pieces = self._next_pieces(waiting, sources)
+            data = await asyncio.to_thread(_read, pieces, sources)
+            weight = len(data) + _PER_BLOB * len(pieces)
+            receipt = await self._pace.time(weight, self._agent.put(pieces=pieces, data=data))
+            for piece in pieces:
+                self._offsets[piece["sha256"]] = piece["offset"] + piece["size"]
+                if piece["last"] or "failed" in receipt:
+                    del self._offsets[waiting.popleft()]
+            if "failed" in receipt:
+                raise Undeliverable(receipt["failed"])
+            sent += len(data)
         progress(total, total)
 
-    async def _send_piece(self, sha256: str, source: Source) -> None:
-        offset = self._offsets[sha256]
-        data = await asyncio.to_thread(source.read, offset, self._pace.size)
-        last = offset + len(data) >= source.size
-        call = self._agent.put(sha256=sha256, offset=offset, last=last, data=data)
-        receipt = await self._pace.time(len(data), call)
-        self._offsets[sha256] += len(data)
-        if last or "failed" in receipt:
-            del self._offsets[sha256]
-        if "failed" in receipt:
-            raise Undeliverable(receipt["failed"])
+    def _next_pieces(
+        self, waiting: Iterable[str], sources: Mapping[str, Source]
+    ) -> list[BlobPiece]:
+        """Fill one call: with many small blobs, or with a part of a large one."""
+        pieces, room = [], self._pace.size
+        for sha256 in waiting:
+            offset = self._offsets.get(sha256, 0)
+            rest = sources[sha256].size - offset
+            size = min(rest, room)
+            pieces.append(BlobPiece(sha256=sha256, offset=offset, size=size, last=size == rest))
+            if (room := room - size - _PER_BLOB) <= 0:
+                break
+        return pieces
+
+
+def _read(pieces: list[BlobPiece], sources: Mapping[str, Source]) -> bytes:
+    return b"".join(sources[each["sha256"]].read(each["offset"], each["size"]) for each in pieces)

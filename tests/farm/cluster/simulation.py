@@ -283,6 +283,10 @@ class World:
     def control(self, name, verb, **request):
         self.loop.run("server", Commands(self.farm).control(name, verb, ControlRequest(**request)))
 
+    def extend(self, name, **grid):
+        request = ControlRequest(grid=read_grid(grid))
+        self.loop.run("server", Commands(self.farm).extend(name, request))
+
     def revise(self, name, new_code=True, **options):
         """Retry with a new revision. New code ships its number as the file `code`."""
         revisions = self.loop.run("server", self.farm.entry(name)).sweep.revisions
