@@ -77,9 +77,7 @@ def idle_times(run: Run, trials: int, files: int, size: int, long: bool = False)
             yield Idle(_idle(plain), _idle(ours), _idle(dask), storing)
 
 
-def _spans(
-    trials: int, constants: Mapping[str, float], **options: Any
-) -> list[Mapping[str, float]]:
+def _spans(trials: int, constants: Mapping[str, float], **options: Any) -> list[dict[str, float]]:
     _, sweep = farms.sweep(work.saver, trials, constants, **options)
     spans = [trial.metrics for trial in sweep.trials()]
     sweep.delete()

@@ -52,7 +52,7 @@ class EventStore:
 
     async def take(self, event: protocol.AttemptEvent, data: bytes = b"", at: float = 0) -> None:
         """Store an event. `at` is the time of one that did not come from the relay."""
-        if event["type"] == "ended":
+        if event["type"] in ("freed", "ended"):
             at = at or clock.now() - event["age"]
         if time.monotonic() - self._turn_began > _TURN:
             await asyncio.sleep(0)
@@ -78,7 +78,9 @@ class EventStore:
         if found is None:
             return
         entry, trial = found
-        if entry.gone:  # only its end still matters, which frees the device
+        if event["type"] == "freed":
+            self._sweeps.handle(m.DevicesFreed(entry.sweep.name, trial.id, trial.attempt, at))
+        elif entry.gone:  # only its end still matters, which frees the device
             if event["type"] == "ended":
                 self._sweeps.end(entry.sweep.name, trial, "cancelled", clock.now())
         elif event["type"] == "checkpoint":

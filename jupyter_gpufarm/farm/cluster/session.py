@@ -75,6 +75,7 @@ class Session:
                 if sweep.next_trial() is not None and (reason := self._python_mismatch(sweep)):
                     self._sweeps.handle(m.Control(sweep.name, "pause", reason))
             self._sweeps.handle(m.Dispatch(self._key))
+            self.shipping.tidy()
 
     async def leave(self) -> None:
         """Hand the queues to the relay, since the server is stopping."""
@@ -117,13 +118,14 @@ class Session:
             try:
                 for event, data in protocol.unpack(batch):
                     after = event["n"]
-                    if event["type"] == "ended":
+                    if event["type"] == "ended" or event["type"] == "freed":
                         self._takeover.hear_end(event)
                     if protocol.is_about_attempt(event):
                         await self._events.take(event, data)
                     elif event["type"] != "roster" or event["n"] == roster:
                         self._hear(event)
-                if not batch["more"]:
+                # What follows a `freed` may be a long run of outputs, and the device must not wait.
+                if not batch["more"] or any(each["type"] == "freed" for each in batch["events"]):
                     self.dispatch()
                 has_caught_up = not self._caught_up.is_set() and after >= roster
                 overdue = time.monotonic() - synced > _SYNC_PERIOD

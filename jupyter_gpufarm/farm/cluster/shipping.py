@@ -2,14 +2,22 @@
 
 import asyncio
 import bisect
+import contextlib
 import itertools
+import sys
 from collections import defaultdict
 from typing import NamedTuple
 
 from ...core.trial import Trial
+from ...remote import storage
 from ...remote.wire.sending import BlobSender, Pace, Undeliverable
 from ..sweeps.open_sweeps import OpenSweep
 from .relay_link import RelayLink
+
+_LARGE = 1 << 18  # smaller blobs travel faster packed than one by one from `storage`
+_STORAGE_TIMEOUT = 120.0
+_SNAPSHOT = "snapshot"  # their folder there
+_removals: set[asyncio.Task[None]] = set()  # they outlive the session
 
 
 class _File(NamedTuple):
@@ -49,7 +57,8 @@ class _Pack:
 class Shipping:
     """Files go to the relay once, and from there to every worker.
 
-    Those that the relay has no room for go through it to each worker that gets a trial.
+    If it has no room, the large ones go to `storage` once, and each worker that gets a trial
+    fetches them. What a worker still lacks then goes to it through the relay.
     """
 
     def __init__(self, link: RelayLink) -> None:
@@ -60,6 +69,8 @@ class Shipping:
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # by pack
         self._senders: dict[str, BlobSender] = {}  # by worker
         self._sent: set[tuple[str, str]] = set()  # the workers that got a pack's files directly
+        self._in_storage: dict[str, tuple[OpenSweep, set[str]]] = {}  # the blobs, by sweep
+        self._unstorable: set[str] = set()  # the sweeps whose `storage` has refused some
 
     def is_ready(self, entry: OpenSweep, trial: Trial, workers: list[str]) -> bool:
         """Tell whether a trial can be started on these workers with nothing sent first."""
@@ -82,7 +93,9 @@ class Shipping:
         if not await self.share_files(entry, revision):
             for worker in workers:
                 if (worker, pack) not in self._sent:
-                    await self._send_directly(entry, worker, pack, _files(entry, revision))
+                    files = _files(entry, revision)
+                    await self._send_by_storage(entry, worker, revision, files)
+                    await self._send_directly(entry, worker, pack, files)
                     self._sent.add((worker, pack))
         if not await self.share_checkpoint(entry, trial, revision):
             for worker in workers:
@@ -120,11 +133,51 @@ class Shipping:
         entry.show_copying(pack.size, pack.size)
         return offset is not None
 
+    async def _send_by_storage(
+        self, entry: OpenSweep, worker: str, revision: int, files: dict[str, _File]
+    ) -> None:
+        if (url := entry.storage(_SNAPSHOT)) is None or entry.id in self._unstorable:
+            return
+        agent, env = self._link.agent(worker), entry.env(revision)
+        answer = await agent.missing(sweep=entry.id, pack=entry.pack(revision), blobs=list(files))
+        if not (large := [sha256 for sha256 in answer["blobs"] if files[sha256].size >= _LARGE]):
+            return
+        async with self._turns[url]:
+            _, stored = self._in_storage.setdefault(entry.id, (entry, set()))
+            steps = [
+                ["put", files[sha256].path, sha256] for sha256 in large if sha256 not in stored
+            ]
+            if steps and entry.id not in self._unstorable:
+                try:
+                    await storage.run(sys.executable, env, url, steps, _STORAGE_TIMEOUT)
+                except (storage.StorageError, OSError):
+                    self._unstorable.add(entry.id)
+                stored.update(large)
+        code = entry.sweep.revisions.numbered(revision).code
+        python = code.executable if entry.sweep.spec.profile.shares_python else None
+        while entry.id not in self._unstorable:
+            if (await agent.fetch(url=url, python=python, env=env, blobs=large))["is_over"]:
+                return
+
+    def tidy(self) -> None:
+        """Delete from `storage` the files of the sweeps that no longer run."""
+        for name, (entry, _) in list(self._in_storage.items()):
+            if not entry.sweep.is_active:
+                del self._in_storage[name]
+                _removals.add(task := asyncio.create_task(_remove_from_storage(entry)))
+                task.add_done_callback(_removals.discard)
+
     async def _send_directly(
         self, entry: OpenSweep, worker: str, pack: str, files: dict[str, _File]
     ) -> None:
         sender = self._senders.setdefault(worker, BlobSender(self._link.agent(worker)))
         await sender.send(entry.id, pack, list(files), files.__getitem__, entry.show_copying)
+
+
+async def _remove_from_storage(entry: OpenSweep) -> None:
+    with contextlib.suppress(storage.StorageError):
+        url, steps = entry.storage() or "", [["remove", _SNAPSHOT]]
+        await storage.run(sys.executable, entry.env(), url, steps, _STORAGE_TIMEOUT)
 
 
 def _files(entry: OpenSweep, revision: int) -> dict[str, _File]:

@@ -5,7 +5,7 @@ import contextlib
 from ...core import messages as m
 from ...core import records
 from ...remote.wire.naming import Key
-from ...remote.wire.protocol import Ended, RemoteError, Started, Underway
+from ...remote.wire.protocol import Ended, Freed, RemoteError, Started, Underway
 from .. import clock
 from ..sweeps.open_sweeps import OpenSweeps
 from .relay_link import RelayLink
@@ -52,9 +52,10 @@ class Takeover:
             start["alone"] = True
         self._sweeps.handle(m.LentStarted(name, start, clock.now() - event["age"]))
 
-    def hear_end(self, event: Ended) -> None:
+    def hear_end(self, event: Ended | Freed) -> None:
         """Call this before the event is stored."""
-        self._underway.pop(event["key"], None)
+        if event["type"] == "ended":
+            self._underway.pop(event["key"], None)
         if not self._is_finished and "held" in event:
             self._check_clock(event["key"], clock.now() - event["age"] - event["held"])
 

@@ -9,12 +9,14 @@ import time
 from pathlib import Path
 from typing import Any
 
+from ..disk.outgoing import Outgoing
 from ..disk.spare_copies import SpareCopies
 from ..gpu import devices
 from ..job import AttemptFolder
 from ..ranks.follower import Follower
 from ..ranks.leader import Leader
 from ..spawn.launcher import Launcher
+from ..storage import Helpers, StorageError
 from ..wire import protocol, rpc, transport
 from ..wire.outbox import Outbox
 from ..wire.protocol import (
@@ -29,7 +31,7 @@ from ..wire.protocol import (
 )
 from ..wire.sending import Undeliverable
 from . import allocation, memory_guard, telemetry
-from .attempt import GRACE, Attempt
+from .attempt import GRACE, Attempt, interpreter
 from .blobs import Blobs
 from .packages import Packages
 from .resources import Resources
@@ -39,6 +41,7 @@ from .workspace import Workspace
 
 _DISCOVERY_TIMEOUT = 60.0
 _TIDY_PERIOD = 2.0
+_FETCH_TIMEOUT = 120.0
 
 
 def install(worker: Any, root: Path) -> None:
@@ -58,6 +61,8 @@ class Agent(AgentCalls):
             outbox=self._outbox,
             blobs=Blobs(root / "blobs"),
             copies=SpareCopies(root),
+            outgoing=Outgoing(root),
+            storage=Helpers(),
             launcher=Launcher(root / "bundle"),
             packages=Packages(root / "packages"),
             shared_gpus=SharedGpus(self._outbox),
@@ -68,6 +73,7 @@ class Agent(AgentCalls):
         self._spare: list[Workspace] = []
         self._at_work: list[str] = []  # the sweeps that may send more trials
         self._newest_pack: dict[str, str] = {}  # by sweep
+        self._download: asyncio.Task[None] | None = None
         self._numbers = itertools.count()
         self._closing = False
         self._sampler = asyncio.create_task(self._announce_and_sample())
@@ -97,6 +103,27 @@ class Agent(AgentCalls):
         except (OSError, RemoteError) as error:
             return {"failed": str(error)}
         return {}
+
+    async def fetch(
+        self, *, url: str, python: str | None, env: dict[str, str], blobs: list[str]
+    ) -> protocol.Fetching:
+        store, helpers = self._resources.blobs, self._resources.storage
+
+        async def download() -> None:
+            lacking = await asyncio.to_thread(store.missing, blobs)
+            steps = [["get", sha256, store.download_path(sha256)] for sha256 in lacking]
+            with contextlib.suppress(StorageError):
+                await helpers.run(interpreter(python), env, url, steps, _FETCH_TIMEOUT)
+            await asyncio.to_thread(store.take_downloads, lacking)
+
+        # One at a time, since two may want the same blob.
+        if self._download is None:
+            self._download = asyncio.create_task(download(), name=url)
+        task = self._download
+        await asyncio.wait([task], timeout=protocol.POLL)
+        if task.done() and self._download is task:
+            self._download = None
+        return {"is_over": task.done() and task.get_name() == url}
 
     async def starts(self, *, starts: list[Order]) -> None:
         for order in starts:
@@ -129,6 +156,7 @@ class Agent(AgentCalls):
             await self._outbox.until(lambda: not self._outbox.size, deadline - time.monotonic())
         self._memory_guard.cancel()
         self._resources.packages.close()
+        await self._resources.storage.close()
         await self._resources.launcher.close()
         shutil.rmtree(self._root, ignore_errors=True)
 
@@ -155,7 +183,9 @@ class Agent(AgentCalls):
         stale = [
             other.order["key"]
             for other in self._attempts.values()
-            if other.order["launcher"] and set(other.order["devices"]) & set(order["devices"])
+            if other.order["launcher"]
+            and not other.has_freed_devices
+            and set(other.order["devices"]) & set(order["devices"])
         ]
         self._seen.add(key)
         self._newest_pack[order["sweep"]] = order["pack"]
@@ -195,7 +225,7 @@ class Agent(AgentCalls):
             await asyncio.wait([self._tasks[key] for key in keys], timeout=GRACE + 5)
 
     async def _tidy(self) -> None:
-        """Free the disk of the files that no sweep needs."""
+        """Give up the files and the helpers that no sweep needs."""
 
         def is_needed(sweep: str) -> bool:
             attempts = self._attempts.values()
@@ -206,6 +236,7 @@ class Agent(AgentCalls):
 
         while True:
             await asyncio.sleep(_TIDY_PERIOD)
+            await self._resources.storage.close_idle()
             with contextlib.suppress(OSError):
                 await self._resources.copies.release(will_be_copied)
                 await self._resources.blobs.release(is_needed, self._tell_dropped)

@@ -15,18 +15,19 @@ from ..job import Job, Outcome, Runtime
 from ..spawn.process_tree import Process
 from ..storage import StorageError
 from ..trial import frames, thinning
-from ..wire.protocol import Checkpoint, Ended, Ending, Order, bare_end
+from ..wire.protocol import CHUNK, Checkpoint, Ended, Ending, Order, bare_end
 from . import allocation
 from .activity import Activity
 from .checkpoints import Checkpoints
 from .packages import InstallError
 from .resources import Resources
 from .uploader import Uploader
-from .workspace import Workspace
+from .workspace import Workspace, marks
 
 GRACE = 5.0  # from SIGTERM to SIGKILL; Dask's nanny gives a closing worker 8 s in all
 _TICK = 0.15
 _UNATTENDED_FLUSH = 30.0
+_FEW_FILES = 8  # so many small ones are home as soon as the news that the devices are free
 _CHECKPOINT_SHARE = 0.2  # of the time, at most, goes into saving checkpoints
 
 
@@ -50,9 +51,8 @@ class Attempt:
         self.attended = True  # whether the server is reading
         self.process: Running | None = None
         self.activity = Activity(order["stall_after"])
-        python = order["python"]
         self.runtime = Runtime(
-            python=python if python and os.access(python, os.X_OK) else sys.executable,
+            python=interpreter(order["python"]),
             imports=tuple(order["imports"]),
             env=tuple(sorted(order["env"].items())),
             threads=max(1, int(resources.cores * order["cpu_share"] + 1e-6)),
@@ -61,13 +61,15 @@ class Attempt:
         self._gpus = [resources.gpus[name] for name in order["devices"] if order["use_gpus"]]
         self.is_sampled = False  # whether another thread may write its telemetry
         self.left_no_trace = False  # then its workspace is not removed, and may serve the next
+        self.has_freed_devices = False
         self._workspace, self._folder = workspace, workspace.folder
         self._checkpoints = Checkpoints(self._folder)
-        self.uploader = Uploader(order, self._folder, self.runtime, resources.outbox)
+        self.uploader = Uploader(order, self._folder, self.runtime, resources)
         self._first_step = 0
         self._stop_reason: Ending | Outcome | None = None
         self._stopped: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._version_report: asyncio.Task[None] | None = None
+        self._watcher: asyncio.Task[None] | None = None  # it sends logs and checkpoints
 
     @property
     def is_computing(self) -> bool:
@@ -98,6 +100,8 @@ class Attempt:
                 outcome = await self._install()
                 await self._report(outcome or await self._compute_if_free())
         except Exception as error:
+            if self._watcher is not None:
+                self._watcher.cancel()
             if self.process is not None:
                 self.process.terminate(0)
                 await self.process.wait()
@@ -106,10 +110,12 @@ class Attempt:
                 {**self._ended("failed"), "error": text, "traceback": traceback.format_exc()}
             )
         finally:
-            if self._version_report is not None:
-                self._version_report.cancel()
+            self._resources.outgoing.keep_devices(self.order["key"])
+            for task in filter(None, (self._version_report, self._watcher)):
+                task.cancel()
             if not self.left_no_trace:
                 await asyncio.to_thread(self._workspace.remove)
+            self._resources.outgoing.remove(self.order["key"])
 
     async def _was_done_before(self) -> bool:
         """Pass on a result that is in `storage` already, in place of running the trial again."""
@@ -193,7 +199,11 @@ class Attempt:
         limit, loop = order["timeout"], asyncio.get_running_loop()
         clock = loop.call_later(limit, self.stop, _timed_out(limit)) if limit else None
         try:
-            await self._watch(self.process)
+            # The watcher may be in the middle of an upload as the trial ends, and goes on with it.
+            watcher = self._watcher = asyncio.create_task(self._watch(self.process))
+            await asyncio.wait([watcher, self.process.ended], return_when=asyncio.FIRST_COMPLETED)
+            if watcher.done():
+                watcher.result()
         finally:
             if clock is not None:
                 clock.cancel()
@@ -274,13 +284,23 @@ class Attempt:
             archive.unlink(missing_ok=True)
 
     async def _report(self, outcome: Outcome) -> None:
-        if self._version_report is not None:
-            await self._unless_stopped(self._version_report)
         ended = self._describe(outcome)
         if ended["outcome"] == "done" and self._left_nothing():
+            await self._finish_side_work()
             self.left_no_trace = True
             await self.uploader.send({**ended, "files": 0, "stored": False})
             return
+        outputs: dict[str, Path] = {}
+        if ended["outcome"] != "lost":
+            outputs, skipped, size = await asyncio.to_thread(self._survey)
+            ended["warnings"] += [
+                f"{name!r} was not kept: outputs are regular files of the trial's own folders."
+                for name in skipped[:1]
+            ]
+            if self._may_free_devices(ended) and self._is_slow_to_send(len(outputs), size):
+                self._resources.outgoing.add(self.order, size, self._free_devices)
+        await self._pass_on_copy(outputs)
+        await self._finish_side_work()
         if ended.get("frames") and not self.order["node"]:
             # Only now, so that they end the log and the trial takes none for a printed metric.
             with contextlib.suppress(OSError), open(self._folder.log, "ab") as log:
@@ -291,15 +311,32 @@ class Attempt:
             orderly = outcome.signal is None and outcome.cause != "disk full"
             if await asyncio.to_thread(self._checkpoints.is_ready_at_end, orderly):
                 await self._save_checkpoint()
-        outputs: dict[str, Path] = {}
-        if ended["outcome"] != "lost":
-            outputs, skipped = await asyncio.to_thread(self._outputs)
-            ended["warnings"] += [
-                f"{name!r} was not kept: outputs are regular files of the trial's own folders."
-                for name in skipped[:1]
-            ]
-        await self._pass_on_copy(outputs)
         await self.uploader.send_result(ended, outputs)
+
+    async def _finish_side_work(self) -> None:
+        if self._watcher is not None:
+            await self._watcher
+        if self._version_report is not None:
+            await self._unless_stopped(self._version_report)
+
+    def _survey(self) -> tuple[dict[str, Path], list[str], int]:
+        """Return what `_outputs` does, and the bytes of those files and the checkpoint. Blocks."""
+        outputs, skipped = self._outputs()
+        size = sum(size for size, _ in marks(self._folder.checkpoint).values())
+        return outputs, skipped, size + sum(map(os.path.getsize, outputs.values()))
+
+    def _may_free_devices(self, ended: Ended) -> bool:
+        """A failure or a pause must be heard first: the next trial may not be wanted here."""
+        is_sound = ended["outcome"] in ("done", "cancelled") and "pause" not in ended
+        return is_sound and self.process is not None and not self.order["node"]
+
+    def _is_slow_to_send(self, files: int, size: int) -> bool:
+        is_behind = self._watcher is not None and not self._watcher.done()
+        return bool(self.uploader.url) or is_behind or files > _FEW_FILES or size > CHUNK
+
+    def _free_devices(self) -> None:
+        self.has_freed_devices = True
+        self._resources.outbox.put({"type": "freed", "key": self.order["key"]})
 
     def _left_nothing(self) -> bool:
         """Whether `ended` is all there is to send. That saves a quarter of an empty trial."""
@@ -335,6 +372,10 @@ class Attempt:
             ended["untouched_gpu"] = {"cpu_build": outcome.cpu_build}
         ended["result"] = outcome.result
         return {**ended, "metrics": outcome.metrics, "arrays": outcome.arrays}
+
+
+def interpreter(wanted: str | None) -> str:
+    return wanted if wanted and os.access(wanted, os.X_OK) else sys.executable
 
 
 def _timed_out(limit: float) -> Outcome:

@@ -88,6 +88,15 @@ class Blobs:
                 draft, sha256, sha256_of(draft) if offset else hashlib.sha256(data).hexdigest()
             )
 
+    def download_path(self, sha256: str) -> str:
+        return f"{self.path(sha256)}.download"
+
+    def take_downloads(self, blobs: list[str]) -> None:
+        """Give their names to the downloads that are whole, and delete the others. Blocks."""
+        for sha256 in blobs:
+            with contextlib.suppress(OSError, RemoteError):
+                self._name(draft := self.download_path(sha256), sha256, sha256_of(draft))
+
     def _name(self, draft: str, sha256: str, found: str) -> None:
         if found != sha256:
             os.unlink(draft)

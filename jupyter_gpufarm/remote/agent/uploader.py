@@ -13,9 +13,9 @@ from .. import storage
 from ..job import AttemptFolder, Runtime
 from ..storage import Step, StorageError
 from ..wire import protocol
-from ..wire.outbox import Outbox
 from ..wire.protocol import CHUNK, STREAMS, Checkpoint, Ended, Event, Order, Stream
 from .blobs import sha256_of
+from .resources import Resources
 from .tails import LOG_LIMIT, Tail, masked
 
 WINDOW = 8 * CHUNK  # what may wait in the outbox; the rest waits on this worker's disk
@@ -34,7 +34,9 @@ _MAY_HOLD_SECRETS: Final = (
 class Uploader:
     """Sends one attempt's events and files, and fetches what earlier attempts stored."""
 
-    def __init__(self, order: Order, folder: AttemptFolder, runtime: Runtime, outbox: Outbox):
+    def __init__(
+        self, order: Order, folder: AttemptFolder, runtime: Runtime, resources: Resources
+    ) -> None:
         self.secrets = [order["env"][name] for name in order["secrets"]]
         self.tails: dict[Stream, Tail] = {
             "resumed": Tail(folder.resumed),
@@ -45,7 +47,8 @@ class Uploader:
         self.warnings: list[str] = []
         self.url = order["storage"] and f"{order['storage']}/{order['trial']}"
         self._order, self._key, self._attempt = order, order["key"], order["attempt"]
-        self._folder, self._runtime, self._outbox = folder, runtime, outbox
+        self._folder, self._runtime, self._outbox = folder, runtime, resources.outbox
+        self._helpers = resources.storage
         self._checkpoints = 0
         self._stored: list[str] = []  # the files of checkpoints that are in `storage`
 
@@ -117,7 +120,7 @@ class Uploader:
         steps = [
             *self._stream_steps("resumed", "reports"),
             ["put", str(archive), f"{stem}.tar"],
-            ["put", self._as_file(marker, "type", "key", "stored"), f"{stem}.json"],
+            ["seal", self._as_file(marker, "type", "key", "stored"), f"{stem}.json"],
             *(["remove", name] for name in sorted(self._stored)),
         ]
         if stored := await self._try_to_store(steps):
@@ -149,7 +152,7 @@ class Uploader:
             log = await asyncio.to_thread(self._log_as_sent)
             steps += self._stream_steps("resumed", "reports", "gpu")
             steps += [["put", log, f"{place}/{STREAMS['log']}"]]
-            steps += [["put", result, f"{place}/result.json"]]
+            steps += [["seal", result, f"{place}/result.json"]]
             if ended["outcome"] == "done":
                 steps += [["remove", name] for name in sorted(self._stored)]
             stored = await self._try_to_store(steps)
@@ -217,4 +220,4 @@ class Uploader:
     async def _store(self, steps: list[Step], timeout: float = _TIMEOUT) -> list[list[str]]:
         assert self.url is not None
         runtime = self._runtime
-        return await storage.run(runtime.python, dict(runtime.env), self.url, steps, timeout)
+        return await self._helpers.run(runtime.python, dict(runtime.env), self.url, steps, timeout)

@@ -162,6 +162,7 @@ def _uploads(process: PodProcess, result: bytes) -> list[storage.Step]:
     # The checkpoint goes first, since an evicted pod has only so long.
     files = {str(path.relative_to(folder.root)): path for path in folder.checkpoint.rglob("*")}
     files |= {f"outputs/{name}": path for name, path in found.items()}
+    files |= {"log.txt": folder.log, "reports.jsonl": folder.reports}
+    steps = [["put", str(path), name] for name, path in files.items() if path.is_file()]
     # The result goes last, so that its presence shows that this rank's files are complete.
-    files |= {"log.txt": folder.log, "reports.jsonl": folder.reports, "result.json": summary}
-    return [["put", str(path), name] for name, path in files.items() if path.is_file()]
+    return [*steps, ["seal", str(summary), "result.json"]]

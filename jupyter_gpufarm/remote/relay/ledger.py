@@ -7,7 +7,17 @@ from typing import NamedTuple
 
 from ..wire.naming import sent_checkpoint
 from ..wire.outbox import Outbox
-from ..wire.protocol import DAMAGED, Ended, Event, Order, RemoteError, Start, Underway, bare_end
+from ..wire.protocol import (
+    DAMAGED,
+    Ended,
+    Event,
+    Freed,
+    Order,
+    RemoteError,
+    Start,
+    Underway,
+    bare_end,
+)
 from ..wire.sending import Source, Undeliverable
 from .backlog import Backlog
 from .held_checkpoints import HeldCheckpoints
@@ -66,6 +76,8 @@ class Ledger:
         """Take in an event from an agent."""
         if event["type"] == "ended":
             self._end(event)
+        elif event["type"] == "freed":
+            self._free(event)
         elif event["type"] == "checkpoint_piece" and event["key"] in self.open:
             sweep = self.open[event["key"]].orders[0]["sweep"]
             self.checkpoints.take_piece(sweep, event, data, attended)
@@ -82,6 +94,16 @@ class Ledger:
         for key, (orders, _) in list(self.open.items()):
             if orders[0]["worker"] == worker:
                 self._end(bare_end(key, "lost"))
+
+    def _free(self, freed: Freed) -> None:
+        """Open an attempt's devices to others. Its workers keep its order, and so they stay."""
+        if (attempt := self.open.get(freed["key"])) is not None:
+            first = attempt.orders[0]
+            self.backlogs[first["sweep"]].free(first)
+            for order in attempt.orders:
+                if order["worker"] in self._workers:
+                    self._workers[order["worker"]].freed.add(freed["key"])
+            self._outbox.put({**freed, "held": time.monotonic() - attempt.since})
 
     def _end(self, ended: Ended) -> None:
         key = ended["key"]

@@ -155,7 +155,7 @@ class Relay(SchedulerPlugin, RelayCalls):
 
     def _hear(self, event: Event, data: bytes) -> None:
         self._ledger.take(event, data, self._presence.is_attended)
-        if event["type"] in ("ended", "joined"):
+        if event["type"] in ("freed", "ended", "joined"):
             self._autopilot.place()
 
     def _forget(self, proxy: WorkerProxy, left: protocol.Notice) -> None:

@@ -31,6 +31,7 @@ class WorkerProxy:
         self.joined: Joined | None = None
         self.dismissed = False
         self.orders: dict[str, Order] = {}  # of the attempts that it has, by key
+        self.freed: set[str] = set()  # those of them that only have files left to send
         self.has_files_of: set[str] = set()  # packs
         self.has_worked = False
         self.idle_since = time.monotonic()
@@ -47,7 +48,12 @@ class WorkerProxy:
 
     def unbook(self, key: str) -> None:
         del self.orders[key]
+        self.freed.discard(key)
         self.idle_since = time.monotonic()
+
+    def holding(self) -> list[Order]:
+        """List the orders of the attempts that have devices."""
+        return [order for key, order in self.orders.items() if key not in self.freed]
 
     def may_lack_files(self, order: Order) -> bool:
         # A restore consumes its checkpoint.

@@ -99,6 +99,11 @@ class AgentCalls(Protocol):
     async def put(self, *, pieces: list[BlobPiece], data: bytes = b"") -> Receipt:
         """Store pieces of blobs. `data` has them end to end."""
 
+    async def fetch(
+        self, *, url: str, python: str | None, env: dict[str, str], blobs: list[str]
+    ) -> Fetching:
+        """Get blobs from a folder in `storage`. Repeat the call until it is over."""
+
     async def starts(self, *, starts: list[Order]) -> None:
         """Start attempts, except those seen before. One that cannot start is ended."""
 
@@ -274,6 +279,10 @@ class Missing(TypedDict):
     blobs: list[str]
 
 
+class Fetching(TypedDict):
+    is_over: bool  # whether or not it has worked; `missing` tells what is left
+
+
 class Receipt(TypedDict):
     failed: NotRequired[str]  # unlike a RemoteError, this would happen again
 
@@ -419,6 +428,13 @@ class Ran(TypedDict):
     revision: NotRequired[int]  # absent for 1
 
 
+class Freed(_OfAttempt):
+    """An attempt's processes are gone, so its devices can be booked. Its `ended` is to follow."""
+
+    type: Literal["freed"]
+    held: NotRequired[float]  # the seconds since the relay took the attempt on
+
+
 class Ended(_OfAttempt):
     """An attempt's last event. Without its `key`, it is also the `result.json` in `storage`."""
 
@@ -461,7 +477,9 @@ class RankFailed(_Stamped):
 
 
 ClusterEvent = Joined | Notice | Roster | Resized | Started | Dropped | Copying | Sample | Taken
-AttemptEvent = StreamPiece | OutputPiece | CheckpointPiece | CheckpointSaved | Environment | Ended
+AttemptEvent = (
+    StreamPiece | OutputPiece | CheckpointPiece | CheckpointSaved | Environment | Freed | Ended
+)
 Event = ClusterEvent | AttemptEvent | Ready | RankFailed
 
 

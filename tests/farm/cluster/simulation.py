@@ -22,6 +22,7 @@ from jupyter_gpufarm.farm.cluster import cluster_records, controller, relay_link
 from jupyter_gpufarm.farm.commands import Commands
 from jupyter_gpufarm.farm.farm import Farm
 from jupyter_gpufarm.owner import Owner
+from jupyter_gpufarm.remote import storage
 from jupyter_gpufarm.remote.agent import agent, packages
 from jupyter_gpufarm.remote.gpu import devices
 from jupyter_gpufarm.remote.job import AttemptFolder, Outcome
@@ -95,8 +96,9 @@ class Process:
                 return Outcome("killed", signal=9)
             if self._world.saves:
                 state.write_text("." * (number + 1))
-        (folder.outputs / "copy").write_bytes((folder.work / "data").read_bytes())
-        return Outcome(metrics={"y": x, "first": first}, used_cuda=True)
+        for name in ["copy", *map(str, range(self._world.more_outputs.get(self.name, 0)))]:
+            (folder.outputs / name).write_bytes((folder.work / "data").read_bytes())
+        return Outcome(metrics={"y": x, "first": first}, used_cuda=True, duration=x)
 
     def terminate(self, grace):
         self._killed.set()
@@ -168,6 +170,8 @@ class World:
     def __init__(self, **settings):
         self.profile = PROFILE.model_copy(update=settings)
         self.fault, self.saves = lambda job: None, False  # see `Process`
+        self.more_outputs = {}  # by sweep, how many further copies its trials leave
+        self.storing_seconds = 0  # that `storage` takes for a trial's result
         self.boot_seconds = 1  # of a worker
         self.gpu_seconds = Counter()  # that the processes of each sweep have had
         self._stack = contextlib.ExitStack()
@@ -201,6 +205,7 @@ class World:
             (memory, "own_cgroup", lambda: None),
             (uuid, "uuid4", lambda: uuid.UUID(int=next(self.numbers) << 80)),
             (os, "fsync", self._fsync),
+            (storage.Helper, "run", self._store),
         ]:
             self._stack.enter_context(mock.patch.object(owner, name, value))
         self._watch_pools()
@@ -210,6 +215,13 @@ class World:
             raise OSError(errno.ENOSPC, "No space left on device")
         path = os.readlink(f"/proc/self/fd/{descriptor}")
         self._synced[path.replace(".part", "")] = os.fstat(descriptor).st_size
+
+    async def _store(self, url, steps, timeout):
+        """In place of the helper process, for a `storage` that is a folder."""
+        request = storage._Request(url, lambda: None)
+        if steps and any(step[-1].endswith("result.json") and step[0] == "seal" for step in steps):
+            await asyncio.sleep(self.storing_seconds)
+        return list(map(request._step, steps))
 
     def _watch_pools(self):
         """Count it as a problem if a pool or a worker is assigned to outside `Engine`."""

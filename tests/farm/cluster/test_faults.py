@@ -18,6 +18,7 @@ SWEEPS = {  # the seconds that each trial takes, and the options
     "whole": ([0.01, 0.02, 0.5, 1, 2, 3, 4, 6, 8, 12], {}),
     "halves": ([0.03, 0.7, 1.5, 2.5, 5, 9], {"gpus_per_trial": 0.5}),
     "pairs": ([0.04, 1.2, 7], {"gpus_per_trial": 2}),
+    "stored": ([0.05, 0.1, 0.2, 0.3, 0.4, 0.6, 1.1, 2.2], {"storage": True}),
 }
 THRIFTY, BUDGET, EACH = "thrifty", 40, 3  # its budget, and about each of its 20 trials, in seconds
 ENDLESS = "endless"  # its one trial ends only if the kill reaches it
@@ -30,16 +31,18 @@ NETWORK = {
 
 
 class Faults(RuleBasedStateMachine):
-    started_alone = 0  # attempts, over all runs
+    started_alone = freed_early = 0  # attempts, over all runs
 
     def __init__(self):
         super().__init__()
         self.world = World()
         self.killed_workers, self.lost_a_cluster = set(), False
+        self.world.more_outputs, self.world.storing_seconds = {"halves": 9, THRIFTY: 9}, 4
         self.world.start_server()
         self.world.launch(ENDLESS, [1e6])
         for name, (seconds, options) in SWEEPS.items():
-            self.world.launch(name, seconds, **options)
+            place = {"storage": str(self.world.folder / "store")} if "storage" in options else {}
+            self.world.launch(name, seconds, **options | place)
         seconds = [EACH - n / 100 for n in range(20)]
         self.world.launch(THRIFTY, seconds, max_gpu_hours=BUDGET / 3600)
 
@@ -71,6 +74,11 @@ class Faults(RuleBasedStateMachine):
         self.world.wait(before)
         self.lose_a_worker(which, after)
         self.world.start_server()
+        self.world.wait(then)
+
+    @rule(seconds=st.sampled_from([0, 1, 20]), then=SECONDS)
+    def change_the_pace_of_storage(self, seconds, then):
+        self.world.storing_seconds = seconds
         self.world.wait(then)
 
     @rule(seconds=SECONDS)
@@ -168,7 +176,13 @@ class Faults(RuleBasedStateMachine):
             folder = self.world.home.folder(name).trial(end["trial"])
             log = folder.stream(end["attempt"], "log").read_text()
             assert log == whole_log(end["metrics"]["y"])
-            assert (folder.outputs(end["attempt"]) / "copy").read_text() == name
+            outputs = folder.outputs(end["attempt"])
+            if end.get("stored"):
+                attempt = f"attempt-{end.get('outputs_of', end['attempt'])}"
+                [outputs] = self.world.folder.glob(f"store/*/{end['trial']}/{attempt}/outputs")
+            copies = 1 + self.world.more_outputs.get(name, 0)
+            assert [path.read_text() for path in outputs.iterdir()] == [name] * copies
+        Faults.freed_early += len(self.world.records(name, "free"))
 
     def _every_attempt_that_ran_is_in_the_journal(self):
         for name in (ENDLESS, THRIFTY, *SWEEPS):
@@ -184,7 +198,8 @@ class Faults(RuleBasedStateMachine):
     def _only_lost_workers_lost_attempts(self):
         """Trouble on the line or at the server throws away no work that a trial has begun."""
         for name in SWEEPS:
-            for end in self.world.records(name, "end"):
+            # If the server and the relay both placed an attempt, the later record is what ran.
+            for end in {_attempt(end): end for end in self.world.records(name, "end")}.values():
                 worker = self.world.ran_on.get((name, *_attempt(end)))
                 assert end["outcome"] != "lost" or worker in (None, *self.killed_workers), end
 
@@ -205,6 +220,7 @@ def test_each_trial_ends_once_and_nothing_stays_held(caplog):
     )
     run_state_machine_as_test(Faults, settings=seeded)
     assert Faults.started_alone > 100
+    assert Faults.freed_early > 100
     errors = [record.getMessage() for record in caplog.records if record.levelno >= logging.ERROR]
     assert [error for error in errors if "No space left" not in error] == []
 

@@ -7,6 +7,7 @@ from unittest import mock
 import pytest
 
 from jupyter_gpufarm.farm.commands import Commands
+from jupyter_gpufarm.remote import storage
 from jupyter_gpufarm.remote.agent import blobs
 from jupyter_gpufarm.remote.relay import packs
 from jupyter_gpufarm.spec.code import Blob
@@ -73,3 +74,26 @@ def test_files_travel_packed_and_once_and_go_when_no_sweep_needs_them(world, roo
         world.extend("first", x=[5])
         world.wait(30)
     assert [end["outcome"] for end in world.records("first", "end")] == ["done"] * 5
+
+
+@pytest.mark.parametrize("fault", [None, "put", "get", "damage"])
+def test_what_the_relay_has_no_room_for_comes_from_storage_if_it_can(world, fault):
+    step, large = storage._Request._step, hashlib.sha256(MANY["large"]).hexdigest()
+
+    def faulty(request, asked):
+        if large in asked and asked[0] == fault:
+            raise storage.StorageError("refused")
+        done = step(request, asked)
+        if large in asked and asked[0] == "put" and fault == "damage":
+            next(world.folder.glob(f"store/*/snapshot/{large}")).write_text("damaged")
+        return done
+
+    with (
+        mock.patch.object(packs, "LIMIT", 0),
+        mock.patch.object(storage._Request, "_step", faulty),
+        spy(blobs.Blobs, "put_all") as to_worker,
+    ):
+        run(world, "s", storage=str(world.folder / "store"))
+    assert (sent(to_worker) < len(MANY["large"])) == (fault is None)
+    assert next(world.folder.glob(f"worker-*/blobs/{large}")).read_bytes() == MANY["large"]
+    assert not list(world.folder.glob("store/*/snapshot"))
