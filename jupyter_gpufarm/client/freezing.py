@@ -1,9 +1,12 @@
 """Freezes code with what this process gives it, and uploads it, for a launch or a revision."""
 
+import contextlib
 import hashlib
 import io
 import json
 import os
+import tempfile
+import threading
 import time
 import uuid
 from collections.abc import Iterable, Iterator
@@ -64,6 +67,21 @@ class _MeteredFile(io.FileIO):
         data = super().read(size)
         self._meter.add(not data, len(data))
         return data
+
+
+@contextlib.contextmanager
+def staging_folder() -> Iterator[str]:
+    """Give a folder to freeze code into. Many files take seconds to delete, so a thread does it."""
+    folder = tempfile.TemporaryDirectory(prefix="gpufarm-", ignore_cleanup_errors=True)
+    try:
+        yield folder.name
+    except BaseException:
+        folder.cleanup()
+        raise
+    if len(os.listdir(folder.name)) > _PACK_FILES:
+        threading.Thread(target=folder.cleanup, daemon=False).start()
+    else:
+        folder.cleanup()
 
 
 def named_secrets(request: Request) -> dict[str, str]:

@@ -74,19 +74,21 @@ class Blobs:
                 self._write(sha256, offset, data, last)
 
     def _write(self, sha256: str, offset: int, data: bytes, last: bool) -> None:
-        draft = f"{self.path(sha256)}.part"
+        is_whole = last and not offset  # then it needs no draft, as `missing` waits for the lock
+        if is_whole and hashlib.sha256(data).hexdigest() != sha256:
+            raise RemoteError(DAMAGED)
+        path, mode = (
+            (self.path(sha256), 0o400) if is_whole else (f"{self.path(sha256)}.part", 0o600)
+        )
         try:
-            with open(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-                if offset:
-                    file.seek(offset)
+            with open(os.open(path, os.O_WRONLY | os.O_CREAT, mode), "wb") as file:
+                file.seek(offset)
                 file.write(data)
         except OSError:
-            _remove(draft)
+            _remove(path)
             raise
-        if last:
-            self._name(
-                draft, sha256, sha256_of(draft) if offset else hashlib.sha256(data).hexdigest()
-            )
+        if last and not is_whole:
+            self._name(path, sha256)
 
     def download_path(self, sha256: str) -> str:
         return f"{self.path(sha256)}.download"
@@ -95,10 +97,10 @@ class Blobs:
         """Give their names to the downloads that are whole, and delete the others. Blocks."""
         for sha256 in blobs:
             with contextlib.suppress(OSError, RemoteError):
-                self._name(draft := self.download_path(sha256), sha256, sha256_of(draft))
+                self._name(self.download_path(sha256), sha256)
 
-    def _name(self, draft: str, sha256: str, found: str) -> None:
-        if found != sha256:
+    def _name(self, draft: str, sha256: str) -> None:
+        if sha256_of(draft) != sha256:
             os.unlink(draft)
             raise RemoteError(DAMAGED)
         os.chmod(draft, 0o400)

@@ -53,6 +53,8 @@ class Packs:
         if name not in self._packs:
             with contextlib.suppress(OSError):
                 pack = Pack(sweep, sizes, self._known(sizes) if name.startswith(sweep) else {})
+                if pack.shared and not self._make_room(name, pack):
+                    pack = Pack(sweep, sizes, {})  # so that the files of the others can go
                 if self._make_room(name, pack):
                     self._packs[name] = pack
         return self._packs.get(name)
