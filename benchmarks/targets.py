@@ -101,4 +101,23 @@ SECTIONS = {
         Line("crossings to each worker", "array.crossings", "count", most=1.05),
         Line("growth of the server", "array.growth", "bytes", most=100e6),
     ],
+    "A GPU's idle time between trials of 2 s, through a gateway": [
+        Line("with no files", "idle.plain"),
+        Line("Dask futures, which write their 20 MB of outputs to S3 themselves", "idle.dask"),
+        Line("added by 500 MB in 2,000 files, S3 and 20 MB of outputs", "idle.added", most=0.1),
+        Line("added by the same with 5,000 small outputs", "outputs.added", most=0.2),
+        Line("S3 took those of one trial in", "outputs.storing"),
+        Line("Dask futures, which write those themselves", "outputs.dask"),
+    ],
+    "20,000 small files": [
+        Line("`tar` and its unpacking", "files.tar"),
+        Line("from `launch` to the first result", "files.first"),
+        _ratio("that, to 3 times `tar` plus 2 s", "files.first", "files.allowed", most=1),
+    ],
+    "The same 1 GB, launched again": [
+        Line("growth of the home", "again.growth", "share", most=0.01),
+        Line("share of it that the worker is sent", "again.sent", "share", most=0),
+        Line("from `launch` to the result, the first time", "again.first"),
+        Line("and the second", "again.second"),
+    ],
 }

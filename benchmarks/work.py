@@ -57,6 +57,24 @@ def reporter(x: int, points: int) -> dict[str, float]:
     return {"call": (time.perf_counter() - began) / points}
 
 
+def saver(x: int, seconds: float, files: int, size: int, url: str = "") -> dict[str, float]:
+    """Wait as for a GPU, and leave files. With `url`, write them there, as a Dask task must."""
+    import os
+    import time
+
+    began, outputs = time.time(), {f"out-{n}": os.urandom(size) for n in range(files)}
+    for name, data in () if url else outputs.items():
+        with open(name, "wb") as file:
+            file.write(data)
+    time.sleep(max(0.0, began + seconds - time.time()))
+    ended = time.time()
+    if url:
+        import fsspec
+
+        fsspec.filesystem("s3").pipe({f"{url}/{x}/{name}": data for name, data in outputs.items()})
+    return {"began": began, "ended": ended}
+
+
 ONES: Any = None
 
 

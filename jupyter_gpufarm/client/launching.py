@@ -128,7 +128,7 @@ def submit(
     """Launch, and print nothing. Return the sweep, its status, and whether it is new."""
     request, objects = _prepare(code, grid, options, args)
     connection = Connection()
-    with tempfile.TemporaryDirectory(prefix="gpufarm-") as staging:
+    with freezing.staging_folder() as staging:
         frozen, secrets = freezing.freeze(request, Path(staging))
         connection.match_settings()
         upload = freezing.upload(connection, Path(staging), frozen.blobs())

@@ -49,8 +49,10 @@ class Progress:
         self._shown_at = -_PIPE_PERIOD
 
     def show(self, view: SweepView) -> None:
-        line = self._line_of(view)
-        due = view.state != "running" or time.monotonic() - self._shown_at >= _PIPE_PERIOD
+        self.show_line(self._line_of(view), is_last=view.state != "running")
+
+    def show_line(self, line: str, is_last: bool = False) -> None:
+        due = is_last or time.monotonic() - self._shown_at >= _PIPE_PERIOD
         if sys.stderr.isatty():
             line = line[: shutil.get_terminal_size().columns - 1]
         if line == self._shown or not (self._redraws or due):

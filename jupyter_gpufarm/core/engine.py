@@ -74,6 +74,8 @@ class Engine:
                 self._gone(self.pools[event.pool], event)
             case m.LentStarted():
                 self._lent_started(self.sweep(event.sweep), event)
+            case m.DevicesFreed():
+                self._freed(event)
             case m.AttemptEnded():
                 self._ended(event)
             case m.Dispatch():
@@ -122,6 +124,8 @@ class Engine:
 
     def _book(self, sweep: Sweep, trial: Trial, sign: int) -> None:
         assert trial.placement is not None
+        if trial.id in sweep.sending:
+            return
         for device in trial.placement.devices:
             self.bookings[device] += sign * sweep.share
             if not self.bookings[device]:
@@ -139,7 +143,7 @@ class Engine:
             sweep.share * len(trial.placement.split().get(event.worker, ()))
             for sweep in pool.sweeps.values()
             for trial in sweep.running.values()
-            if trial.placement is not None
+            if trial.placement is not None and trial.id not in sweep.sending
         )
         worker = Worker(event.worker, list(event.devices), self._now, inherited, event.problem)
         if event.expires is not None:
@@ -180,6 +184,13 @@ class Engine:
             self._write(sweep, {"type": "pardon", "trials": [trial.id]})
         self._write(sweep, start, event.at)
         self._book(sweep, sweep.running[trial.id], +1)
+
+    def _freed(self, event: m.DevicesFreed) -> None:
+        trial = self.current(event.sweep, event.trial, event.attempt)
+        if trial is not None and trial.placement is not None and trial.placement.held is None:
+            sweep, seconds = self.sweep(event.sweep), round(trial.placement.seconds(event.at), 4)
+            self._book(sweep, trial, -1)
+            self._write(sweep, {"type": "free", "trial": trial.id, "seconds": seconds})
 
     def _ended(self, event: m.AttemptEnded) -> None:
         trial = self.current(event.sweep, event.trial, event.attempt)
@@ -298,6 +309,8 @@ def _end_record(sweep: Sweep, trial: Trial, event: m.AttemptEnded, max_losses: i
     """Decide whether a trial whose attempt has ended is tried again."""
     assert trial.placement is not None
     details = event.details.copy()
+    if (held := trial.placement.held) is not None:
+        details["sending"] = round(max(0.0, event.at - trial.placement.started - held), 4)
     state: TrialState
     if trial.is_canary:
         state = "cancelled"
@@ -328,7 +341,7 @@ def _end_record(sweep: Sweep, trial: Trial, event: m.AttemptEnded, max_losses: i
         "attempt": trial.attempt,
         "outcome": event.outcome,
         "state": state,
-        "seconds": round(max(0.0, event.at - trial.placement.started), 4),
+        "seconds": round(trial.placement.seconds(event.at), 4),
     }
 
 

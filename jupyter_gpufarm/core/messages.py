@@ -64,6 +64,16 @@ class LentStarted:
 
 
 @dataclass(frozen=True)
+class DevicesFreed:
+    """An attempt's processes are gone, and only its files are left to send."""
+
+    sweep: str
+    trial: str
+    attempt: int
+    at: float
+
+
+@dataclass(frozen=True)
 class AttemptEnded:
     """An attempt has ended. This may be told twice, or after a newer attempt has started."""
 
@@ -154,7 +164,7 @@ class Remember:
 
 
 Steer = Control | Extend | Revise | Drawn | Reported | Idled
-Event = PoolEvent | LentStarted | AttemptEnded | Steer | Remember
+Event = PoolEvent | LentStarted | DevicesFreed | AttemptEnded | Steer | Remember
 
 
 @dataclass(frozen=True)

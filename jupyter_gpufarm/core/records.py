@@ -34,6 +34,14 @@ class Start(_Timed):
     loan: NotRequired[str]  # under which the relay placed it, while the server was away
 
 
+class Free(_Timed):
+    """An attempt has let go of its devices, after so many seconds. It still sends its files."""
+
+    type: Literal["free"]
+    trial: str
+    seconds: float
+
+
 class Peak(TypedDict):
     """The best point of a trial's curve, and what each reported metric was there."""
 
@@ -50,6 +58,7 @@ class Details(_Timed, total=False):
     arrays: dict[str, str]
     result: Result
     duration: float
+    sending: float  # the seconds from its `Free` to its end
     error: str
     cause: str
     traceback: str
@@ -273,4 +282,4 @@ class Idle(_Timed):
 # The farm writes these, with `Remember`.
 Observed = Checkpoint | Note | Environment | Idle | Lend | Recall | Retime | Measure | Rank | Prune
 OfRules = Stop | Revive | Checks | Curve | Judged | Target | Budget | Pardon | SetAside
-Record = Start | End | Intent | Requeue | Extend | Revise | Draw | Observed | OfRules
+Record = Start | Free | End | Intent | Requeue | Extend | Revise | Draw | Observed | OfRules

@@ -45,6 +45,7 @@ class Sweep:
         self.trials: dict[str, Trial] = {}
         self.rows: list[list[Trial]] = []  # by configuration, then by seed
         self.running: dict[str, Trial] = {}
+        self.sending: dict[str, str] = {}  # the running ones with no devices left, to their workers
         self.kept_workers: set[str] = set()  # those that a running trial has to itself
         self.canaries: dict[str, Trial] = {}  # they may be `running`, and count nowhere else
         self.failed: dict[str, Trial] = {}
@@ -118,6 +119,11 @@ class Sweep:
         return int(min(most, self.to_start, self.budget.affordable)) * may_start
 
     @property
+    def holding(self) -> int:
+        """The trials that have devices."""
+        return len(self.running) - len(self.sending)
+
+    @property
     def is_active(self) -> bool:
         """Whether it has trials that run or are to start."""
         return self.state == "running" or bool(self.running)
@@ -153,7 +159,7 @@ class Sweep:
 
     def running_seconds(self, now: float) -> list[float]:
         places = (trial.placement for trial in self.running.values())
-        return [max(0.0, now - place.started) for place in places if place]
+        return [place.seconds(now) for place in places if place]
 
     def find(self, name: str) -> Trial | None:
         """Find a trial or a canary. A canary that has yet to start is made up."""
@@ -209,7 +215,13 @@ class Sweep:
         match record["type"]:
             case "start":
                 self._on_start(record)
+            case "free":
+                trial = self.named(record["trial"])
+                assert trial.placement is not None
+                trial.placement = replace(trial.placement, held=record["seconds"])
+                self.sending[trial.id] = trial.placement.worker
             case "end":
+                self.sending.pop(record["trial"], None)
                 self._on_end(record)
             case "checkpoint":
                 self.revisions.on_checkpoint(self.named(record["trial"]), record)
@@ -335,7 +347,7 @@ class Sweep:
     def _count_result(self, trial: Trial, record: records.End) -> None:
         self.done_seconds += record["seconds"] * (record["state"] == "done")
         if record["outcome"] in ("done", "lost"):
-            self.longest = max(self.longest, record["seconds"])
+            self.longest = max(self.longest, record["seconds"] + record.get("sending", 0))
         self.budget.longest = max(self.budget.longest, record["seconds"])
         self._move(trial, record["state"])
         if (value := trial.score(self.launch_goal, self.launch_goal.metric)) is not None:

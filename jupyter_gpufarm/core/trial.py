@@ -31,12 +31,17 @@ class Placement:
     token: str  # with the attempt's number, it names the attempt to agents
     alone: bool = False  # whether it has its workers to itself
     others: tuple[tuple[str, int], ...] = ()  # further workers, and how many devices each gives
+    held: float | None = None  # the seconds after which it freed them, if that was before its end
 
     @classmethod
     def of(cls, start: records.Start) -> Self:
         token, others = start.get("loan") or str(start["t"]), tuple(start.get("others", {}).items())
         devices, alone = tuple(start["devices"]), start.get("alone", False)
         return cls(start["cluster"], start["worker"], devices, start["t"], token, alone, others)
+
+    def seconds(self, now: float) -> float:
+        """Count how long the attempt has had its devices."""
+        return max(0.0, now - self.started) if self.held is None else self.held
 
     def split(self) -> dict[str, tuple[str, ...]]:
         """Group the devices by worker."""

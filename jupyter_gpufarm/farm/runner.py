@@ -125,7 +125,8 @@ class Runner:
         await asyncio.gather(*(controller.leave() for controller in self.controllers.values()))
         for controller in self.controllers.values():
             with contextlib.suppress(LeaseLost, OSError):
-                is_in_use = controller.pool.booked() or controller.pool.has_lent
+                pool = controller.pool
+                is_in_use = pool.booked() or pool.senders() or pool.has_lent
                 if self.started.is_set() and not is_in_use:
                     controller.retire()
                     self.accounts.charge(controller)

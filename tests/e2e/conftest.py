@@ -1,18 +1,13 @@
 import contextlib
-import socket
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-import fsspec
-import psutil
 import pytest
 
 from tests.e2e.gate import Gate
 from tests.e2e.rig import CPU, Rig
 from tests.standins.gateway import Gateway
-from tests.standins.ledger import wait_for
+from tests.standins.s3 import s3_server
 
 
 @pytest.fixture(scope="module")
@@ -68,25 +63,5 @@ def gate(shared_path):
 @pytest.fixture
 def s3():
     """The variables that lead to a new server with the bucket `scratch`."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(port)]
-    env = {
-        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
-        "AWS_ACCESS_KEY_ID": "stand-in",
-        "AWS_SECRET_ACCESS_KEY": "stand-in-secret",
-        "AWS_EC2_METADATA_DISABLED": "true",
-    }
-    with (
-        subprocess.Popen(command, stderr=subprocess.DEVNULL) as server,
-        pytest.MonkeyPatch.context() as patch,
-    ):
-        for name, value in env.items():
-            patch.setenv(name, value)
-        try:
-            wait_for(lambda: psutil.Process(server.pid).net_connections(), "S3 to listen")
-            fsspec.get_filesystem_class("s3").clear_instance_cache()
-            fsspec.filesystem("s3").mkdir("scratch")
-            yield env
-        finally:
-            server.terminate()
+    with s3_server() as env:
+        yield env

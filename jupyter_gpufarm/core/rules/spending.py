@@ -28,7 +28,7 @@ class MaxGpuHours(Rule):
         places = [trial.placement for trial in sweep.running.values() if trial.placement]
         held = held_seconds(sweep, now)
         slots = pool.profile.slots if pool.profile.traits.holds_idle_devices else 0
-        devices = max(len(places) * gpus, max(pool.requested, len(pool.workers)) * slots, gpus)
+        devices = max(sweep.holding * gpus, max(pool.requested, len(pool.workers)) * slots, gpus)
         left = spendable(budget.hours * 3600, held, devices)
         if left <= 0 and places and not budget.halted:
             pause = _pause(sweep, held, "Its running trials were put back in the queue.")

@@ -39,4 +39,4 @@ def _attempts(sweeps: Iterable[Sweep], now: float) -> Iterator[tuple[Placement, 
             for past in trial.past:
                 yield past.placement, share, past.placement.started + past.ending["seconds"]
             if trial.state == "running" and trial.placement:
-                yield trial.placement, share, now
+                yield trial.placement, share, trial.placement.started + trial.placement.seconds(now)

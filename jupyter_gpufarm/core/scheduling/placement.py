@@ -37,7 +37,7 @@ def choose(pool: Pool, bookings: Bookings, now: float) -> Choice | None:
         hosts = [worker for worker in roomy if allowed and worker.lasts_for(sweep, now)]
         for trial in _candidates(sweep):
             avoided, is_alone = pool.avoided(sweep, trial.id), trial.must_run_alone
-            open_ = (w for w in hosts if w.id not in kept and not (is_alone and w.load))
+            open_ = (w for w in hosts if w.id not in kept and not (is_alone and _is_busy(pool, w)))
             free = ((w.id, _free(w.ours(avoided), sweep, bookings)) for w in open_)
             if split := (_spread if sweep.spans_workers else _fit)(sweep, free):
                 return Choice(sweep, trial, split)
@@ -49,6 +49,10 @@ def choose(pool: Pool, bookings: Bookings, now: float) -> Choice | None:
             if not is_alone and not sweep.watch.has_failed_before(trial.id):
                 break  # the trials after it would find no place either
     return None
+
+
+def _is_busy(pool: Pool, worker: Worker) -> bool:
+    return bool(worker.load) or worker.id in pool.senders()
 
 
 def _candidates(sweep: Sweep) -> Iterator[Trial]:

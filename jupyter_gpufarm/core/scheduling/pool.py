@@ -67,11 +67,11 @@ class Pool:
     def in_turn(self) -> list[Sweep]:
         """List the sweeps that may start a trial: first those that hold least or waited longest."""
         able = filter(self.may_grow, self.sweeps.values())
-        return sorted(able, key=lambda s: (len(s.running) * s.parts, self.served.get(s.name, -1)))
+        return sorted(able, key=lambda s: (s.holding * s.parts, self.served.get(s.name, -1)))
 
     def may_grow(self, sweep: Sweep) -> bool:
         """Tell whether a sweep has a trial to start, and would stay within its own limit."""
-        parts = (len(sweep.running) + 1) * sweep.parts
+        parts = (sweep.holding + 1) * sweep.parts
         has_trial = not self.has_old_loan(sweep) and sweep.next_trial() is not None
         return has_trial and parts <= self.limit(sweep)
 
@@ -121,5 +121,9 @@ class Pool:
         gpus = self.profile.max_gpus
         return max(1, gpus // self.profile.slots) if gpus else math.inf
 
+    def senders(self) -> set[str]:
+        """List the workers that still have the outputs of trials whose devices are free."""
+        return {worker for sweep in self.sweeps.values() for worker in sweep.sending.values()}
+
     def booked(self) -> int:
-        return sum(len(sweep.running) * sweep.parts for sweep in self.sweeps.values())
+        return sum(sweep.holding * sweep.parts for sweep in self.sweeps.values())

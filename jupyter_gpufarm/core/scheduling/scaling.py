@@ -40,7 +40,8 @@ def wanted(pool: Pool) -> int:
     if any(sweep.spans_workers and not sweep.settled for sweep in pool.sweeps.values()):
         # A worker with fewer devices than its profile says must be made up for.
         workers += sum(max(0, slots - len(worker.devices)) for worker in pool.usable()) / slots
-    return int(min(max(math.ceil(workers - 1e-9), pool.reserved), pool.most_workers()))
+    kept = max(pool.reserved, len(pool.senders()))
+    return int(min(max(math.ceil(workers - 1e-9), kept), pool.most_workers()))
 
 
 def _per_worker(sweep: Sweep, slots: int) -> float:
@@ -54,7 +55,7 @@ def _trials_at_once(pool: Pool, sweep: Sweep) -> int:
     # Workers come whole, and a sweep may not hold more devices than its limit.
     workers = max(1, pool.limit(sweep) // WHOLE // slots)
     by_workers = max(1, int(workers * _per_worker(sweep, slots) + 1e-9))
-    return min(len(sweep.running) + sweep.startable, pool.limit(sweep) // sweep.parts, by_workers)
+    return min(sweep.holding + sweep.startable, pool.limit(sweep) // sweep.parts, by_workers)
 
 
 def decide(pool: Pool, now: float, connected: bool) -> Step | None:
@@ -106,7 +107,8 @@ def _since(start: float | None, now: float) -> float:
 
 
 def _release(pool: Pool, need: int, now: float) -> Resize | None:
-    idle = [w for w in pool.workers.values() if not w.load and not w.leaving]
+    senders = pool.senders()
+    idle = [w for w in pool.workers.values() if not (w.load or w.leaving or w.id in senders)]
     ending = {w.id for first in pool.in_turn()[:1] for w in idle if not w.lasts_for(first, now)}
     if broken := [w for w in idle if not w.devices or w.id in ending or pool.is_set_aside(w)]:
         count = max(0, pool.requested - len(broken))

@@ -167,7 +167,7 @@ def _span(entry: OpenSweep, trial: Trial, place: Placement, ending: End | None) 
         seed=trial.seed,
         devices=list(place.devices),
         start=place.started,
-        end=place.started + ending["seconds"] if ending else clock.now(),
+        end=place.started + (ending["seconds"] if ending else place.seconds(clock.now())),
         outcome=ending["outcome"] if ending else "running",
         error=ending.get("error") if ending else None,
         utilization=shades(entry.folder, trial.id, attempt, place.started),

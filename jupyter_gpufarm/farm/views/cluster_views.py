@@ -63,7 +63,8 @@ def devices(runner: Runner) -> list[DeviceView]:
     fractions: set[str] = set()
     for entry in runner.sweeps.entries.values():
         for trial in entry.sweep.running.values():
-            for device in trial.placement.devices if trial.placement else ():
+            place = trial.placement
+            for device in place.devices if place and place.held is None else ():
                 trials[device].append(on_device(entry, trial))
                 if entry.sweep.share < WHOLE:
                     fractions.add(device)

@@ -156,4 +156,4 @@ def _seconds_left(sweep: Sweep) -> float | None:
     if sweep.state != "running" or usual is None or not sweep.running:
         return None
     rests = [max(0.0, usual - spent) for spent in sweep.running_seconds(clock.now())]
-    return max((sum(rests) + usual * sweep.to_start) / len(rests), *rests)
+    return max((sum(rests) + usual * sweep.to_start) / max(1, sweep.holding), *rests)

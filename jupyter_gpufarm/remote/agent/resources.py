@@ -3,8 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..disk.outgoing import Outgoing
+from ..disk.spare_copies import SpareCopies
 from ..gpu.devices import Device
 from ..spawn.launcher import Launcher
+from ..storage import Helpers
 from ..wire.outbox import Outbox
 from .blobs import Blobs
 from .packages import Packages
@@ -19,6 +22,9 @@ class Resources:
     cores: int
     outbox: Outbox
     blobs: Blobs
+    copies: SpareCopies
+    outgoing: Outgoing
+    storage: Helpers
     launcher: Launcher
     packages: Packages
     shared_gpus: SharedGpus

@@ -67,7 +67,8 @@ def _difference(check: Mapping[str, Any]) -> str | None:
 
 def _unpack(shipped: Mapping[str, Any], payload: Mapping[str, str]) -> str:
     """Build the worker's one copy, beside the blobs. Each file has its full path below it."""
-    copy = Path(payload[ARCHIVE]).with_name(f"data-cache-{shipped['digest'][:16]}")
+    archive = Path(payload[ARCHIVE])  # the agent deletes the copy along with this blob
+    copy = archive.with_name(f"data-cache-{shipped['digest'][:16]}-{archive.name}")
     if copy.exists():
         return str(copy)
     draft = copy.with_suffix(".part")

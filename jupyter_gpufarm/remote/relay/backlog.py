@@ -45,6 +45,7 @@ class Backlog:
         self.is_halted = False  # until the user resumes it
         self.longest = 0.0
         self.spent = 0.0  # GPU-seconds, apart from those of the running attempts
+        self._sending: dict[str, float] = {}  # as `started`, once they have freed their devices
         self._revision = 1  # the newest that an order or a loan has had
         self._saved_by: dict[str, int] = {}  # the `code_from` of each of `checkpoints`
         self._tries: defaultdict[str, list[_Try]] = defaultdict(list)
@@ -104,10 +105,16 @@ class Backlog:
         first_step = order["checkpoint"]["step"] if order["checkpoint"] else 0
         self._tries[order["trial"]][-1].got_further |= checkpoint["step"] > first_step
 
+    def free(self, order: Order) -> None:
+        """Stop an attempt's clock, since it has let go of its devices."""
+        if order["key"] in self.started:
+            started = self._sending[order["key"]] = self.started.pop(order["key"])
+            self.spent += (time.monotonic() - started) * self.gpus
+
     def end(self, order: Order, ended: Ended) -> None:
         trial, outcome = order["trial"], ended["outcome"]
-        seconds = time.monotonic() - self.started.pop(order["key"])
-        self.spent += seconds * self.gpus
+        self.free(order)
+        seconds = time.monotonic() - self._sending.pop(order["key"])
         self.longest = max(self.longest, seconds)
         if order["revision"] == self._revision:
             self.is_halted |= "pause" in ended

@@ -26,7 +26,7 @@ class Placer:
 
     def next_order(self) -> Order | None:
         booked = Counter[str]()
-        for running in (each for proxy in self._workers for each in proxy.orders.values()):
+        for running in (each for proxy in self._workers for each in proxy.holding()):
             booked.update(dict.fromkeys(running["devices"], running["gpu_share"]))
         room = (self._terms["max_gpus"] or float("inf")) - booked.total() + _SLACK
         for backlog in sorted(self._lending(), key=lambda each: len(each.started) * each.gpus):
