@@ -75,6 +75,8 @@ class Engine:
                 self._gone(self.pools[event.pool], event)
             case m.LentStarted():
                 self._lent_started(self.sweep(event.sweep), event)
+            case m.DevicesFreed():
+                self._freed(event)
             case m.AttemptEnded():
                 self._ended(event)
             case m.Dispatch():
@@ -125,7 +127,7 @@ class Engine:
 
     def _book(self, sweep: Sweep, trial: Trial, sign: int) -> None:
         """Book or free the devices of a running trial, unless others keep them booked."""
-        if not sweep.has_company(trial):
+        if trial.id not in sweep.sending and not sweep.has_company(trial):
             self._hold(sweep, trial, sign)
 
     def _hold(self, sweep: Sweep, trial: Trial, sign: int) -> None:
@@ -188,6 +190,13 @@ class Engine:
             self._write(sweep, {"type": "pardon", "trials": [trial.id]})
         self._write(sweep, start, event.at)
         self._book(sweep, sweep.running[trial.id], +1)
+
+    def _freed(self, event: m.DevicesFreed) -> None:
+        trial = self.current(event.sweep, event.trial, event.attempt)
+        if trial is not None and trial.placement is not None and trial.placement.held is None:
+            sweep, seconds = self.sweep(event.sweep), round(trial.placement.seconds(event.at), 4)
+            self._book(sweep, trial, -1)
+            self._write(sweep, {"type": "free", "trial": trial.id, "seconds": seconds})
 
     def _ended(self, event: m.AttemptEnded) -> None:
         trial = self.current(event.sweep, event.trial, event.attempt)
@@ -322,9 +331,12 @@ def _end_record(sweep: Sweep, trial: Trial, event: m.AttemptEnded, max_losses: i
     """Decide whether a trial whose attempt has ended is tried again."""
     assert trial.placement is not None
     details, outcome, apart = event.details.copy(), event.outcome, None
-    if sweep.sharing and outcome == "failed":
+    if sweep.sharing and outcome == "failed" and trial.id not in sweep.sending:
         apart = sweep.sharing.crowds.excuse(trial.id, details.get("cause") or "")
         outcome = "cancelled" if apart else outcome  # which counts against nothing
+    details = event.details.copy()
+    if (held := trial.placement.held) is not None:
+        details["sending"] = round(max(0.0, event.at - trial.placement.started - held), 4)
     state: TrialState
     if trial.is_canary:
         state = "cancelled"
@@ -355,7 +367,7 @@ def _end_record(sweep: Sweep, trial: Trial, event: m.AttemptEnded, max_losses: i
         "attempt": trial.attempt,
         "outcome": outcome,
         "state": state,
-        "seconds": round(max(0.0, event.at - trial.placement.started), 4),
+        "seconds": round(trial.placement.seconds(event.at), 4),
     }
     if apart:
         record["apart"] = apart

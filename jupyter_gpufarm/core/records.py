@@ -36,6 +36,14 @@ class Start(_Timed):
     crowd: NotRequired[int]  # the trials assumed to be on its GPU, if it is known from `storage`
 
 
+class Free(_Timed):
+    """An attempt has let go of its devices, after so many seconds. It still sends its files."""
+
+    type: Literal["free"]
+    trial: str
+    seconds: float
+
+
 class Peak(TypedDict):
     """The best point of a trial's curve, and what each reported metric was there."""
 
@@ -52,6 +60,7 @@ class Details(_Timed, total=False):
     arrays: dict[str, str]
     result: Result
     duration: float
+    sending: float  # the seconds from its `Free` to its end
     error: str
     cause: str
     traceback: str
@@ -305,4 +314,4 @@ class Idle(_Timed):
 # The farm writes these, with `Remember`.
 Observed = Checkpoint | Note | Environment | Idle | Lend | Recall | Retime | Measure | Rank | Prune
 OfRules = Stop | Revive | Checks | Curve | Judged | Target | Budget | Pardon | SetAside | Share
-Record = Start | End | Intent | Requeue | Extend | Revise | Draw | Observed | OfRules
+Record = Start | Free | End | Intent | Requeue | Extend | Revise | Draw | Observed | OfRules

@@ -49,6 +49,7 @@ class Sweep:
         self.trials: dict[str, Trial] = {}
         self.rows: list[list[Trial]] = []  # by configuration, then by seed
         self.running: dict[str, Trial] = {}
+        self.sending: dict[str, str] = {}  # the running ones with no devices left, to their workers
         self.kept_workers: set[str] = set()  # those that a running trial has to itself
         self.canaries: dict[str, Trial] = {}  # they may be `running`, and count nowhere else
         self.failed: dict[str, Trial] = {}
@@ -125,6 +126,11 @@ class Sweep:
         return int(min(most, self.to_start, self.budget.affordable)) * may_start
 
     @property
+    def holding(self) -> int:
+        """The trials that have devices."""
+        return len(self.running) - len(self.sending)
+
+    @property
     def is_active(self) -> bool:
         """Whether it has trials that run or are to start."""
         return self.state == "running" or bool(self.running)
@@ -165,23 +171,24 @@ class Sweep:
     @property
     def held(self) -> int:
         """The parts of devices that its running trials have booked."""
-        return len(self.sharing.crowds.on if self.sharing else self.running) * self.parts
+        return (len(self.sharing.crowds.on) if self.sharing else self.holding) * self.parts
 
     def holders(self) -> list[Trial]:
         """List a running trial for each booking. Those that share a GPU have one between them."""
         if self.sharing is None:
-            return list(self.running.values())
+            return [trial for name, trial in self.running.items() if name not in self.sending]
         seats = self.sharing.crowds.seats
         return list({seat.place: self.running[name] for name, seat in seats.items()}.values())
 
     def has_company(self, trial: Trial) -> bool:
         """Tell whether other trials run on the booking of this running one."""
         crowds = self.sharing.crowds if self.sharing else None
-        return crowds is not None and len(crowds.on[crowds.seats[trial.id].place]) > 1
+        seat = crowds and crowds.seats.get(trial.id)
+        return bool(crowds and seat and len(crowds.on[seat.place]) > 1)
 
     def running_gpu_seconds(self, now: float) -> float:
         if self.sharing:
-            return self.sharing.crowds.used(now)
+            return self.sharing.used(now)
         return sum(self.running_seconds(now)) * self.parts / WHOLE
 
     def revision_of(self, trial: Trial) -> int:
@@ -192,7 +199,7 @@ class Sweep:
 
     def running_seconds(self, now: float) -> list[float]:
         places = (trial.placement for trial in self.running.values())
-        return [max(0.0, now - place.started) for place in places if place]
+        return [place.seconds(now) for place in places if place]
 
     def find(self, name: str) -> Trial | None:
         """Find a trial or a canary. A canary that has yet to start is made up."""
@@ -249,7 +256,15 @@ class Sweep:
         match record["type"]:
             case "start":
                 self._on_start(record)
+            case "free":
+                trial = self.named(record["trial"])
+                assert trial.placement is not None
+                trial.placement = replace(trial.placement, held=record["seconds"])
+                self.sending[trial.id] = trial.placement.worker
+                if self.sharing:
+                    self.sharing.on_free(record)
             case "end":
+                self.sending.pop(record["trial"], None)
                 self._on_end(record)
             case "checkpoint":
                 self.revisions.on_checkpoint(self.named(record["trial"]), record)
@@ -271,7 +286,7 @@ class Sweep:
                 trial = self.named(record["trial"])
                 assert trial.placement is not None
                 trial.placement = replace(trial.placement, started=record["started"])
-                if self.sharing:
+                if self.sharing and trial.id not in self.sending:
                     self.sharing.crowds.seats[trial.id].started = record["started"]
             case "extend":
                 self.grid = record["grid"]
@@ -386,7 +401,7 @@ class Sweep:
     def _count_result(self, trial: Trial, record: records.End) -> None:
         self.done_seconds += record["seconds"] * (record["state"] == "done")
         if record["outcome"] in ("done", "lost"):
-            self.longest = max(self.longest, record["seconds"])
+            self.longest = max(self.longest, record["seconds"] + record.get("sending", 0))
         self.budget.longest = max(self.budget.longest, record["seconds"])
         self._move(trial, record["state"])
         if (value := trial.score(self.launch_goal, self.launch_goal.metric)) is not None:

@@ -64,7 +64,7 @@ class _Decider:
         if sharing.per_gpu > sharing.proven:
             if gain := self._gain():
                 return self._judge(gain)
-            if self._sweep.to_start or len(self._sweep.running) >= sharing.per_gpu:
+            if self._sweep.to_start or self._sweep.holding >= sharing.per_gpu:
                 return None
             text = f"Too few trials were left to measure {sharing.per_gpu}."
             return self._record(sharing.proven, sharing.proven, sharing.ceiling, text)
@@ -95,7 +95,7 @@ class _Decider:
         sweep, busy = self._sweep, self._gauge.utilization(proven)
         filling = round(proven / busy) if busy else 2 * proven
         step = min(max(filling, math.ceil(1.25 * proven)), max(4, 2 * proven))
-        trials = (len(sweep.running) + sweep.to_start) / max(1, len(self._sharing.crowds.on))
+        trials = (sweep.holding + sweep.to_start) / max(1, len(self._sharing.crowds.on))
         limits = [
             (step, ""),
             (MOST_PER_GPU, f"{MOST_PER_GPU} is the most"),

@@ -41,4 +41,5 @@ def _attempts(sweeps: Iterable[Sweep], now: float) -> Iterator[tuple[Placement, 
                 share = past.gpu_seconds / devices / seconds if seconds else 0
                 yield past.placement, share, past.placement.started + seconds
             if trial.state == "running" and trial.placement:
-                yield trial.placement, sweep.gpus_each / devices, now
+                until = trial.placement.started + trial.placement.seconds(now)
+                yield trial.placement, sweep.gpus_each / devices, until

@@ -43,7 +43,7 @@ def choose(pool: Pool, bookings: Bookings, now: float) -> Choice | None:
         hosts = [worker for worker in roomy if allowed and worker.lasts_for(sweep, now)]
         for trial in _candidates(sweep):
             avoided, is_alone = pool.avoided(sweep, trial.id), trial.must_run_alone
-            open_ = (w for w in hosts if w.id not in kept and not (is_alone and w.load))
+            open_ = (w for w in hosts if w.id not in kept and not (is_alone and _is_busy(pool, w)))
             free = ((w.id, _free(w.ours(avoided), sweep, bookings)) for w in open_)
             if split := (_spread if sweep.spans_workers else _fit)(sweep, free):
                 return Choice(sweep, trial, split)
@@ -77,7 +77,7 @@ def _to_share(pool: Pool, sweep: Sweep, waiting: dict[str, int], now: float) -> 
     # Leave the workers that are still to come their part of the trials.
     coming = max(0, pool.requested - len(pool.usable())) * pool.profile.slots
     gpus = max(1, min(len(crowds.on) + coming, pool.limit(sweep) // WHOLE))
-    per_gpu = min(sweep.per_gpu, math.ceil((len(sweep.running) + sweep.startable) / gpus))
+    per_gpu = min(sweep.per_gpu, math.ceil((sweep.holding + sweep.startable) / gpus))
     names = {seat.place: name for name, seat in crowds.seats.items()}
     kept = {worker for each in pool.sweeps.values() for worker in each.kept_workers}
 
@@ -93,6 +93,10 @@ def _to_share(pool: Pool, sweep: Sweep, waiting: dict[str, int], now: float) -> 
         return worker.lasts_for(sweep, now) and not gauge.is_full(name)
 
     return list(filter(is_open, crowds.with_room(per_gpu)))
+
+
+def _is_busy(pool: Pool, worker: Worker) -> bool:
+    return bool(worker.load) or worker.id in pool.senders()
 
 
 def _candidates(sweep: Sweep) -> Iterator[Trial]:

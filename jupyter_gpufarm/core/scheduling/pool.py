@@ -126,5 +126,9 @@ class Pool:
         gpus = self.profile.max_gpus
         return max(1, gpus // self.profile.slots) if gpus else math.inf
 
+    def senders(self) -> set[str]:
+        """List the workers that still have the outputs of trials whose devices are free."""
+        return {worker for sweep in self.sweeps.values() for worker in sweep.sending.values()}
+
     def booked(self) -> int:
         return sum(sweep.held for sweep in self.sweeps.values())

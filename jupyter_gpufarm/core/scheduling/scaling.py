@@ -41,7 +41,8 @@ def wanted(pool: Pool) -> int:
         # A worker with fewer devices than its profile says must be made up for.
         workers += sum(max(0, slots - len(worker.devices)) for worker in pool.usable()) / slots
     kept = min(pool.kept, len(pool.usable()))  # one that is lost is not replaced
-    return int(min(max(math.ceil(workers - 1e-9), pool.reserved, kept), pool.most_workers()))
+    held = max(pool.reserved, kept, len(pool.senders()))
+    return int(min(max(math.ceil(workers - 1e-9), held), pool.most_workers()))
 
 
 def _per_worker(sweep: Sweep, slots: int) -> float:
@@ -59,7 +60,7 @@ def _trials_at_once(pool: Pool, sweep: Sweep) -> int:
 
 
 def _bookings_wanted(sweep: Sweep) -> int:
-    trials = len(sweep.running) + sweep.startable
+    trials = sweep.holding + sweep.startable
     if sweep.sharing is None:
         return trials
     first = sweep.next_trial()
@@ -118,7 +119,8 @@ def _since(start: float | None, now: float) -> float:
 
 
 def _release(pool: Pool, need: int, now: float) -> Resize | None:
-    idle = [w for w in pool.workers.values() if not w.load and not w.leaving]
+    senders = pool.senders()
+    idle = [w for w in pool.workers.values() if not (w.load or w.leaving or w.id in senders)]
     ending = {w.id for first in pool.in_turn()[:1] for w in idle if not w.lasts_for(first, now)}
     if broken := [w for w in idle if not w.devices or w.id in ending or pool.is_set_aside(w)]:
         count = max(0, pool.requested - len(broken))

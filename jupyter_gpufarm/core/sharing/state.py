@@ -19,6 +19,7 @@ class Sharing:
         self.crowds = Crowds()
         self.large: set[int] = set()  # the configurations that always get a GPU to themselves
         self.evicted: set[str] = set()  # running trials that are to be queued again
+        self._freed: dict[str, Seat] = {}  # the seats of those that now only send their files
         self.start_over()
 
     def start_over(self) -> None:
@@ -54,9 +55,17 @@ class Sharing:
         seat = Seat(place, record["t"], self.is_solo(trial), record.get("crowd", 1))
         self.crowds.join(trial.id, seat)
 
+    def on_free(self, record: records.Free) -> None:
+        self._freed[record["trial"]] = self.crowds.leave(record["trial"], record["seconds"])
+
+    def used(self, now: float) -> float:
+        """Count the GPU-seconds of the attempts that have not ended."""
+        return self.crowds.used(now) + sum(seat.used for seat in self._freed.values())
+
     def on_end(self, trial: Trial, record: records.End) -> float:
         """Take in the end of an attempt, and return the GPU-seconds that it has used."""
-        seat, cause = self.crowds.leave(trial.id, record["seconds"]), record.get("cause") or ""
+        seat = self._freed.pop(trial.id, None) or self.crowds.leave(trial.id, record["seconds"])
+        cause = record.get("cause") or ""
         self.evicted.discard(trial.id)
         if record.get("is_large"):
             self._found_large(trial)

@@ -1,6 +1,7 @@
 """Answers the calls that reach a worker, and owns the attempts that they start."""
 
 import asyncio
+import contextlib
 import itertools
 import platform
 import shutil
@@ -8,17 +9,29 @@ import time
 from pathlib import Path
 from typing import Any
 
+from ..disk.outgoing import Outgoing
+from ..disk.spare_copies import SpareCopies
 from ..gpu import devices
 from ..job import AttemptFolder
 from ..ranks.follower import Follower
 from ..ranks.leader import Leader
 from ..spawn.launcher import Launcher
+from ..storage import Helpers, StorageError
 from ..wire import protocol, rpc, transport
 from ..wire.outbox import Outbox
-from ..wire.protocol import AgentCalls, Batch, Ending, Message, Order, Receipt, RemoteError
+from ..wire.protocol import (
+    AgentCalls,
+    Batch,
+    BlobPiece,
+    Ending,
+    Message,
+    Order,
+    Receipt,
+    RemoteError,
+)
 from ..wire.sending import Undeliverable
 from . import allocation, memory_guard, telemetry
-from .attempt import GRACE, Attempt
+from .attempt import GRACE, Attempt, interpreter
 from .blobs import Blobs
 from .packages import Packages
 from .resources import Resources
@@ -27,6 +40,8 @@ from .uploader import WINDOW
 from .workspace import Workspace
 
 _DISCOVERY_TIMEOUT = 60.0
+_TIDY_PERIOD = 2.0
+_FETCH_TIMEOUT = 120.0
 
 
 def install(worker: Any, root: Path) -> None:
@@ -45,6 +60,9 @@ class Agent(AgentCalls):
             cores=allocation.cores(worker),
             outbox=self._outbox,
             blobs=Blobs(root / "blobs"),
+            copies=SpareCopies(root),
+            outgoing=Outgoing(root),
+            storage=Helpers(),
             launcher=Launcher(root / "bundle"),
             packages=Packages(root / "packages"),
             shared_gpus=SharedGpus(self._outbox),
@@ -53,30 +71,59 @@ class Agent(AgentCalls):
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._seen: set[str] = set()  # the keys of all orders so far, since any may come again
         self._spare: list[Workspace] = []
+        self._at_work: list[str] = []  # the sweeps that may send more trials
+        self._newest_pack: dict[str, str] = {}  # by sweep
+        self._download: asyncio.Task[None] | None = None
         self._numbers = itertools.count()
         self._closing = False
         self._sampler = asyncio.create_task(self._announce_and_sample())
+        self._tidier = asyncio.create_task(self._tidy())
         self._memory_guard = asyncio.create_task(memory_guard.watch(self._attempts.values()))
         allocation.close_at_sigterm(worker, self._give_up_trials)
 
     async def answer(self, message: Message) -> Message:
         return await rpc.dispatch(AgentCalls, self, message)
 
-    async def take(self, *, after: int, attended: bool, starts: list[Order]) -> Batch:
+    async def take(
+        self, *, after: int, attended: bool, at_work: list[str], starts: list[Order]
+    ) -> Batch:
+        self._at_work = at_work
         await self.starts(starts=starts)
         for attempt in self._attempts.values():
             attempt.attended = attended
         return await self._outbox.take(after, after)
 
-    async def missing(self, *, blobs: list[str]) -> protocol.Missing:
-        return {"blobs": [blob for blob in blobs if not self._resources.blobs.path(blob).exists()]}
+    async def missing(self, *, sweep: str, pack: str, blobs: list[str]) -> protocol.Missing:
+        self._resources.blobs.claim(sweep, pack, blobs)
+        return {"blobs": await asyncio.to_thread(self._resources.blobs.missing, blobs)}
 
-    async def put(self, *, sha256: str, offset: int, last: bool, data: bytes = b"") -> Receipt:
+    async def put(self, *, pieces: list[BlobPiece], data: bytes = b"") -> Receipt:
         try:
-            await asyncio.to_thread(self._resources.blobs.put, sha256, offset, data, last)
+            await asyncio.to_thread(self._resources.blobs.put_all, pieces, data)
         except (OSError, RemoteError) as error:
             return {"failed": str(error)}
         return {}
+
+    async def fetch(
+        self, *, url: str, python: str | None, env: dict[str, str], blobs: list[str]
+    ) -> protocol.Fetching:
+        store, helpers = self._resources.blobs, self._resources.storage
+
+        async def download() -> None:
+            lacking = await asyncio.to_thread(store.missing, blobs)
+            steps = [["get", sha256, store.download_path(sha256)] for sha256 in lacking]
+            with contextlib.suppress(StorageError):
+                await helpers.run(interpreter(python), env, url, steps, _FETCH_TIMEOUT)
+            await asyncio.to_thread(store.take_downloads, lacking)
+
+        # One at a time, since two may want the same blob.
+        if self._download is None:
+            self._download = asyncio.create_task(download(), name=url)
+        task = self._download
+        await asyncio.wait([task], timeout=protocol.POLL)
+        if task.done() and self._download is task:
+            self._download = None
+        return {"is_over": task.done() and task.get_name() == url}
 
     async def starts(self, *, starts: list[Order]) -> None:
         for order in starts:
@@ -101,6 +148,7 @@ class Agent(AgentCalls):
     async def teardown(self, worker: Any) -> None:
         """Stop the trials and send their checkpoints. Dask calls this as the worker closes."""
         self._sampler.cancel()
+        self._tidier.cancel()
         deadline = time.monotonic() + GRACE + 2.5
         self._give_up_trials()
         if self._tasks:
@@ -108,6 +156,7 @@ class Agent(AgentCalls):
             await self._outbox.until(lambda: not self._outbox.size, deadline - time.monotonic())
         self._memory_guard.cancel()
         self._resources.packages.close()
+        await self._resources.storage.close()
         await self._resources.launcher.close()
         shutil.rmtree(self._root, ignore_errors=True)
 
@@ -121,6 +170,9 @@ class Agent(AgentCalls):
         key = order["key"]
         if self._closing:
             self._end_unstarted(key, "lost")
+        elif key not in self._seen and not self._resources.blobs.is_claimed(order["pack"]):
+            self._tell_dropped(order["pack"])  # its files went while the order was on its way
+            self._end_unstarted(key, "cancelled")
         if key in self._seen:
             return
         kind = Attempt if not order["launcher"] else Follower if order["node"] else Leader
@@ -131,9 +183,12 @@ class Agent(AgentCalls):
         stale = [
             other.order["key"]
             for other in self._attempts.values()
-            if other.order["launcher"] and set(other.order["devices"]) & set(order["devices"])
+            if other.order["launcher"]
+            and not other.has_freed_devices
+            and set(other.order["devices"]) & set(order["devices"])
         ]
         self._seen.add(key)
+        self._newest_pack[order["sweep"]] = order["pack"]
         self._attempts[key] = attempt
         self._tasks[key] = asyncio.create_task(self._run(attempt, workspace, stale))
 
@@ -168,6 +223,26 @@ class Agent(AgentCalls):
             for key in keys:
                 self._attempts[key].abandon()
             await asyncio.wait([self._tasks[key] for key in keys], timeout=GRACE + 5)
+
+    async def _tidy(self) -> None:
+        """Give up the files and the helpers that no sweep needs."""
+
+        def is_needed(sweep: str) -> bool:
+            attempts = self._attempts.values()
+            return sweep in self._at_work or any(each.order["sweep"] == sweep for each in attempts)
+
+        def will_be_copied(sweep: str, pack: str) -> bool:
+            return is_needed(sweep) and self._newest_pack[sweep] == pack
+
+        while True:
+            await asyncio.sleep(_TIDY_PERIOD)
+            await self._resources.storage.close_idle()
+            with contextlib.suppress(OSError):
+                await self._resources.copies.release(will_be_copied)
+                await self._resources.blobs.release(is_needed, self._tell_dropped)
+
+    def _tell_dropped(self, pack: str) -> None:
+        self._outbox.put({"type": "dropped", "pack": pack})
 
     async def _announce_and_sample(self) -> None:
         resources = self._resources

@@ -48,6 +48,7 @@ class Backlog:
         self.is_halted = False  # until the user resumes it
         self.longest = 0.0
         self.spent = 0.0  # GPU-seconds, apart from those of the running attempts
+        self._sending: dict[str, float] = {}  # as `started`, once they have freed their devices
         self._revision = 1  # the newest that an order or a loan has had
         self._saved_by: dict[str, int] = {}  # the `code_from` of each of `checkpoints`
         self._tries: defaultdict[str, list[_Try]] = defaultdict(list)
@@ -125,13 +126,22 @@ class Backlog:
         first_step = order["checkpoint"]["step"] if order["checkpoint"] else 0
         self._tries[order["trial"]][-1].got_further |= checkpoint["step"] > first_step
 
+    def free(self, order: Order) -> None:
+        """Stop an attempt's clock, since it has let go of its devices."""
+        if order["key"] in self.started:
+            started = self._sending[order["key"]] = self.started.pop(order["key"])
+            seconds = time.monotonic() - started
+            if order["key"] in self.crowds.seats:
+                self.spent += self.crowds.leave(order["key"], seconds).used
+            else:
+                self.spent += seconds * self.gpus
+
     def end(self, order: Order, ended: Ended) -> None:
         trial, outcome = order["trial"], ended["outcome"]
-        seconds = time.monotonic() - self.started.pop(order["key"])
-        if order.get("is_auto"):
-            outcome = self._leave_crowd(order, ended, seconds)
-        else:
-            self.spent += seconds * self.gpus
+        if order["key"] in self.crowds.seats and outcome == "failed":
+            outcome = self._outcome_in_crowd(order, ended.get("cause") or "")
+        self.free(order)
+        seconds = time.monotonic() - self._sending.pop(order["key"])
         self.longest = max(self.longest, seconds)
         if order["revision"] == self._revision:
             self.is_halted |= "pause" in ended
@@ -151,16 +161,13 @@ class Backlog:
         if pardoned or outcome != "done":
             self._queue = None
 
-    def _leave_crowd(self, order: Order, ended: Ended, seconds: float) -> Ending:
-        """Return the outcome that counts. A failure that sharing may have caused costs nothing."""
-        outcome, cause = ended["outcome"], ended.get("cause") or ""
-        if outcome == "failed":
-            if apart := self.crowds.excuse(order["key"], cause):
-                outcome, self._apart[order["trial"]] = "cancelled", apart
-            else:
-                self.crowds.own_causes.add(cause)
-        self.spent += self.crowds.leave(order["key"], seconds).used
-        return outcome
+    def _outcome_in_crowd(self, order: Order, cause: str) -> Ending:
+        """Return what a failure counts as. One that sharing may have caused costs nothing."""
+        if apart := self.crowds.excuse(order["key"], cause):
+            self._apart[order["trial"]] = apart
+            return "cancelled"
+        self.crowds.own_causes.add(cause)
+        return "failed"
 
     def candidates(self) -> Iterator[LentTrial]:
         """Yield the queued trials in order. If the sweep is in doubt, a probe goes first."""

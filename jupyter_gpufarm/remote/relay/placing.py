@@ -26,7 +26,7 @@ class Placer:
 
     def next_order(self) -> Order | None:
         booked = Counter[str]()
-        for running in (each for proxy in self._workers for each in proxy.orders.values()):
+        for running in (each for proxy in self._workers for each in proxy.holding()):
             if not (running.get("is_auto") and booked[running["devices"][0]]):
                 booked.update(dict.fromkeys(running["devices"], running["gpu_share"]))
         room = (self._terms["max_gpus"] or float("inf")) - booked.total() + _SLACK

@@ -59,7 +59,7 @@ class RelayCalls(Protocol):
         """Start attempts. From here on the relay sees to it that each gets an `ended` event."""
 
     async def offer(self, *, pack: str, sweep: str, sizes: dict[str, int]) -> Offer:
-        """Make room for a pack: these blobs, end to end. Workers get them from the relay."""
+        """Make room for a pack: those of these blobs that the relay lacks, end to end."""
 
     async def put(self, *, pack: str, offset: int, data: bytes = b"") -> None:
         """Store a piece of a pack."""
@@ -87,14 +87,24 @@ class RelayCalls(Protocol):
 class AgentCalls(Protocol):
     """What the server, the relay and other agents ask of an agent. Each is safe to repeat."""
 
-    async def take(self, *, after: int, attended: bool, starts: list[Order]) -> Batch:
-        """Return the events that follow number `after`. `attended`: the server is reading."""
+    async def take(
+        self, *, after: int, attended: bool, at_work: list[str], starts: list[Order]
+    ) -> Batch:
+        """Return the events that follow number `after`.
 
-    async def missing(self, *, blobs: list[str]) -> Missing:
-        """Tell which of these blobs this worker lacks."""
+        `attended` means that the server is reading. The sweeps `at_work` still need their files.
+        """
 
-    async def put(self, *, sha256: str, offset: int, last: bool, data: bytes = b"") -> Receipt:
-        """Store a piece of a blob."""
+    async def missing(self, *, sweep: str, pack: str, blobs: list[str]) -> Missing:
+        """Keep these blobs for a sweep, and tell which of them this worker lacks."""
+
+    async def put(self, *, pieces: list[BlobPiece], data: bytes = b"") -> Receipt:
+        """Store pieces of blobs. `data` has them end to end."""
+
+    async def fetch(
+        self, *, url: str, python: str | None, env: dict[str, str], blobs: list[str]
+    ) -> Fetching:
+        """Get blobs from a folder in `storage`. Repeat the call until it is over."""
 
     async def starts(self, *, starts: list[Order]) -> None:
         """Start attempts, except those seen before. One that cannot start is ended."""
@@ -218,6 +228,13 @@ class Checkpoint(TypedDict):
     stored: bool  # whether it is in `storage`, and so not with the server
 
 
+class BlobPiece(TypedDict):
+    sha256: str
+    offset: int
+    size: int
+    last: bool
+
+
 class Directions(TypedDict, total=False):
     plan: dict[str, Any]  # the fields of a `wiring.Plan`
     stop: bool
@@ -241,6 +258,7 @@ class Underway(TypedDict):
 
 class Offer(TypedDict):
     received: int | None  # the bytes that the relay has already; None if it has no room
+    shared: list[str]  # the blobs that it has from other packs, which this one leaves out
 
 
 class Batch(TypedDict):
@@ -266,6 +284,10 @@ class AgentStatus(TypedDict):
 
 class Missing(TypedDict):
     blobs: list[str]
+
+
+class Fetching(TypedDict):
+    is_over: bool  # whether or not it has worked; `missing` tells what is left
 
 
 class Receipt(TypedDict):
@@ -332,7 +354,7 @@ class Started(_Stamped):
 
 
 class Dropped(_Stamped):
-    """The relay no longer has this pack."""
+    """The relay no longer has this pack. With `worker`, that worker no longer has its blobs."""
 
     type: Literal["dropped"]
     pack: str
@@ -428,6 +450,13 @@ class Ran(TypedDict):
     revision: NotRequired[int]  # absent for 1
 
 
+class Freed(_OfAttempt):
+    """An attempt's processes are gone, so its devices can be booked. Its `ended` is to follow."""
+
+    type: Literal["freed"]
+    held: NotRequired[float]  # the seconds since the relay took the attempt on
+
+
 class Ended(_OfAttempt):
     """An attempt's last event. Without its `key`, it is also the `result.json` in `storage`."""
 
@@ -470,7 +499,9 @@ class RankFailed(_Stamped):
 
 
 ClusterEvent = Joined | Notice | Roster | Resized | Started | Dropped | Copying | Sample | Taken
-AttemptEvent = StreamPiece | OutputPiece | CheckpointPiece | CheckpointSaved | Environment | Ended
+AttemptEvent = (
+    StreamPiece | OutputPiece | CheckpointPiece | CheckpointSaved | Environment | Freed | Ended
+)
 Event = ClusterEvent | AttemptEvent | Ready | RankFailed
 
 
