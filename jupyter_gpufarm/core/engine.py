@@ -218,7 +218,7 @@ class Engine:
             return
         crowds: dict[tuple[str, ...], list[tuple[str, int, Load]]] = {}
         for name, load in event.loads.items():
-            trial = sweep.running.get(name)
+            trial = None if name in sweep.sending else sweep.running.get(name)
             if trial and trial.placement and not sweep.revisions.is_outdated(trial):
                 crowds.setdefault(trial.placement.devices, []).append((name, trial.config, load))
         for crowd in crowds.values():
