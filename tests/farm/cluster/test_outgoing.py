@@ -33,6 +33,24 @@ def outcomes(world):
     return [end["outcome"] for end in world.records("s", "end")]
 
 
+@pytest.mark.parametrize("is_away", [False, True])
+def test_trials_that_share_a_gpu_leave_it_before_their_outputs_are_stored(world, is_away):
+    world.storing_seconds, trials = 4, [10 + n / 1000 for n in range(80)]
+    world.launch("s", trials, storage=str(world.folder / "store"), gpus_per_trial="auto")
+    world.wait(60)
+    if is_away:
+        world.stop_server(crash=False)
+    world.wait(400)
+    if is_away:
+        world.start_server()
+        world.wait(60)
+    assert outcomes(world) == ["done"] * 80
+    assert max(record["proven"] for record in world.records("s", "share")) > 1
+    usage = world.view("s").usage
+    assert 0 < usage.used_hours * 3600 < min(0.7 * sum(trials), usage.held_hours * 3600 + 1)
+    assert not world.farm.runner.sweeps.engine.bookings
+
+
 @pytest.mark.parametrize("server", ["stays", "restarts", "crashes", "leaves"])
 @pytest.mark.parametrize("finish_alone", [True, False])
 def test_trials_go_on_and_the_worker_stays_until_the_outputs_are_stored(
