@@ -18,7 +18,7 @@ from .run import ROOT, Run, Unavailable
 ROWS = (
     *("empty", "ray", "training", "watching", "launch", "report", "scale"),
     *("history", "view", "jupyter", "simulated", "array"),
-    *("idle", "outputs", "files", "again", "auto"),
+    *("idle", "outputs", "files", "again", "auto", "stopping"),
 )
 
 

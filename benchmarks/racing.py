@@ -36,7 +36,7 @@ class Outcome(NamedTuple):
     same_winner_as_grid: float
 
 
-def new_sweep(configurations: int, seeds: int, gpus: int) -> Sweep:
+def new_sweep(configurations: int, seeds: int, gpus: int, **rules: bool) -> Sweep:
     signature = Signature(name="train", parameters=[], takes_any=True)
     code = Code(signature=signature, digest="", python="", executable="", payload={})
     return Sweep(
@@ -47,7 +47,7 @@ def new_sweep(configurations: int, seeds: int, gpus: int) -> Sweep:
             code=code,
             grid=[[{"x": index} for index in range(configurations)]],
             seeds=list(range(seeds)),
-            options=Options.model_validate({"maximize": "score", "race": True}),
+            options=Options.model_validate({"maximize": "score", "race": True, **rules}),
             profile=Profile(name="gpus", backend="gateway", max_gpus=gpus),
             storage=None,
             notes=[],
@@ -55,13 +55,19 @@ def new_sweep(configurations: int, seeds: int, gpus: int) -> Sweep:
     )
 
 
-def run(sweep: Sweep, results: list[list[float]], seconds: Callable[[], float]) -> None:
-    """Run a sweep to its end, with trials ending in the order that their lengths give."""
-    engine, now, ends = Engine(), 0.0, list[tuple[float, str]]()
+def engine_for(sweep: Sweep) -> Engine:
+    """Make an engine that has this sweep, and a worker for each of its GPUs."""
+    engine = Engine()
     engine.pools["pool"] = Pool(sweep.spec.profile, cluster="cluster")
     engine.open(sweep, "pool")
     for gpu in map(str, range(sweep.spec.profile.max_gpus or 1)):
-        engine.handle(m.WorkerJoined("pool", gpu, [gpu]), now)
+        engine.handle(m.WorkerJoined("pool", gpu, [gpu]), 0)
+    return engine
+
+
+def run(sweep: Sweep, results: list[list[float]], seconds: Callable[[], float]) -> None:
+    """Run a sweep to its end, with trials ending in the order that their lengths give."""
+    engine, now, ends = engine_for(sweep), 0.0, list[tuple[float, str]]()
     while sweep.state == "running":
         for action in engine.handle(m.Dispatch("pool"), now):
             if isinstance(action, m.Start):

@@ -141,4 +141,8 @@ SECTIONS = {
         Line("from `launch` to the result, the first time", "again.first"),
         Line("and the second", "again.second"),
     ],
+    "`race` with `early_stop`, on the recorded curves of the digits sweep": [
+        Line("share of the epochs that are run", "stopping.epochs", "share", most=0.25),
+        Line("the winner is tied with the true best", "stopping.tied", "share", least=0.95),
+    ],
 }
