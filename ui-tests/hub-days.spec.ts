@@ -187,7 +187,7 @@ gf.launch(train, seeds=4, name="cost", profile="dear", max_gpu_hours=0.004);`;
   await test.step("the GPU's reading is in the timeline and the history", async () => {
     await view.show('Timeline');
     const bar = pane.getByRole('gridcell').first();
-    await expect(bar).toHaveAttribute('title', /87% utilization/);
+    await expect(bar).toHaveAttribute('title', /87% busy/);
     await bar.click();
     const history = trial.getByRole('region', { name: /^GPU/ });
     await history.locator('canvas').scrollIntoViewIfNeeded();

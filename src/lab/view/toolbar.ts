@@ -35,7 +35,8 @@ export interface IHost {
 }
 
 interface IButton {
-  label: string | (() => string);
+  /** Rarer controls have only an icon and a caption, so that all fit on a laptop's screen. */
+  label?: string | (() => string);
   caption: string | (() => string);
   icon: LabIcon | (() => LabIcon);
   when?: (sweep: SweepView) => boolean;
@@ -111,8 +112,7 @@ export function fillToolbar(
     run: sweep => host.followUp(sweep.name).addValues(),
   });
   add('clone', {
-    label: trans.__('Clone'),
-    caption: trans.__("Start a new sweep from this one's settings"),
+    caption: trans.__("Clone: start a new sweep from this one's settings"),
     icon: copyIcon,
     run: sweep => host.clone(sweep.name),
   });
@@ -124,7 +124,6 @@ export function fillToolbar(
     run: sweep => host.compare(sweep.name),
   });
   add('insert', {
-    label: trans.__('Insert results'),
     caption: trans.__('Insert results: add a cell that loads them to the notebook you used last'),
     icon: notebookIcon,
     run: () => actions.insert(code => host.insert(code)),
@@ -140,13 +139,11 @@ export function fillToolbar(
     },
   });
   add('space', {
-    label: trans.__('Free space…'),
     caption: trans.__('Free space: delete the saved files of all but the best configurations'),
     icon: cleaningIcon,
     run: sweep => host.followUp(sweep.name).freeSpace(),
   });
   add('delete', {
-    label: trans.__('Delete…'),
     caption: trans.__('Delete this sweep, once it has ended'),
     icon: deleteIcon,
     when: sweep => !isActive(sweep),
