@@ -1,4 +1,4 @@
-import { useState } from 'react';
+import { useRef, useState } from 'react';
 
 import { toRefusal } from '../api/refusal';
 import type { Refusal } from '../api/types';
@@ -14,14 +14,21 @@ interface IAttempt {
 /** Something that the user asked for, and how it went. */
 export function useAttempt(): IAttempt {
   const [state, setState] = useState<{ working: boolean; refusal?: Refusal }>({ working: false });
+  // React may draw again before it applies a new state, so the state alone could let two through.
+  const isUnderWay = useRef(false);
   return {
     ...state,
     run: work => {
-      if (!state.working) {
+      const end = (refusal?: Refusal) => {
+        isUnderWay.current = false;
+        setState({ working: false, refusal });
+      };
+      if (!isUnderWay.current) {
+        isUnderWay.current = true;
         setState({ working: true });
         work().then(
-          () => setState({ working: false }),
-          (error: unknown) => setState({ working: false, refusal: toRefusal(error) }),
+          () => end(),
+          (error: unknown) => end(toRefusal(error)),
         );
       }
     },

@@ -182,5 +182,5 @@ export const signature = sample<Signature>({
     parameter({ name: 'seed', default: '0' }),
   ],
   takes_any: false,
-  defined_in: '/work/digits.ipynb',
+  defined_in: '/home/ada/digits.ipynb',
 });

@@ -181,8 +181,8 @@ test('a warning shows once, and an estimate comes when a trial has been timed', 
 });
 
 test.each([
-  ['fit', '/work/digits.ipynb', 'old ran a fit() that this kernel does not have'],
-  ['train', '/work/other.ipynb', 'old ran train() of /work/other.ipynb'],
+  ['fit', '/home/ada/digits.ipynb', 'old ran a fit() that this kernel does not have'],
+  ['train', '/home/ada/other.ipynb', 'old ran train() of /home/ada/other.ipynb'],
   ['train', null, 'it is not known from which notebook'],
 ])('a clone of %s in %s takes another function only when told to', async (name, place, words) => {
   const { drafts } = showSidebar();

@@ -94,11 +94,11 @@ def test_a_config_file_offers_its_keys_with_their_values(shell):
 
 def test_a_function_is_told_from_its_namesakes(shell, monkeypatch):
     def place(notebook, value, name="train"):
-        monkeypatch.setenv("JPY_SESSION_NAME", f"/work/{notebook}.ipynb")
+        monkeypatch.setenv("JPY_SESSION_NAME", f"/home/ada/{notebook}.ipynb")
         cell = f"import functools\ndef train(x=1): return {value}"
         shell.run_cell(f"{cell}\nsmall = functools.partial(train, x=0)", store_history=True)
         return {each.name: each.defined_in for each in bridge.functions(shell.user_ns)}[name]
 
-    assert place("a", 1) == place("a", 2) == "/work/a.ipynb"
+    assert place("a", 1) == place("a", 2) == "/home/ada/a.ipynb"
     assert place("b", 1) != place("a", 1) != place("a", 1, "small")
     assert place("Untitled", 1) == place("Untitled", 1) != place("Untitled", 2)
