@@ -82,7 +82,7 @@ class Fitting:
             return [each.place.label for each in self._used if each.action in actions]
 
         if names := labels("set", "retry", "loader"):
-            yield info(f"Evaluated again on each worker, for its hardware: {listed(names)}.")
+            yield info(f"{listed(names)} will be set again on each worker, so trials use its GPU.")
         if names := labels("move"):
             yield info(f"Moved to each worker's device, with values unchanged: {listed(names)}.")
         for name in dict.fromkeys(labels("warn")):

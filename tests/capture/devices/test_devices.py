@@ -108,7 +108,7 @@ def test_every_way_to_choose_a_device_is_evaluated_again(lab, name):
     code = lab.freeze(IMPORTS, *CHOICES[name], returning("D"))
     assert lab.run(code, gpus=1) == "cuda"
     assert lab.run(code) == "cpu"
-    assert "Evaluated again on each worker, for its hardware: D" in infos_of(code)
+    assert "will be set again on each worker" in infos_of(code)
     assert warnings_of(code) == []
 
 
@@ -164,7 +164,7 @@ def test_a_device_is_followed_into_what_holds_it(lab, name):
     cell, expression = HOLDERS[name]
     code = lab.freeze(IMPORTS, DEVICE, cell, returning(expression))
     assert lab.run(code, gpus=1) == "cuda"
-    assert "Evaluated again" in infos_of(code)
+    assert "will be set again" in infos_of(code)
     assert warnings_of(code) == []
 
 
