@@ -38,7 +38,7 @@ def test_help_imports_only_click(args):
 @pytest.mark.parametrize(
     ("line", "offered"),
     [
-        ("gpufarm re", ["plain,results", "plain,resume", "plain,retry"]),
+        ("gpufarm re", ["plain,release", "plain,results", "plain,resume", "plain,retry"]),
         ("gpufarm run train.py --max-", ["plain,--max-gpu-hours", "plain,--max-gpus"]),
         ("gpufarm run tr", ["file,tr"]),
         ("gpufarm cancel t", ["plain,train-1"]),
