@@ -20,7 +20,11 @@ from sklearn.neural_network import MLPClassifier  # type: ignore[import-untyped]
 import jupyter_gpufarm as gf
 from tests.e2e.rig import Rig
 
-GRID = {"lr": [1e-4, 1e-3, 1e-2, 1e-1], "width": [8, 64], "alpha": [1e-4, 1.0]}
+GRID: dict[str, list[Any]] = {
+    "lr": [1e-4, 1e-3, 1e-2, 1e-1],
+    "width": [8, 64],
+    "alpha": [1e-4, 1.0],
+}
 SEEDS, EPOCHS = 10, 36
 WAYS: dict[str, dict[str, Any]] = {"full grid": {}, "race": {"race": True}}
 WAYS["early_stop"] = {"early_stop": True}
