@@ -86,13 +86,17 @@ class Worker:
     def start(self, name, **params):
         job = self._bench.job(HOLD)
         payload = {part: Path(path).name for part, path in job.payload.items()}
+        self._bench.call(self._agent.missing(sweep="s", pack=name, blobs=list(payload.values())))
         for path in map(Path, job.payload.values()):
             data = path.read_bytes()
-            self._bench.call(self._agent.put(sha256=path.name, offset=0, last=True, data=data))
+            piece = {"sha256": path.name, "offset": 0, "size": len(data), "last": True}
+            self._bench.call(self._agent.put(pieces=[piece], data=data))
         unset = "python program metric versions_of timeout storage checkpoint launcher"
         order = {
             **dict.fromkeys(unset.split()),
             "key": name,
+            "sweep": "s",
+            "pack": name,
             "trial": name,
             "attempt": 1,
             "payload": payload,
@@ -116,7 +120,7 @@ class Worker:
         until(lambda: (self._root / name).exists() or name in self.ended())
 
     def ended(self):
-        batch = self._bench.call(self._agent.take(after=0, attended=True, starts=[]))
+        batch = self._bench.call(self._agent.take(after=0, attended=True, starts=[], at_work=["s"]))
         return {event["key"]: event for event in batch["events"] if event["type"] == "ended"}
 
     def finish(self):
