@@ -138,6 +138,6 @@ def test_an_older_sweep_is_pruned(world, stored):
     folder = shutil.copytree(stored / "finished", world.home.path / "old")
     before = others(folder)
     assert prune(world, 1, "old").freed > 0
-    assert len(list(folder.glob("trials/*/*/outputs"))) == 2
+    assert len(list(folder.glob("trials/*/*/outputs"))) == 4  # of the best, and of lr=3, to retry
     assert others(folder) == before
-    assert sum(bool(t.pruned) for t in world.home.folder("old").load().trials.values()) == 4
+    assert sum(bool(t.pruned) for t in world.home.folder("old").load().trials.values()) == 2
