@@ -1,8 +1,14 @@
+import { readdirSync } from 'node:fs';
+import path from 'node:path';
+
 import { defineConfig } from '@playwright/test';
 
-import { CHROMIUM, HEADLESS } from './support/programs';
+import { CHROMIUM, HEADLESS, ROOT } from './support/programs';
 
 const AS_USERS_HAVE_IT = { launchOptions: { executablePath: CHROMIUM } };
+const HUB_SPECS = readdirSync(path.join(ROOT, 'ui-tests')).filter(file =>
+  /^hub.*\.spec\.ts$/.test(file),
+);
 
 export default defineConfig({
   // These limits only end a test that has gone wrong. Twelve PyTorch trials on two busy cores are slow.
@@ -19,8 +25,8 @@ export default defineConfig({
     screenshot: 'only-on-failure',
   },
   projects: [
-    // The longest, so it goes first: else it would run alone at the end.
-    { name: 'hub', testMatch: 'hub*.spec.ts' },
+    // The longest go first. Each is a project, so that it gets a new hub with empty homes.
+    ...HUB_SPECS.map(file => ({ name: file.replace('.spec.ts', ''), testMatch: file })),
     { name: 'tests', testMatch: '*.spec.ts', testIgnore: 'hub*.spec.ts' },
     { name: 'bench', testMatch: 'bench.ts', use: AS_USERS_HAVE_IT },
     {

@@ -13,7 +13,7 @@ interface IFixtures {
   evidence: void;
 }
 
-/** These tests share one hub, so each must use its own users. */
+/** The tests of one file share a hub, so each must use its own users or names. */
 export const hubTest = test.extend<IFixtures, { hub: Hub }>({
   hub: [
     async ({ volume }, use) => {
