@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
-from ..errors import InvalidSweep
 from ..spec import sheets
 from ..spec.options.launch_options import read_options
 from . import progress
@@ -65,7 +64,5 @@ def side_by_side_query(metrics: Metrics) -> str:
 def rank_request(given: Mapping[str, Any]) -> dict[str, Any]:
     """Check the arguments of `Sweep.rank`, and keep those that were given."""
     named = {name for name, value in given.items() if value is not None}
-    if not named:
-        raise InvalidSweep("Give rank() maximize, minimize, rank_by, average_over or metrics.")
     over = {} if given.get("average_over") not in _NOTHING else {"average_over": None}
     return read_options({**given, **over}).model_dump(include=named)

@@ -53,7 +53,12 @@ def planned(rank: Rank) -> int:
 
 def repeats_of(board: Leaderboard) -> str:
     """Name what the means are taken over."""
-    return f"values of {' and '.join(board.average_over)}" if board.average_over else "seeds"
+    return blocks_word(board.average_over)
+
+
+def blocks_word(average_over: Sequence[str]) -> str:
+    """Name what results are paired on, in the plural."""
+    return f"values of {' and '.join(average_over)}" if average_over else "seeds"
 
 
 def revisions_note(ranks: Sequence[Rank]) -> list[str]:

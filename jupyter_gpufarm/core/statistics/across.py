@@ -5,10 +5,11 @@ from dataclasses import replace
 from ...errors import InvalidSweep, suggest
 from ...spec.api.views import Leaderboard
 from ...spec.directions import guess_goal
+from ...spec.rank_text import blocks_word
 from ..goal import Goal
 from ..sweep import Sweep
 from . import remarks
-from .comparison import blocks_word, compare, verdict
+from .comparison import compare, verdict
 from .headline import has_trials_left, headline
 from .lines import Block, Line, groups_of, lines_of, merit
 from .ranking import metric_names, rank_of
@@ -34,7 +35,7 @@ def guessing(sweeps: list[Sweep], metric: str | None) -> Leaderboard:
 
 def _leaderboard(sweeps: list[Sweep], metric: str, goal: Goal) -> Leaderboard:
     blocks = [_blocks(sweep, goal) for sweep in sweeps]
-    shared, many = set.intersection(*blocks), blocks_word(goal)
+    shared, many = set.intersection(*blocks), blocks_word(goal.average_over)
     is_paired = len(shared) > 1 or all(each == shared for each in blocks)
     lines: list[Line] = []
     for sweep in sweeps:

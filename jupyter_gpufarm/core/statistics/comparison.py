@@ -1,5 +1,6 @@
 """Tests which configurations differ from the best, and words the verdict of a leaderboard."""
 
+from ...spec.rank_text import blocks_word
 from ..goal import Goal
 from . import effects, inference
 from .lines import Line
@@ -42,11 +43,6 @@ def compare(lines: list[Line], goal: Goal, trusts_race: bool) -> None:
         others[place].tied, others[place].p_value = p_value >= inference.LEVEL, p_value
 
 
-def blocks_word(goal: Goal) -> str:
-    """Name what results are paired on, in the plural."""
-    return f"values of {' and '.join(goal.average_over)}" if goal.average_over else "seeds"
-
-
 def verdict(lines: list[Line], goal: Goal, blocks: int, unused: list[str]) -> str | None:
     """Word the verdict. Configurations that differ only in `unused` parameters share a line.
 
@@ -61,7 +57,7 @@ def verdict(lines: list[Line], goal: Goal, blocks: int, unused: list[str]) -> st
 
 
 def _verdict(lines: list[Line], goal: Goal, blocks: int, everyone: str) -> str | None:
-    many = blocks_word(goal)
+    many = blocks_word(goal.average_over)
     one = many.replace("s", "", 1) if goal.average_over else "seed"
     if not any(line.results for line in lines):
         return None
