@@ -10,9 +10,12 @@ unexport PYTHONDONTWRITEBYTECODE
 test test-fast test-ui test-deploy: export OPENBLAS_NUM_THREADS = 1
 test test-fast test-ui test-deploy: export OMP_NUM_THREADS = 1
 test test-fast test-ui test-deploy: export OMP_WAIT_POLICY = PASSIVE
+test test-fast test-ui: export LEAN_PYTHON = 1
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 PY := .venv/bin/python
 PYTEST := $(PY) -m pytest -ra
+# tests/groups.py says which tests share a process, and which go first.
+PARALLEL := -n $(JOBS) --dist loadgroup --no-loadscope-reorder
 
 # Each set-up step leaves a file behind, and runs again only when one of its inputs is newer.
 VENV := .venv/pyvenv.cfg
@@ -47,12 +50,12 @@ hub: $(BUNDLES) $(DEV)
 
 test: setup lint
 	npm test
-	$(PYTEST) -n $(JOBS) --dist worksteal --ignore tests/deploy
+	$(PYTEST) $(PARALLEL) --ignore tests/deploy
 	npm run test:ui
 
 test-fast: setup
 	npm test
-	$(PYTEST) -n $(JOBS) --dist worksteal $(FAST) $(ARGS)
+	$(PYTEST) $(PARALLEL) $(FAST) $(ARGS)
 
 test-deploy: setup
 	@sh scripts/system-packages.sh buildah debootstrap
@@ -89,6 +92,7 @@ lint-web: $(NODE) $(DEV)
 	npm run lint
 
 setup: $(BUNDLES) $(DEV) $(TENSORFLOW)
+	@cp tests/standins/lean.pth .venv/lib/python*/site-packages/
 	@sh scripts/system-packages.sh
 
 generate: $(NODE) $(DEV)

@@ -14,6 +14,7 @@ import pytest
 from hypothesis.internal.conjecture import providers
 
 from jupyter_gpufarm.remote.gpu.devices import discover
+from tests import groups
 from tests.standins.image import QUIET
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -43,6 +44,12 @@ def _same_examples_in_every_run():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(providers, "_get_local_constants", lambda: providers._local_constants)
         yield
+
+
+@pytest.hookimpl(tryfirst=True)  # before xdist reads the groups
+def pytest_collection_modifyitems(config, items):
+    if config.pluginmanager.has_plugin("xdist"):
+        groups.arrange(items)
 
 
 def pytest_collection_finish():

@@ -187,13 +187,3 @@ test('the form leads from code to a result, and clusters keep their settings', a
     await expect.poll(async () => (await hub.ask('ada', SERVER, 'POST')).ok).toBe(true);
   });
 });
-
-test('a user whom the gateway refuses is told to ask the admin', async ({ hub, page }) => {
-  const lab = await hub.logIn(page, 'guest');
-  await openWorkspace(lab);
-  lab.write('form_runoff.py', SCRIPT);
-  await pickFile(lab, 'form_runoff.py');
-  await lab.button('Launch 1 trial').click();
-  await expect(lab.field('Profile')).toHaveAccessibleDescription(/Ask your admin/);
-  await expectInView(lab.form.getByRole('alert'));
-});

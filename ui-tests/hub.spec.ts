@@ -2,6 +2,7 @@ import { expect } from '@playwright/test';
 
 import type { Overview } from '../src/api/types';
 import { requirePrograms } from './support/fixtures';
+import { expectInView } from './support/form';
 import { hubTest as test } from './support/hub-fixtures';
 import type { Lab } from './support/lab';
 import { notebook } from './support/notebooks';
@@ -89,7 +90,8 @@ test('a sweep outlives the browser, and only its owner sees it', async ({
   });
 });
 
-test("without the gateway's scope, the refusal names it", async ({ hub, page }) => {
+test("without the gateway's scope, the refusal names it and the admin", async ({ hub, page }) => {
+  await page.setViewportSize({ width: 1366, height: 660 });
   const lab = await hub.logIn(page, 'guest');
   await lab.open('light.ipynb', notebook('def train(seed=0):\n    return seed'));
   await lab.run('def train');
@@ -97,6 +99,8 @@ test("without the gateway's scope, the refusal names it", async ({ hub, page }) 
   await lab.fill({ Seeds: '2' });
   await lab.form.getByRole('button', { name: 'Launch 2 trials' }).click();
   await expect(lab.form.getByRole('alert')).toContainText('access:services!service=dask-gateway');
+  await expectInView(lab.form.getByRole('alert'));
+  await expect(lab.field('Profile')).toHaveAccessibleDescription(/Ask your admin/);
   await expect(lab.sidebar).toContainText('No sweeps yet');
 });
 

@@ -6,6 +6,8 @@ import { defineConfig } from '@playwright/test';
 import { CHROMIUM, HEADLESS, ROOT } from './support/programs';
 
 const AS_USERS_HAVE_IT = { launchOptions: { executablePath: CHROMIUM } };
+// A page lives for a minute, which is too short for V8's optimizers to earn their time.
+const SHORT_LIVED = '--js-flags=--max-lazy --no-opt --no-maglev --min-semi-space-size=32';
 const HUB_SPECS = readdirSync(path.join(ROOT, 'ui-tests')).filter(file =>
   /^hub.*\.spec\.ts$/.test(file),
 );
@@ -19,7 +21,7 @@ export default defineConfig({
   reporter: 'list',
   outputDir: 'test-results',
   use: {
-    launchOptions: { executablePath: HEADLESS },
+    launchOptions: { executablePath: HEADLESS, args: [SHORT_LIVED] },
     viewport: { width: 1280, height: 900 },
     actionTimeout: 120_000,
     screenshot: 'only-on-failure',

@@ -16,13 +16,6 @@ from traitlets.config import Config
 from jupyter_gpufarm.errors import GpuFarmWarning
 from tests.docs.pages import Step, steps
 
-# Keep the libraries that the pages use from calling their makers.
-OFFLINE = {
-    "HF_HUB_DISABLE_TELEMETRY": "1",
-    "HF_HUB_OFFLINE": "1",
-    "WANDB_ERROR_REPORTING": "false",
-    "WANDB_MODE": "offline",
-}
 _PROMPT = "(Pdb) "
 
 

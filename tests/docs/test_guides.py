@@ -12,8 +12,8 @@ import pytest
 import jupyter_gpufarm as gf
 from jupyter_gpufarm.remote import current
 from tests.docs.pages import GUIDES, README, TUTORIAL
-from tests.docs.reader import OFFLINE, reader_in
-from tests.e2e.rig import Rig
+from tests.docs.reader import reader_in
+from tests.e2e.rig import OFFLINE, Rig
 from tests.standins.s3 import s3_server
 
 

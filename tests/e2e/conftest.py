@@ -1,20 +1,63 @@
 import contextlib
+import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
 
+import jupyter_gpufarm as gf
 from tests.e2e.gate import Gate
-from tests.e2e.rig import CPU, Rig
+from tests.e2e.rig import CPU, FORMATS, OFFLINE, Rig, remove
 from tests.standins.gateway import Gateway
 from tests.standins.s3 import s3_server
 
 
+@pytest.fixture(scope="session")
+def _cpu_rig(tmp_path_factory):
+    rig = Rig(tmp_path_factory.mktemp("farm"), env=OFFLINE)
+    yield rig
+    rig.stop()
+
+
 @pytest.fixture(scope="module")
-def cpu_farm(tmp_path_factory):
-    """Two CPU slots on this machine, whose server and cluster a module's tests share."""
-    with Rig(tmp_path_factory.mktemp("farm")) as rig:
+def cpu_farm(_cpu_rig):
+    """Two CPU slots on this machine. All files share its server, and each begins with no sweeps."""
+    with _cpu_rig.borrowed() as rig:
         yield rig
+
+
+@pytest.fixture(scope="session")
+def _gateway_rig(tmp_path_factory, volume):
+    folder = tmp_path_factory.mktemp("gpu-farm")
+    settings = {"shared": [volume], "worker_env": OFFLINE, "without": ["signac"]}
+    with Gateway(folder / "gateway", 1, **settings) as gateway:
+        rig = Rig(folder / "farm", {"t4": gateway.profiles["t4"] | {"linger": 60}}, OFFLINE)
+        yield gateway, rig
+        rig.stop()
+
+
+@pytest.fixture
+def gpu_farm(_gateway_rig):
+    """A gateway and a rig that all files share. Its one worker stays up, and lacks signac."""
+    gateway, rig = _gateway_rig
+    with rig.borrowed():
+        yield gateway, rig
+
+
+@pytest.fixture
+def stored(cpu_farm):
+    """`stored(1, "finished")` opens a copy of that sweep of format 1, in `cpu_farm`."""
+    sweeps = []
+
+    def copy(version, name):
+        staged = shutil.copytree(FORMATS[version - 1] / name, cpu_farm.folder / "staged")
+        staged.rename(cpu_farm.home / name)
+        sweeps.append(gf.get(name))
+        return sweeps[-1]
+
+    yield copy
+    for sweep in sweeps:
+        remove(sweep)
 
 
 @pytest.fixture(scope="session")

@@ -10,11 +10,21 @@ import fsspec
 import psutil
 import pytest
 
+import jupyter_gpufarm as gf
 from jupyter_gpufarm.client.connection import Connection
 from jupyter_gpufarm.owner import read_owner
 from tests.standins.ledger import is_running, wait_for
 
 CPU = {"cpu": {"backend": "local", "cpu_slots": 2, "linger": 60}}
+FORMATS = sorted((Path(__file__).parents[1] / "fixtures" / "sweeps").iterdir())
+# Keep the libraries that the tests use from calling their makers, or a cloud's metadata address.
+OFFLINE = {
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "HF_HUB_OFFLINE": "1",
+    "WANDB_ERROR_REPORTING": "false",
+    "WANDB_MODE": "offline",
+}
 
 
 class Rig:
@@ -41,14 +51,29 @@ class Rig:
         return self
 
     def __exit__(self, *error):
+        self.stop()
+        self._patch.undo()
+
+    def stop(self):
         self.stop_server()
         for pid in self.local_cluster_pids():
             with contextlib.suppress(psutil.NoSuchProcess):
                 psutil.Process(pid).terminate()
             wait_for(lambda pid=pid: not is_running(pid), "the local cluster to end")
-        self._patch.undo()
         if self.log():
             print(f"--- server.log ---\n{self.log()}")
+
+    @contextlib.contextmanager
+    def borrowed(self):
+        """Use this home for a while, and leave it with no sweeps and its server running."""
+        self.__enter__()
+        try:
+            gf.sweeps()  # so that the server inherits nothing that a test sets
+            yield self
+            for sweep in gf.sweeps():
+                remove(sweep)
+        finally:
+            self._patch.undo()
 
     def get(self, path):
         return Connection(self.home).get(path)
@@ -101,6 +126,12 @@ class Rig:
         records = (self.home / ".farm" / "clusters").glob("*.json")
         handles = [json.loads(record.read_text())["handle"] for record in records]
         return [handle["pid"] for handle in handles if "pid" in handle]
+
+
+def remove(sweep):
+    if sweep.state in ("running", "paused"):
+        sweep.cancel()
+    sweep.delete()
 
 
 def records(sweep, kind):

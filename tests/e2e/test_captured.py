@@ -51,8 +51,8 @@ def test_a_cell_gets_its_data_and_its_secret(cpu_farm, tmp_path, monkeypatch):
     namespace["data"].close()
 
 
-def test_a_captured_key_is_never_stored_and_is_asked_for_after_a_restart(farm, monkeypatch):
-    rig, key = farm(), os.urandom(8).hex()
+def test_a_captured_key_is_never_stored_and_is_asked_for_after_a_restart(cpu_farm, monkeypatch):
+    rig, key = cpu_farm, os.urandom(8).hex()
     fs = s3fs.S3FileSystem(key="stand-in", secret=key, endpoint_url="http://127.0.0.1:9")
 
     def length(default=key):

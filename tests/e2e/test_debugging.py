@@ -7,12 +7,10 @@ import logging
 import os
 import pdb
 import random
-import shutil
 import signal
 import subprocess
 import sys
 import traceback
-from pathlib import Path
 
 import nbformat
 import numpy as np
@@ -22,7 +20,6 @@ from jupyter_client.manager import start_new_kernel
 import jupyter_gpufarm as gf
 from tests.cli.calling import PROGRAM, gpufarm
 
-FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "sweeps" / "format-1"
 HELPER = """\
 import json
 def check(lr, drawn):
@@ -183,9 +180,8 @@ def test_a_function_whose_source_was_never_in_a_file(cpu_farm, monkeypatch, caps
     assert "(Pdb) 200\n" in capsys.readouterr().out
 
 
-def test_a_sweep_of_the_first_format(farm, monkeypatch):
-    shutil.copytree(FORMAT_1 / "finished", farm().home / "finished")
-    [trial] = gf.get("finished").trials(lr=3, seed=1)
+def test_a_sweep_of_the_first_format(stored, monkeypatch):
+    [trial] = stored(1, "finished").trials(lr=3, seed=1)
     if sys.version_info[:2] != (3, 11):
         with pytest.raises(gf.GpuFarmError, match=r"frozen by Python 3\.11"):
             trial.debug()

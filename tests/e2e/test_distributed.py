@@ -25,7 +25,8 @@ TENSORFLOW = Path(sys.prefix, "tensorflow")
 @pytest.fixture(scope="module")
 def uneven(tmp_path_factory, volume):
     folder = tmp_path_factory.mktemp("uneven")
-    gateway = Gateway(folder / "gateway", 3, sizes=(2, 1, 1), shared=[volume])
+    unused = ["sklearn", "pandas", "matplotlib", "boto3"]  # TensorFlow imports them if it can
+    gateway = Gateway(folder / "gateway", 3, sizes=(2, 1, 1), shared=[volume], without=unused)
     with loopback_only(), gateway:
         profile = {**gateway.profiles["t4"], "gpus_per_worker": 2, "max_gpus": 6, "linger": 15}
         with Rig(folder / "farm", {"t4": profile}) as rig:

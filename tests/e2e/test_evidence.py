@@ -66,8 +66,7 @@ def test_code_that_stops_politely_at_an_outside_sigterm_runs_again(cpu_farm):
     assert (trial.metrics, trial.attempts) == ({"epochs": 100}, 2)
 
 
-def test_files_that_a_worker_lacks_or_keeps_are_named(gateway_farm):
-    gateway_farm(1)
+def test_files_that_a_worker_lacks_or_keeps_are_named(gpu_farm):
     Path("data").mkdir()
     Path("data/basin_7.txt").write_text("42")
 

@@ -1,19 +1,12 @@
 """Figures and tables from a real server, for a stored sweep of the first format."""
 
-import shutil
-from pathlib import Path
-
 from jupyter_client.manager import start_new_kernel
 
-import jupyter_gpufarm as gf
 from tests.cli.calling import gpufarm
 
-FINISHED = Path(__file__).parents[1] / "fixtures" / "sweeps" / "format-1" / "finished"
 
-
-def test_tables_and_figures_show_the_summary(farm, tmp_path):
-    shutil.copytree(FINISHED, farm().home / "finished")
-    sweep = gf.get("finished")
+def test_tables_and_figures_show_the_summary(stored, tmp_path):
+    sweep = stored(1, "finished")
     means = list(sweep.summary()["mean"])
     points = [line for line in sweep.plot().axes[0].lines if len(line.get_xdata()) == 1]
     assert [line.get_xdata()[0] for line in points] == means

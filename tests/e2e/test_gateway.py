@@ -1,10 +1,10 @@
 """The main job on a real Dask Gateway, whose workers have stand-in GPUs and not our package."""
 
-import json
 import os
 import socket
 import time
 
+import pandas as pd
 import pytest
 
 import jupyter_gpufarm as gf
@@ -66,21 +66,28 @@ def test_each_gpu_is_watched_and_the_cluster_goes_after_the_last_trial(gateway_f
     assert set(telemetry[telemetry["utilization"] == 87]["device"]) == {busy}
 
 
-def test_late_workers_with_many_cores_each_take_one_trial_at_a_time(gateway_farm, gate):
-    gateway_farm(workers=4, join_interval=2, worker_cores=16)
+def test_sweeps_share_late_workers_within_the_cap_and_each_gpu_takes_one_trial(gateway_farm, gate):
+    gateway, rig = gateway_farm(workers=4, max_workers=2, join_interval=2, worker_cores=16)
     hold = gate.hold
 
-    def train(x):
+    def train(x, key):
         began = time.time()
-        hold()
+        hold(f"{key}{x}")
         time.sleep(0.3)
         return {"gpu": os.environ["CUDA_VISIBLE_DEVICES"], "began": began, "ended": time.time()}
 
-    sweep = gf.launch(train, {"x": range(8)})
-    gate.until(4)
+    first = gf.launch(train, {"x": range(4), "key": "first"})
+    gate.until(2)
+    second = gf.launch(train, {"x": range(4), "key": "second"})
+    gate.open("first0")
+    rig.until(second, running=1)
+    assert rig.counts(first)["running"] == 1
+    assert len(gateway.clusters()) == 1
     gate.open()
-    table = sweep.wait(120).to_pandas().sort_values("began")
-    assert set(table["gpu"]) == set("0123")
+    with pytest.warns(GpuFarmWarning, match="allows 2 workers, not the 4"):
+        first.wait(60)
+    table = pd.concat([first.to_pandas(), second.wait(60).to_pandas()]).sort_values("began")
+    assert (set(table["state"]), set(table["gpu"])) == ({"done"}, {"0", "1"})
     for _, runs in table.groupby("gpu"):
         assert (runs["began"].to_numpy()[1:] >= runs["ended"].to_numpy()[:-1]).all()
 
@@ -98,22 +105,6 @@ def test_an_idle_worker_is_given_back_while_a_busy_one_outlasts_the_idle_timeout
     assert len(gateway.nanny_pids()) == len(rig.devices()) == 1
     gate.open()
     assert list(sweep.wait(60).to_pandas()["attempts"]) == [1, 1]
-
-
-def test_sweeps_share_one_cluster_within_the_gateways_cap(gateway_farm, gate):
-    gateway, rig = gateway_farm(workers=4, max_workers=2)
-    hold = gate.hold
-    first = gf.launch(lambda x: hold(x), {"x": range(6)})
-    gate.until(2)
-    second = gf.launch(lambda x: hold(), {"x": range(6)})
-    gate.open(0)
-    rig.until(second, running=1)
-    assert rig.counts(first)["running"] == 1
-    assert len(gateway.clusters()) == 1
-    gate.open()
-    with pytest.warns(GpuFarmWarning, match="allows 2 workers, not the 4"):
-        first.wait(60)
-    assert second.wait(60).state == "finished"
 
 
 def test_a_lost_gpu_shows_no_stale_figures_and_gets_no_more_trials(gateway_farm, gate):
@@ -138,18 +129,8 @@ def test_a_lost_gpu_shows_no_stale_figures_and_gets_no_more_trials(gateway_farm,
     assert [start["devices"] for start in records(sweep, "start")].count([lost_one]) == 1
 
 
-def test_trials_go_on_without_nvml(gateway_farm, gate):
-    _, rig = gateway_farm(workers=1, without=["pynvml"])
-    hold = gate.hold
-    sweep = gf.launch(lambda: hold() or 1)
-    wait_for(lambda: len(sweep.telemetry()), "a sample")
-    assert [device["utilization"] for device in rig.devices()] == [None]
-    gate.open()
-    assert list(sweep.wait(60).to_pandas()["value"]) == [1]
-
-
 def test_workers_without_a_gpu_run_nothing(gateway_farm):
-    gateway, _ = gateway_farm(workers=2, gpus_visible=False)
+    gateway, _ = gateway_farm(workers=2, arrive=1, gpus_visible=False)
     sweep = gf.launch(lambda x: x, {"x": [1, 2]})
     with pytest.raises(gf.GpuFarmError, match="came without a GPU"):
         sweep.wait(120)
@@ -166,48 +147,44 @@ def test_another_python_on_the_workers_is_refused_before_any_trial(gateway_farm)
     wait_for(lambda: not gateway.clusters(), "the cluster to stop")
 
 
-def test_when_no_worker_comes_the_sweep_says_why_and_pauses(gateway_farm):
-    gateway, _ = gateway_farm(workers=4, arrive=0, profile={"start_timeout": 8})
-    sweep = gf.launch(lambda x: x, {"x": range(4)})
-    with pytest.raises(
-        gf.GpuFarmError, match=r"0 of 4 workers after \d+ s. Likely causes: .*quota"
-    ):
-        sweep.wait(120)
-    assert sweep.state == "paused"
-    wait_for(lambda: not gateway.clusters(), "the cluster to stop")
-
-
-def test_bad_profiles_are_refused_before_any_cluster(gateway_farm, monkeypatch):
-    gateway, rig = gateway_farm(workers=1)
-    good = gateway.profiles["t4"]
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        nowhere = f"127.0.0.1:{closed.getsockname()[1]}"
-        cases = [
-            ({"address": f"http://{nowhere}"}, {}, "cannot be reached"),
-            ({"proxy_address": nowhere}, {}, "its scheduler port"),
-            ({"options": {"gpu_type": "H900"}}, {}, "rejected by the gateway: .*gpu_type"),
-            ({"options": {"gpu_typ": "T4"}}, {}, "Did you mean 'gpu_type'"),
-            ({}, {"profile": "t5"}, "no profile 't5'"),
-            ({}, {"gpus_per_trial": 2}, "needs 2 GPUs, but profile 't4' allows 1"),
-        ]
-        for change, options, message in cases:
-            monkeypatch.setenv("GPUFARM_PROFILES", json.dumps({"t4": {**good, **change}}))
-            with pytest.raises(gf.GpuFarmError, match=message):
-                gf.launch(lambda: 1, **options)
-    monkeypatch.undo()
+def test_bad_profiles_are_refused_before_any_cluster(stack, farm, tmp_path):
+    gateway = stack.enter_context(Gateway(tmp_path / "gateway", 1))
+    closed = stack.enter_context(socket.socket())
+    closed.bind(("127.0.0.1", 0))
+    nowhere = f"127.0.0.1:{closed.getsockname()[1]}"
+    changes = {
+        "t4": {},
+        "address": {"address": f"http://{nowhere}"},
+        "proxy": {"proxy_address": nowhere},
+        "value": {"options": {"gpu_type": "H900"}},
+        "typo": {"options": {"gpu_typ": "T4"}},
+    }
+    rig = farm({name: gateway.profiles["t4"] | change for name, change in changes.items()})
+    for options, message in [
+        ({"profile": "address"}, "cannot be reached"),
+        ({"profile": "proxy"}, "its scheduler port"),
+        ({"profile": "value"}, "rejected by the gateway: .*gpu_type"),
+        ({"profile": "typo"}, "Did you mean 'gpu_type'"),
+        ({"profile": "t5"}, "no profile 't5'"),
+        ({"profile": "t4", "gpus_per_trial": 2}, "needs 2 GPUs, but profile 't4' allows 1"),
+    ]:
+        with pytest.raises(gf.GpuFarmError, match=message):
+            gf.launch(lambda: 1, **options)
     assert gateway.clusters() == gf.sweeps() == []
     assert not list((rig.home / ".farm" / "uploads").iterdir())
 
 
-@pytest.mark.parametrize("options", [("environment",), ("gpu_type",)])
-def test_with_no_profile_the_gateway_of_dask_is_used_if_it_has_gpus(stack, farm, tmp_path, options):
-    gateway = stack.enter_context(Gateway(tmp_path / "gateway", 1, options=options))
-    farm(None, {"DASK_GATEWAY__ADDRESS": gateway.address})
-    if "gpu_type" in options:
-        sweep = gf.launch(lambda: {"gpu": os.environ["CUDA_VISIBLE_DEVICES"]})
-        assert list(sweep.wait(120).to_pandas()["gpu"]) == ["0"]
-    else:
-        with pytest.raises(gf.GpuFarmError, match=r"no GPU option. It offers: environment"):
-            gf.launch(lambda: 1)
-        assert gateway.clusters() == []
+def test_a_trial_runs_with_no_profile_and_no_nvml(stack, farm, tmp_path, volume, gate):
+    """test_operations.py has the gateways that offer no GPU."""
+    gateway = Gateway(
+        tmp_path / "gateway", 1, options=["gpu_type"], without=["pynvml"], shared=[volume]
+    )
+    rig, hold = (
+        farm(None, {"DASK_GATEWAY__ADDRESS": stack.enter_context(gateway).address}),
+        gate.hold,
+    )
+    sweep = gf.launch(lambda: hold() or {"gpu": os.environ["CUDA_VISIBLE_DEVICES"]})
+    wait_for(lambda: len(sweep.telemetry()), "a sample")
+    assert [device["utilization"] for device in rig.devices()] == [None]
+    gate.open()
+    assert list(sweep.wait(120).to_pandas()["gpu"]) == ["0"]

@@ -1,7 +1,6 @@
 """Mended code and new axes join the sweep that they are for."""
 
 import json
-import shutil
 import subprocess
 import sys
 import textwrap
@@ -201,10 +200,8 @@ def test_a_sweep_file_brings_only_the_options_that_it_has_changed():
 
 
 @pytest.mark.filterwarnings("ignore:Sweep .* is paused")
-def test_a_sweep_of_the_first_format_is_mended_and_gains_an_axis(cpu_farm):
-    fixture = sorted((Path(__file__).parents[1] / "fixtures" / "sweeps").iterdir())[0]
-    shutil.copytree(fixture / "finished", cpu_farm.home / "old")
-    sweep = gf.get("old").retry(lambda lr, shape, more=0: {"score": 100 + more})
+def test_a_sweep_of_the_first_format_is_mended_and_gains_an_axis(stored):
+    sweep = stored(1, "finished").retry(lambda lr, shape, more=0: {"score": 100 + more})
     assert table(sweep, "revision").count((2,)) == 1
     rows = table(sweep.extend({"more": [1]}), "more", "revision", "state")
     assert rows == [(0, 1, "done")] * 5 + [(0, 2, "done")] + [(1, 2, "done")] * 6

@@ -49,8 +49,7 @@ def test_damage_is_reported_for_that_sweep_alone(farm):
     assert rig.get("status")["notice"] is None
 
 
-def test_a_flood_of_reports_and_output_is_bounded_and_keeps_its_last_values(farm, gate):
-    farm()
+def test_a_flood_of_reports_and_output_is_bounded_and_keeps_its_last_values(cpu_farm, gate):
     sweep = gf.launch(trials.flood, {"hold": gate.hold})
     gate.until(1)
     [pid] = gate.pids()

@@ -15,8 +15,7 @@ import pytest
 import jupyter_gpufarm as gf
 from jupyter_gpufarm.owner import read_owner
 from tests.e2e import trials
-from tests.e2e.rig import Rig, assert_whole, records
-from tests.e2e.runs import Runs
+from tests.e2e.rig import CPU, Rig, assert_whole, records
 from tests.programs import require
 from tests.standins.hub import PROXY, Hub
 from tests.standins.ledger import is_running, wait_for
@@ -60,7 +59,7 @@ def test_forty_trials_finish_after_the_hub_has_stopped_the_server(
     for program in ("cc", "node", str(PROXY)):
         require(program)
     # The cluster must go on because the server has said goodbye, and not because it is silent.
-    hub = stack.enter_context(Hub(tmp_path / "hub", 4, [volume], orphan_after=3600))
+    hub = stack.enter_context(Hub(tmp_path / "hub", 2, [volume], orphan_after=3600))
     ada, gateway = Ada(hub), hub.gateway
     ada.log_in()
     rig = stack.enter_context(Rig(tmp_path / "kernel", profiles=None, home=ada.home))
@@ -87,7 +86,7 @@ def test_forty_trials_finish_after_the_hub_has_stopped_the_server(
     ada.be_culled()
 
 
-def test_a_hung_trial_is_ended_with_its_checkpoint_and_a_quiet_busy_one_is_not(gateway_farm, gate):
+def test_a_hung_trial_is_ended_with_its_checkpoint_and_a_quiet_busy_one_is_not(farm, gate):
     def train(how, gate):
         state = gf.trial().checkpoint_dir / "state"
         if state.exists():
@@ -95,18 +94,18 @@ def test_a_hung_trial_is_ended_with_its_checkpoint_and_a_quiet_busy_one_is_not(g
         state.write_text("saved")
         (gate / f"{os.getpid()}.pid").touch()
         while how == "busy" and not (gate / "open").exists():
-            pass
+            sum(range(300_000))
+            time.sleep(0.01)
         if how == "hung":
             signal.pause()
         return {"resumed": 0}
 
-    gateway, rig = gateway_farm(workers=2, profile={"orphan_after": 2, "stall_after": 3})
+    rig = farm({"cpu": CPU["cpu"] | {"orphan_after": 2, "stall_after": 3}})
     folder = gate.folder
     sweep = gf.launch(lambda how: train(how, folder), {"how": ["hung", "busy"]})
     gate.until(2)
     rig.kill_server()
-    wait_for(lambda: len(gateway.nanny_pids()) == 1, "the hung trial's worker to go")
-    assert sum(map(is_running, gate.pids())) == 1
+    wait_for(lambda: sum(map(is_running, gate.pids())) == 1, "the hung trial to be ended")
     gate.open()
     [hung], [busy] = (sweep.wait(120).trials(how=how) for how in ("hung", "busy"))
     assert (busy.state, hung.state) == ("done", "failed")
@@ -114,23 +113,8 @@ def test_a_hung_trial_is_ended_with_its_checkpoint_and_a_quiet_busy_one_is_not(g
     assert sweep.retry().wait(120).trials(how="hung")[0].metrics == {"resumed": 1}
 
 
-def test_one_bad_gpu_of_four_is_set_aside_and_costs_no_trial(gateway_farm, gate, shared_path):
-    gateway, rig = gateway_farm(workers=4, profile={"linger": 60})
-    runs, hold = Runs(shared_path / "runs"), gate.hold
-    begin, first = runs.begin, gf.launch(lambda x: hold(), {"x": range(4)})
-    gate.until(4)
-    runs.spoil(str(gateway.gpus.uuids.index(bad := rig.devices()[2]["id"])))
-    gate.open()
-    first.wait(60)
-    sweep = gf.launch(lambda x: begin() or time.sleep(0.5) or x, {"x": range(40)})
-    assert list(sweep.wait(180).to_pandas()["value"]) == list(range(40))
-    assert sum(run.spoilt for run in runs.all()) <= 6
-    [note] = (note["text"] for note in rig.view(sweep)["notes"] if "set aside" in note["text"])
-    assert bad in note
-
-
-def test_a_frozen_worker_is_ended_and_its_trial_runs_again(gateway_farm, gate):
-    gateway, rig = gateway_farm(workers=1)
+def test_a_frozen_worker_is_ended_and_its_trial_runs_again(gpu_farm, gate):
+    gateway, rig = gpu_farm
     sweep = gf.launch(trials.held, {"hold": gate.hold, "x": [7]})
     gate.until(1)
     [first], frozen = gate.pids(), psutil.Process(gateway.worker_pids()[0])
@@ -143,17 +127,22 @@ def test_a_frozen_worker_is_ended_and_its_trial_runs_again(gateway_farm, gate):
     assert "stopped answering" in str(rig.view(sweep)["notes"])
 
 
-def test_a_file_crosses_a_slow_link_once_for_four_workers_with_progress(
-    stack, gateway_farm, tmp_path, monkeypatch
+def test_a_file_crosses_a_slow_link_once_for_two_workers_with_progress(
+    stack, gateway_farm, gate, tmp_path, monkeypatch
 ):
-    gateway, rig = gateway_farm(workers=4)
+    gateway, rig = gateway_farm(workers=2)
     link = stack.enter_context(Link(gateway.origin, bits_per_second=2e6))
     profile = gateway.profiles["t4"] | {"proxy_address": link.address}
     monkeypatch.setenv("GPUFARM_PROFILES", json.dumps({"t4": profile}))
     monkeypatch.chdir(tmp_path)
     (tmp_path / "data.bin").write_bytes(os.urandom(4_500_000))
-    sweep = gf.launch(lambda x: os.path.getsize("data.bin"), {"x": range(4)}, include="data.bin")
+    hold = gate.hold
+    sweep = gf.launch(
+        lambda x: hold() or os.path.getsize("data.bin"), {"x": range(2)}, include="data.bin"
+    )
     wait_for(lambda: "of 4.5 MB" in str(rig.view(sweep)["reason"]), "its progress")
+    gate.until(2)
+    gate.open()
     table = sweep.wait(180).to_pandas()
-    assert (list(table["value"]), list(table["attempts"])) == ([4_500_000] * 4, [1] * 4)
+    assert (list(table["value"]), list(table["attempts"])) == ([4_500_000] * 2, [1] * 2)
     assert 4.5e6 < link.carried["up"] < 9e6

@@ -32,7 +32,7 @@ def defining_cells():
 def test_the_magic_gives_what_the_function_gives_by_hand_though_its_kernel_is_killed(
     gateway_farm, stack, tmp_path
 ):
-    gateway, rig = gateway_farm(workers=2)
+    gateway, rig = gateway_farm(1, {"gpus_per_worker": 2, "max_gpus": 2}, sizes=[2])
     jupyter = stack.enter_context(Jupyter(tmp_path / "notebooks"))
     first, second = jupyter.kernel(), jupyter.kernel()
     for cell in defining_cells():

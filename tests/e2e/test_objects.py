@@ -1,9 +1,7 @@
 """Returned objects, figures and a failure's variables, all the way through a server."""
 
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -56,15 +54,12 @@ def test_objects_figures_and_variables_come_back(cpu_farm, tmp_path, monkeypatch
         failed.result()
 
 
-@pytest.mark.parametrize("stored", ["format-1", "format-2"])
-def test_an_older_trial_gives_what_can_be_rebuilt(farm, stored):
-    home = farm().home
-    shutil.copytree(
-        Path(__file__).parents[1] / "fixtures/sweeps" / stored / "finished", home / "old"
-    )
-    [trial] = gf.get("old").trials(lr=3, seed=0)
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_older_trial_gives_what_can_be_rebuilt(stored, version):
+    sweep = stored(version, "finished")
+    [trial] = sweep.trials(lr=3, seed=0)
     with pytest.warns(GpuFarmWarning, match="rebuilt from its metrics"):
         back = trial.result()
     assert back["score"] == 3
     np.testing.assert_array_equal(back["pred"], [3, 0])
-    assert gf.get("old").to_xarray().pred.dims[-1] == "pred_dim_0"
+    assert sweep.to_xarray().pred.dims[-1] == "pred_dim_0"

@@ -69,9 +69,11 @@ def gpus(pod):
 
 
 def test_each_hub_works_with_no_profile_or_says_what_the_admin_must_add(hub, gateway):
-    for shape in ("2i2c", "stock"):
+    for shape, offer in (("2i2c", "offers: .*instance_type"), ("stock", "offers no options")):
         hub(shape)
-        with pytest.raises(gf.GpuFarmError, match=r"no GPU option.*docs/existing-hubs\.md"):
+        with pytest.raises(
+            gf.GpuFarmError, match=rf"no GPU option. It {offer}.*docs/existing-hubs\.md"
+        ):
             gf.launch(["true"])
         assert not gateway.clusters()
     for shape in ("planetary", "nebari", "stock+", "2i2c+"):

@@ -17,14 +17,13 @@ def which_six():
     return {"version": getattr(six, "VERSION", "the worker's"), "file": six.__file__}
 
 
-def needs_joblib():
-    import joblib
+def needs_signac():
+    import signac
 
-    return joblib.cpu_count()
+    return signac.__version__
 
 
-def test_packages_are_installed_once_and_apart_from_the_workers_own(gateway_farm, shared_path):
-    gateway_farm(workers=1, profile={"linger": 60}, without=["joblib"])
+def test_packages_are_installed_once_and_apart_from_the_workers_own(gpu_farm, shared_path):
     make_wheel(shared_path, "six", "99.0", "psutil")  # which the worker has, and no index
     env = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(shared_path)}
 
@@ -39,7 +38,7 @@ def test_packages_are_installed_once_and_apart_from_the_workers_own(gateway_farm
     with pytest.raises(gf.GpuFarmError, match="pip could not install six==98"):
         gf.launch(which_six, pip=["six==98"], env=env).wait(120)
     with (
-        pytest.warns(UserWarning, match=r"lack packages .* pip=\['joblib=="),
-        pytest.raises(gf.GpuFarmError, match=r"no package 'joblib'.*pip="),
+        pytest.warns(UserWarning, match=r"lack packages .* pip=\['signac=="),
+        pytest.raises(gf.GpuFarmError, match=r"no package 'signac'.*pip="),
     ):
-        gf.launch(needs_joblib).wait(60)
+        gf.launch(needs_signac).wait(60)

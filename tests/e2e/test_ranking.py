@@ -1,21 +1,17 @@
 """Ranking anew, after the run, from what the trials have left."""
 
-import shutil
-
 import pytest
 from click.testing import CliRunner
 
 import jupyter_gpufarm as gf
 from jupyter_gpufarm.cli.main import main
 from jupyter_gpufarm.errors import InvalidSweep
-from tests.e2e.test_stored_sweeps import FORMATS
 from tests.e2e.trials import overfits
 
 GRID = {"width": [8, 64], "fold": [0, 1, 2]}
 
 
-def test_a_sweep_is_ranked_anew_with_no_worker_and_stays_so(farm, capsys):
-    rig = farm()
+def test_a_sweep_is_ranked_anew_with_no_worker_and_stays_so(cpu_farm, capsys):
     sweep = gf.launch(overfits, GRID).wait()
     with pytest.raises(InvalidSweep, match="no best"):
         sweep.best()
@@ -29,7 +25,7 @@ def test_a_sweep_is_ranked_anew_with_no_worker_and_stays_so(farm, capsys):
     assert list(sweep.to_pandas().best_step) == [2, 2, 2, 1, 1, 1]
 
     sweep.rank(maximize="f1", metrics=["bias", {"ms": r"took (\d+)ms"}])
-    rig.kill_server()
+    cpu_farm.kill_server()
     table = sweep.summary(["f1", "ms", "bias"])
     assert table[["width", "f1_mean", "ms_mean", "bias_mean", "f1_n"]].values.tolist() == [
         [64, 1, 64, -63, 3],
@@ -59,11 +55,10 @@ def test_a_sweep_is_ranked_anew_with_no_worker_and_stays_so(farm, capsys):
     assert sweep.best() == {"width": 8, "fold": 0}
 
 
-def test_trials_that_end_later_are_read_too_also_from_storage(farm, gate, tmp_path):
-    rig = farm()
+def test_trials_that_end_later_are_read_too_also_from_storage(cpu_farm, gate, tmp_path):
     options = {"minimize": "val_loss", "rank_by": "best", "average_over": "fold"}
     sweep = gf.launch(overfits, GRID | {"hold": [gate.hold]}, storage=tmp_path / "far", **options)
-    rig.until(sweep, done=2)
+    cpu_farm.until(sweep, done=2)
     sweep.rank(maximize="f1", metrics="bias")
     gate.open()
     assert list(sweep.wait().summary()["mean"]) == [1, 0.333]
@@ -71,9 +66,7 @@ def test_trials_that_end_later_are_read_too_also_from_storage(farm, gate, tmp_pa
     assert sweep.rank(minimize="val_loss").summary()["mean"][0] == pytest.approx(1 + 1 / 64)
 
 
-def test_a_returned_value_goes_before_the_best_epoch_and_a_printed_curve_counts(farm, tmp_path):
-    farm()
-
+def test_a_returned_value_goes_before_the_best_epoch_and_a_printed_curve_counts(cpu_farm, tmp_path):
     def returns():
         for loss in (3, 1, 2):
             gf.report(loss=loss)
@@ -90,13 +83,11 @@ def test_a_returned_value_goes_before_the_best_epoch_and_a_printed_curve_counts(
     assert f"| {second.name} | **1**" in CliRunner().invoke(main, words).stdout
 
 
-def test_sweeps_of_the_first_format_are_ranked_anew_and_compared(farm):
-    rig = farm()
-    shutil.copytree(FORMATS[0], rig.home)
-    sweep = gf.get("finished").rank(minimize="loss", rank_by="best", average_over="lr")
-    rig.kill_server()
+def test_sweeps_of_the_first_format_are_ranked_anew_and_compared(cpu_farm, stored):
+    sweep = stored(1, "finished").rank(minimize="loss", rank_by="best", average_over="lr")
+    cpu_farm.kill_server()
     assert sweep.summary()[["mean", "n", "complete"]].values.tolist() == [[2, 3, False]]
-    ruled = gf.get("ruled").rank(maximize="loss")
+    ruled = stored(1, "ruled").rank(maximize="loss")
     assert "to run by the goal of the launch" in ruled.summary().attrs["remarks"][0]
     table = gf.compare(ruled, sweep.rank(average_over=[]), minimize="loss")
     assert set(table.sweep) == {"ruled", "finished"}

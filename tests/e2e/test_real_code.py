@@ -24,9 +24,7 @@ from moto.server import ThreadedMotoServer
 
 import jupyter_gpufarm as gf
 from tests.cli.calling import gpufarm
-from tests.e2e.rig import Rig
 from tests.standins import mounts
-from tests.standins.gateway import Gateway
 
 pytestmark = [
     pytest.mark.timeout(600),
@@ -35,13 +33,6 @@ pytestmark = [
 
 RATES, SEEDS = [0.01, 0.1], [3, 4]
 RUNS = list(itertools.product(RATES, SEEDS))
-OFFLINE = {
-    "AWS_EC2_METADATA_DISABLED": "true",
-    "HF_HUB_DISABLE_TELEMETRY": "1",
-    "HF_HUB_OFFLINE": "1",
-    "WANDB_ERROR_REPORTING": "false",
-    "WANDB_MODE": "offline",
-}
 # This warning is true: the GPUs are stand-ins, and the trials run on the CPU.
 ON_THE_CPU = "A trial finished without using its GPU"
 # Runs a script once for each list of arguments, in one interpreter to import its libraries once.
@@ -52,15 +43,11 @@ for sys.argv in json.loads(sys.argv[1]):
 """
 
 
-@pytest.fixture(scope="module")
-def rig(tmp_path_factory):
+@pytest.fixture
+def rig(gpu_farm):
     if reason := mounts.why_unavailable():
         pytest.skip(f"needs a mount namespace: {reason}")
-    folder = tmp_path_factory.mktemp("real-code")
-    with Gateway(folder / "gateway", workers=1, worker_env=OFFLINE) as gateway:
-        profiles = {"t4": {**gateway.profiles["t4"], "linger": 600}}
-        with Rig(folder / "farm", profiles, OFFLINE) as rig:
-            yield rig
+    return gpu_farm[1]
 
 
 @pytest.fixture

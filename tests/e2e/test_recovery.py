@@ -40,8 +40,8 @@ def test_trials_on_this_machine_outlive_the_server_too(farm, gate):
     wait_for(lambda: not is_running(cluster), "the cluster to stop")
 
 
-def test_where_the_cluster_died_too_only_unfinished_trials_run_again(gateway_farm, gate):
-    gateway, rig = gateway_farm(workers=1)
+def test_where_the_cluster_died_too_only_unfinished_trials_run_again(gpu_farm, gate):
+    gateway, rig = gpu_farm
     gate.open(0)
     sweep = gf.launch(trials.held, {"hold": gate.hold, "x": range(3)})
     gate.until(2)
@@ -70,23 +70,8 @@ def test_a_restarted_gateway_and_then_a_lost_scheduler_are_survived(gateway_farm
     wait_for(lambda: not gateway.clusters(), "the clusters to stop")
 
 
-def test_with_nobody_there_workers_go_as_they_fall_idle_and_results_wait(gateway_farm, gate):
-    profile = {"orphan_after": 2, "finish_alone": False}
-    gateway, rig = gateway_farm(workers=2, idle_timeout=8, profile=profile)
-    sweep = gf.launch(trials.held, {"hold": gate.hold, "x": range(3)})
-    gate.until(2)
-    rig.kill_server()
-    gate.open(0)
-    wait_for(lambda: len(gateway.nanny_pids()) == 1, "the idle worker to go")
-    assert sum(map(is_running, gate.pids())) == 1
-    gate.open()
-    wait_for(lambda: not gateway.nanny_pids(), "the last worker to go")
-    assert rig.server_pid() is None
-    assert_whole(sweep, [1, 1, 1])
-
-
-def test_cancel_keeps_the_results_that_were_waiting_for_a_server(gateway_farm, gate):
-    _, rig = gateway_farm(workers=1)
+def test_cancel_keeps_the_results_that_were_waiting_for_a_server(gpu_farm, gate):
+    _, rig = gpu_farm
     sweep = gf.launch(trials.held, {"hold": gate.hold, "x": range(2)})
     gate.until(1)
     rig.kill_server()
@@ -95,8 +80,8 @@ def test_cancel_keeps_the_results_that_were_waiting_for_a_server(gateway_farm, g
     assert list(sweep.cancel().to_pandas()["state"]) == ["done", "cancelled"]
 
 
-def test_a_killed_worker_costs_no_retry_four_times_over(gateway_farm, gate):
-    gateway, _ = gateway_farm(workers=1)
+def test_a_killed_worker_costs_no_retry_four_times_over(gpu_farm, gate):
+    gateway, _ = gpu_farm
     sweep = gf.launch(trials.resumable, {"hold": gate.hold}, retries=0)
     for attempt in range(1, 5):
         wait_for(lambda n=attempt: len(records(sweep, "checkpoint")) == n, "a checkpoint")
@@ -108,10 +93,10 @@ def test_a_killed_worker_costs_no_retry_four_times_over(gateway_farm, gate):
     assert not list(sweep.path.rglob("checkpoint-*"))
 
 
-def test_pytorch_goes_on_from_epoch_six_on_another_worker(gateway_farm, gate):
+def test_pytorch_goes_on_from_epoch_six_on_another_worker(gpu_farm, gate):
     import torch
 
-    gateway, _ = gateway_farm(workers=1)
+    gateway, _ = gpu_farm
 
     def train(hold):
         model, data = torch.nn.Linear(4, 1), torch.arange(32.0).reshape(8, 4) / 32
@@ -161,8 +146,10 @@ def test_sigterm_saves_the_checkpoint_and_a_half_written_one_is_never_used(gatew
     assert caught.wait(120).trials()[0].metrics["state"] == "good"
 
 
-def test_a_sweep_with_secrets_pauses_at_a_restart_until_it_has_them_again(farm, gate, monkeypatch):
-    rig = farm()
+def test_a_sweep_with_secrets_pauses_at_a_restart_until_it_has_them_again(
+    cpu_farm, gate, monkeypatch
+):
+    rig = cpu_farm
     monkeypatch.setenv("MY_TOKEN", "0123456789")
     sweep = gf.launch(trials.held, {"hold": gate.hold, "x": range(3)}, secrets=["MY_TOKEN"])
     gate.until(2)
@@ -177,8 +164,8 @@ def test_a_sweep_with_secrets_pauses_at_a_restart_until_it_has_them_again(farm, 
     assert_whole(sweep.resume(), [1, 1, 1])
 
 
-def test_results_wait_on_the_cluster_while_the_home_cannot_be_written(farm, gate):
-    rig = farm()
+def test_results_wait_on_the_cluster_while_the_home_cannot_be_written(cpu_farm, gate):
+    rig = cpu_farm
     sweep = gf.launch(trials.held, {"hold": gate.hold, "x": range(3)})
     wait_for(lambda: len(sweep.history()) == 2, "the first reports")
     with rig.server_held_still():
@@ -194,11 +181,3 @@ def test_results_wait_on_the_cluster_while_the_home_cannot_be_written(farm, gate
     wait_for(lambda: sweep.state != "paused", "it to go on")
     assert_whole(sweep, [1, 1, 1])
     assert rig.get("status")["notice"] is None
-
-
-def test_a_stalled_trial_gets_a_warning(farm, gate):
-    rig = farm({"cpu": {"backend": "local", "cpu_slots": 1, "stall_after": 2}})
-    sweep = gf.launch(lambda: signal.pause())
-    wait_for(lambda: "may be stuck" in str(rig.get(f"sweeps/{sweep.name}/status")["notes"]), "it")
-    sweep.cancel()
-    assert "may be stuck" not in str(rig.get(f"sweeps/{sweep.name}/status")["notes"])

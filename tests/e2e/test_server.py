@@ -150,8 +150,8 @@ def test_jupyter_takes_the_place_of_an_idle_headless_server(farm, stack, tmp_pat
     wait_for(lambda: not is_running(headless), "the headless server to end")
 
 
-def test_with_the_owner_on_another_host_sweeps_are_read_only(farm):
-    rig = farm()
+def test_with_the_owner_on_another_host_sweeps_are_read_only(cpu_farm):
+    rig = cpu_farm
     sweep = gf.launch(trials.echo, {"x": 3}).wait(60)
     rig.stop_server()
     elsewhere = {"host": "login2", "pid": 0, "socket": "", "settings": None, "epoch": 9}
@@ -168,8 +168,8 @@ def test_with_the_owner_on_another_host_sweeps_are_read_only(farm):
         owner_file(rig.home).unlink()
 
 
-def test_a_stalled_owner_that_wakes_after_a_takeover_writes_nothing(farm, gate):
-    rig = farm()
+def test_a_stalled_owner_that_wakes_after_a_takeover_writes_nothing(cpu_farm, gate):
+    rig = cpu_farm
     sweep = gf.launch(trials.held, {"hold": gate.hold, "x": range(4)})
     gate.until(2)
     stalled = read_owner(rig.home)
@@ -185,11 +185,11 @@ def test_a_stalled_owner_that_wakes_after_a_takeover_writes_nothing(farm, gate):
     assert list(sweep.wait(60).to_pandas()["attempts"]) == [1, 1, 1, 1]
 
 
-def test_scipy_is_loaded_before_anyone_asks_for_a_ranking_of_seeds(farm, gate):
-    rig = farm()
+def test_scipy_is_loaded_before_anyone_asks_for_a_ranking_of_seeds(cpu_farm, gate):
+    cpu_farm.stop_server()
     sweep = gf.launch(trials.held, {"hold": gate.hold, "x": range(2)}, seeds=2)
     gate.until(2)
-    libraries = Path(f"/proc/{rig.server_pid()}/maps")
+    libraries = Path(f"/proc/{cpu_farm.server_pid()}/maps")
     assert "/scipy/" not in libraries.read_text()
     gate.open(0)
     wait_for(lambda: "scipy/sparse/linalg" in libraries.read_text(), "the server to load SciPy")

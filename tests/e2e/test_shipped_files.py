@@ -18,8 +18,8 @@ def spoils_its_files(x):
     return {"whole": whole}
 
 
-def test_trials_get_whole_copies_and_sweeps_share_content(farm, tmp_path, monkeypatch, capsys):
-    rig, code = farm(), as_cell(spoils_its_files, Path=Path, os=os)
+def test_trials_get_whole_copies_and_sweeps_share_content(cpu_farm, tmp_path, monkeypatch, capsys):
+    code = as_cell(spoils_its_files, Path=Path, os=os)
     (data := tmp_path / "project" / "data").mkdir(parents=True)
     for number in range(50):
         (data / str(number)).write_text(f"file {number}")
@@ -35,7 +35,7 @@ def test_trials_get_whole_copies_and_sweeps_share_content(farm, tmp_path, monkey
 
     again = gf.launch(code, {"x": 0}, include=["data"]).wait(120)
     assert {path.stat().st_nlink for path in (again.path / "snapshot").iterdir()} == {2}
-    shutil.copytree(again.path, rig.home / "copied")
+    shutil.copytree(again.path, cpu_farm.home / "copied")
     first.delete()
     assert {path.stat().st_nlink for path in (again.path / "snapshot").iterdir()} == {1}
     again.delete()

@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+from pathlib import Path
 
 import fsspec
 import pytest
@@ -17,7 +18,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::jupyter_gpufarm.errors.GpuFarmW
 
 def test_results_written_while_nobody_was_there_are_picked_up(s3, gateway_farm, gate):
     profile = {"orphan_after": 2, "keep_results": 1, "storage": "s3://scratch/me"}
-    gateway, rig = gateway_farm(workers=2, profile=profile)
+    gateway, rig = gateway_farm(
+        workers=1, sizes=[2], profile=profile | {"gpus_per_worker": 2, "max_gpus": 2}
+    )
     sweep = gf.launch(trials.held, {"hold": gate.hold, "x": range(2)}, secrets=list(s3))
     gate.until(2)
     rig.kill_server()
@@ -84,8 +87,7 @@ def test_a_sweep_waits_if_the_storage_with_its_results_cannot_be_read(farm, gate
     assert len(gate.pids()) == 3
 
 
-def test_outputs_come_home_when_the_worker_does_not_share_the_storage(farm, gate, tmp_path):
-    farm()
+def test_outputs_come_home_when_the_worker_does_not_share_the_storage(cpu_farm, gate, tmp_path):
     with pytest.raises(gf.GpuFarmError, match="not shared"):
         gf.launch(trials.echo, {"x": 1}, storage="memory://bucket")
     sweep = gf.launch(trials.held, {"hold": gate.hold, "x": 5}, storage=tmp_path / "store")
@@ -102,10 +104,12 @@ def peak_memory(pid):
         return next(int(line.split()[1]) << 10 for line in status if line.startswith("VmHWM"))
 
 
-def test_a_gigabyte_comes_home_in_bounded_memory(gateway_farm):
-    gateway, rig = gateway_farm(workers=1, profile={"linger": 60})
+def test_a_gigabyte_comes_home_in_bounded_memory(gpu_farm):
+    gateway, rig = gpu_farm
     gf.launch(trials.big_file, {"megabytes": 1}).wait(120)
     pids = [rig.server_pid(), *gateway.scheduler_pids(), *gateway.worker_pids().values()]
+    for pid in pids:
+        Path(f"/proc/{pid}/clear_refs").write_text("5")  # forget the peaks of earlier tests
     before = list(map(peak_memory, pids))
     [trial] = gf.launch(trials.big_file, {"megabytes": 1024}).wait(200).trials()
     growth = [peak_memory(pid) - peak for pid, peak in zip(pids, before, strict=True)]
@@ -113,4 +117,3 @@ def test_a_gigabyte_comes_home_in_bounded_memory(gateway_farm):
     with open(trial.outputs()["big.bin"], "rb") as file:
         assert all(file.read(1 << 20) == index.to_bytes(4) * (1 << 18) for index in range(1024))
         assert file.read() == b""
-    trial.outputs()["big.bin"].unlink()

@@ -3,22 +3,20 @@
 import json
 import shutil
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import jupyter_gpufarm as gf
-from tests.e2e.rig import records
-
-FORMATS = sorted((Path(__file__).parents[1] / "fixtures" / "sweeps").iterdir())
+from tests.e2e.rig import FORMATS, Rig, records
 
 
-@pytest.fixture(params=FORMATS, ids=lambda path: path.name)
-def home(request, farm):
-    rig = farm()
-    shutil.copytree(request.param, rig.home)
-    return rig.home
+@pytest.fixture(scope="module", params=FORMATS, ids=lambda path: path.name)
+def home(request, tmp_path_factory):
+    """A home that has all sweeps of one format before its server starts."""
+    with Rig(tmp_path_factory.mktemp("farm")) as rig:
+        shutil.copytree(request.param, rig.home)
+        yield rig.home
 
 
 def test_a_finished_sweep_opens_whole(home):
@@ -71,9 +69,8 @@ def test_a_function_with_a_device_a_tensor_an_array_and_a_module_resumes_and_ext
     assert sweep.trials(lr=3, seed=1)[0].logs() == "cpu cpu cpu\n"
 
 
-def test_a_sweep_that_finished_with_no_server_and_a_bad_device_opens_whole(farm):
-    shutil.copytree(FORMATS[1] / "night", farm().home / "night")
-    sweep = gf.get("night")
+def test_a_sweep_that_finished_with_no_server_and_a_bad_device_opens_whole(stored):
+    sweep = stored(2, "night")
     table = sweep.to_pandas()
     assert (sweep.state, list(table["loss"])) == ("finished", list(range(8)))
     assert list(table["attempts"]) == [2] + [1] * 7
@@ -81,9 +78,8 @@ def test_a_sweep_that_finished_with_no_server_and_a_bad_device_opens_whole(farm)
     assert any("loan" in start for start in records(sweep, "start"))
 
 
-def test_a_mended_and_pruned_sweep_opens_with_its_ranking_and_its_objects(farm):
-    shutil.copytree(FORMATS[2] / "mended", farm().home / "mended")
-    sweep = gf.get("mended")
+def test_a_mended_and_pruned_sweep_opens_with_its_ranking_and_its_objects(stored):
+    sweep = stored(3, "mended")
     table = sweep.summary("f1")
     assert table[["lr", "depth", "mean", "revision"]].values.tolist() == [
         [1, 1, 1, "1"],
@@ -99,17 +95,17 @@ def test_a_mended_and_pruned_sweep_opens_with_its_ranking_and_its_objects(farm):
         assert sweep.trials(lr=1)[0].result()["model"].lr == 1
 
 
-def test_a_sweep_that_shared_its_gpu_opens_whole(farm):
-    shutil.copytree(FORMATS[2] / "shared", farm().home / "shared")
-    sweep = gf.get("shared")
+def test_a_sweep_that_shared_its_gpu_opens_whole(stored):
+    sweep = stored(3, "shared")
     assert [trial.outputs()["x.txt"].read_text() for trial in sweep.trials()] == list("01234567")
     assert set(sweep.to_pandas()["state"]) == {"done"}
     assert all(records(sweep, kind) for kind in ("free", "share"))
 
 
 def test_a_sweep_from_a_newer_version_is_refused_and_left_alone(home):
-    file = home / "finished" / "spec.json"
-    file.write_text(newer := json.dumps({"format": 99, "anything": "else"}))
+    staged = shutil.copytree(home / "finished", home.with_name("newer"))
+    (staged / "spec.json").write_text(newer := json.dumps({"format": 99, "anything": "else"}))
+    file = staged.rename(home / "newer") / "spec.json"
     with pytest.raises(gf.GpuFarmError, match=r"newer jupyter-gpufarm \(format 99.*Upgrade"):
-        gf.get("finished")
+        gf.get("newer")
     assert file.read_text() == newer

@@ -9,7 +9,6 @@ import pytest
 from moto.server import ThreadedMotoServer
 
 import jupyter_gpufarm as gf
-from tests.e2e.rig import Rig
 
 SCRIPT = """
     import argparse
@@ -62,13 +61,6 @@ MANIFEST = """
       type: tensorboard
       in: "$JOB_STATE_DIR/logs/tb"
 """
-
-
-@pytest.fixture(scope="module")
-def cpu_farm(tmp_path_factory):
-    # So that S3 clients never look for credentials beyond this machine.
-    with Rig(tmp_path_factory.mktemp("farm"), env={"AWS_EC2_METADATA_DISABLED": "true"}) as rig:
-        yield rig
 
 
 @pytest.fixture

@@ -13,7 +13,9 @@ pytestmark = pytest.mark.timeout(900)  # it builds the front end
 def test_the_wheel_holds_everything_and_needs_no_node(tmp_path):
     repository = snapshot(tmp_path)
     # The checkout's npm packages, to save a minute. tests/deploy starts from none.
-    run("cp", "-a", ROOT / "node_modules", repository, cwd=ROOT)
+    same_disk = ROOT.stat().st_dev == repository.stat().st_dev
+    run("cp", "-al" if same_disk else "-a", ROOT / "node_modules", repository, cwd=ROOT)
+    (repository / "node_modules/.package-lock.json").unlink()  # npm would write through the link
     run(sys.executable, "-m", "build", cwd=repository)  # an sdist, and from that the wheel
     [wheel] = (repository / "dist").glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:

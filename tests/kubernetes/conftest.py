@@ -23,7 +23,12 @@ def world(tmp_path_factory):
     control_plane.install()
     folder = tmp_path_factory.mktemp("k8s")
     # None of the caller's proxies, tokens, or Kubernetes, Jupyter and Dask settings.
-    env = {"PATH": os.environ["PATH"], "HOME": folder, "PYTHONPATH": Path(__file__).parents[2]}
+    env = {
+        "PATH": os.environ["PATH"],
+        "HOME": folder,
+        "LEAN_PYTHON": "1",
+        "PYTHONPATH": Path(__file__).parents[2],
+    }
     ours = [os.readlink(f"/proc/self/ns/{kind}") for kind in ("net", "mnt")]
     command = [*unshare, sys.executable, "-m", "tests.kubernetes.world", *ours]
     with (

@@ -5,7 +5,7 @@ from jupyter_gpufarm.remote.spawn import launcher
 from .bench import Bench
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def bench(tmp_path_factory):
     """Shared, so that PyTorch is imported once."""
     shared = Bench(tmp_path_factory.mktemp("trials"))

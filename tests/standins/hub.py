@@ -106,6 +106,7 @@ class Hub:
         # None of the caller's proxies, tokens, or Jupyter and Dask settings.
         env = {name: os.environ[name] for name in ("LANG", "LC_ALL") if name in os.environ}
         env["OPENBLAS_NUM_THREADS"] = "1"
+        env["LEAN_PYTHON"] = "1"
         env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         ledger = Ledger(self.folder)
         with (self.folder / "hub.log").open("ab") as log:

@@ -62,6 +62,7 @@ def configure(settings: dict, proxy_token: str) -> Config:
         "JUPYTERHUB_ACTIVITY_INTERVAL": "2",  # seconds; the default is five minutes
         "JUPYTER_PREFER_ENV_PATH": "0",
         "OPENBLAS_NUM_THREADS": "1",
+        "LEAN_PYTHON": "1",
         "TMPDIR": f"{settings['folder']}/tmp",
     }
     return c

@@ -27,7 +27,17 @@ def other_python() -> Path:
     with FileLock(CACHE / "lock"):
         if not ((folder / "ready").exists() and python.exists()):
             subprocess.run([find_python(VERSIONS), "-m", "venv", "--clear", folder], check=True)
-            install = [python, "-m", "pip", "install", "--quiet", "-c", CONSTRAINTS, *PACKAGES]
+            install = [
+                python,
+                "-m",
+                "pip",
+                "install",
+                "--quiet",
+                "--no-compile",
+                "-c",
+                CONSTRAINTS,
+                *PACKAGES,
+            ]
             subprocess.run(install, check=True)
             (folder / "ready").touch()
     return python

@@ -72,7 +72,7 @@ def test_workers_have_a_gpu_each_and_nothing_of_ours(tmp_path):
         assert (gateway.scheduler_pids(), gateway.nanny_pids()) == ([], {})
 
 
-def test_schedulers_and_workers_cannot_see_the_notebooks_files(tmp_path, monkeypatch):
+def test_bare_workers_have_no_gpu_and_cannot_see_the_notebooks_files(tmp_path, monkeypatch):
     if reason := mounts.why_unavailable():
         pytest.skip(f"needs a mount namespace: {reason}")
     files = {name: tmp_path / name / "data.csv" for name in ("home", "work", "volume")}
@@ -87,14 +87,19 @@ def test_schedulers_and_workers_cannot_see_the_notebooks_files(tmp_path, monkeyp
     def look():
         return [name for name, path in paths.items() if os.path.exists(path)]
 
+    bare = {"gpus_visible": False, "without": ["sklearn"], "worker_env": {"SITE": "hub"}}
     with (
-        Gateway(tmp_path / "gateway", workers=1, shared=[tmp_path / "volume"]) as gateway,
+        Gateway(tmp_path / "gateway", workers=1, shared=[tmp_path / "volume"], **bare) as gateway,
         dask_gateway.GatewayCluster(gateway.address) as cluster,
     ):
         cluster.scale(1)
         client = cluster.get_client(set_as_default=False)
         client.wait_for_workers(1, timeout=90)
         assert [client.run_on_scheduler(look), *client.run(look).values()] == [["volume"]] * 2
+        [env] = client.run(lambda: dict(os.environ)).values()
+        assert (env["CUDA_VISIBLE_DEVICES"], env["SITE"]) == ("", "hub")
+        with pytest.raises(ModuleNotFoundError, match="sklearn"):
+            client.run(lambda: __import__("sklearn").__name__)
     assert look() == ["home", "work", "volume", "checkout"]
 
 
@@ -139,21 +144,6 @@ def test_the_command_runs_until_it_is_ended(tmp_path, end):
             process.send_signal(end)
             process.wait()
     wait_for(lambda: not any(map(is_running, pids)), "the gateway to end")
-
-
-def test_workers_can_be_bare(tmp_path):
-    bare = {"gpus_visible": False, "without": ["sklearn"], "worker_env": {"SITE": "hub"}}
-    with (
-        Gateway(tmp_path, **bare) as gateway,
-        dask_gateway.GatewayCluster(gateway.address) as cluster,
-    ):
-        cluster.scale(1)
-        client = cluster.get_client(set_as_default=False)
-        client.wait_for_workers(1, timeout=90)
-        [env] = client.run(lambda: dict(os.environ)).values()
-        assert (env["CUDA_VISIBLE_DEVICES"], env["SITE"]) == ("", "hub")
-        with pytest.raises(ModuleNotFoundError, match="sklearn"):
-            client.run(lambda: __import__("sklearn").__name__)
 
 
 def test_a_cluster_whose_workers_never_come_stops_when_idle(tmp_path):

@@ -6,6 +6,7 @@ import errno
 import hashlib
 import itertools
 import os
+import shutil
 import socket
 import tempfile
 import uuid
@@ -49,6 +50,8 @@ PROFILE = specs.profile(
     max_losses=1000,
 )
 LINES = 4
+# A run makes thousands of small files, which is quickest in memory. A container has little there.
+SCRATCH = "/dev/shm" if shutil.disk_usage("/dev/shm").free > 4 << 30 else None
 
 
 def whole_log(x):
@@ -175,7 +178,9 @@ class World:
         self.boot_seconds = 1  # of a worker
         self.gpu_seconds = Counter()  # that the processes of each sweep have had
         self._stack = contextlib.ExitStack()
-        self.folder = Path(self._stack.enter_context(tempfile.TemporaryDirectory())).resolve()
+        self.folder = Path(
+            self._stack.enter_context(tempfile.TemporaryDirectory(dir=SCRATCH))
+        ).resolve()
         self.home = Home(self.folder / "home")
         self.loop = Loop()
         self.network = Network(self.loop)

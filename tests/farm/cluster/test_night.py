@@ -1,5 +1,6 @@
 """What the relay and the agents do while the server is away, in virtual time."""
 
+import re
 from collections import Counter
 from unittest import mock
 
@@ -141,6 +142,30 @@ def test_a_hung_trial_is_ended_only_once_nobody_is_there(start):
     assert not world.workers
     (failure,) = come_back(world).failures
     assert "computed nothing for 30 s" in failure.message
+
+
+def test_a_stalled_trial_has_a_warning_until_it_ends(start):
+    world = start(stall_after=30)
+    world.launch("s", [1e6])
+    world.wait(20)
+    assert "may be stuck" not in str(world.view("s").notes)
+    world.wait(40)
+    assert "may be stuck" in str(world.view("s").notes)
+    world.control("s", "cancel")
+    world.wait(5)
+    assert "may be stuck" not in str(world.view("s").notes)
+
+
+def test_without_finish_alone_workers_go_as_they_fall_idle_and_results_wait(start):
+    world = start(finish_alone=False)
+    world.launch("s", [20, 21, 100, 101, 5])
+    away(world, 60)
+    assert (len(world.workers), len(world.processes)) == (1, 2)
+    world.wait(NIGHT)
+    assert (world.workers, world.started.total()) == ([], 4)
+    assert come_back(world).counts.done == 4
+    world.wait(30)
+    assert outcomes(world) == {"done": 5}
 
 
 @pytest.mark.parametrize("verb", ["pause", "cancel"])
@@ -332,6 +357,16 @@ def test_a_wait_for_workers_counts_as_progress_until_start_timeout(start):
     assert world.loop.run("server", is_progressing())
     world.wait(100)
     assert not world.loop.run("server", is_progressing())
+
+
+def test_when_no_worker_comes_the_sweep_says_why_and_pauses(start):
+    world = start(start_timeout=100)
+    world.boot_seconds = 1e6
+    world.launch("s", FORTY)
+    world.wait(120)
+    view = world.view("s")
+    assert (view.state, world.clusters) == ("paused", {})
+    assert re.search(r"0 of 2 workers after .*Likely causes: .*quota", view.reason)
 
 
 def test_a_request_that_brings_no_worker_is_withdrawn_with_no_server(start):

@@ -2,9 +2,7 @@ import dataclasses
 
 import pytest
 
-from tests.remote.programs.conftest import Project, bench
-
-__all__ = ["bench"]
+from tests.remote.programs.conftest import Project
 
 
 class RankedBench:

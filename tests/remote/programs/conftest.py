@@ -12,7 +12,7 @@ from jupyter_gpufarm.capture.programs.program import snapshot_program
 from jupyter_gpufarm.capture.request import prepare
 from jupyter_gpufarm.remote.job import AttemptFolder, Job, Runtime
 from jupyter_gpufarm.spec.grid.configurations import expand, read_grid
-from tests.remote.bench import Attempt, Bench
+from tests.remote.bench import Attempt
 
 
 class Project:
@@ -75,13 +75,6 @@ class Project:
 
     def notes(self, level="warning"):
         return [note.text for note in self.code.notes if note.level == level]
-
-
-@pytest.fixture(scope="package")
-def bench(tmp_path_factory):
-    shared = Bench(tmp_path_factory.mktemp("trials"))
-    yield shared
-    shared.close()
 
 
 @pytest.fixture
