@@ -33,7 +33,7 @@ FAST := $(addprefix tests/,spec core store backends farm server client cli captu
   --ignore tests/cli/export
 ALL_EXTRAS := examples,dev
 
-.PHONY: run hub bench test test-fast test-deploy test-gpu test-ui lint lint-python lint-web screenshots setup generate constraints
+.PHONY: run hub bench test test-fast test-deploy test-gpu test-ui lint lint-and-vitest lint-python lint-web screenshots setup generate constraints
 ifndef SIDE_BY_SIDE
 .NOTPARALLEL:
 endif
@@ -48,10 +48,14 @@ run: $(BUNDLES) $(EXAMPLES)
 hub: $(BUNDLES) $(DEV)
 	$(PY) -m tests.standins.hub $(ARGS)
 
-test: setup lint
-	npm test
+# The browser's tests often wait, and the checks that only compute fill the gaps.
+test: setup
+	$(MAKE) --no-print-directory -j2 --assume-old=setup SIDE_BY_SIDE=1 test-ui lint-and-vitest
 	$(PYTEST) $(PARALLEL) --ignore tests/deploy
-	npm run test:ui
+
+lint-and-vitest:
+	nice $(MAKE) --no-print-directory SIDE_BY_SIDE= lint-python lint-web
+	nice npm test
 
 test-fast: setup
 	npm test

@@ -9,12 +9,13 @@ import jupyter_gpufarm as gf
 from tests.e2e.gate import Gate
 from tests.e2e.rig import CPU, FORMATS, OFFLINE, Rig, remove
 from tests.standins.gateway import Gateway
+from tests.standins.image import LEAN
 from tests.standins.s3 import s3_server
 
 
 @pytest.fixture(scope="session")
 def _cpu_rig(tmp_path_factory):
-    rig = Rig(tmp_path_factory.mktemp("farm"), env=OFFLINE)
+    rig = Rig(tmp_path_factory.mktemp("farm"), env=OFFLINE | LEAN)
     yield rig
     rig.stop()
 
@@ -29,9 +30,11 @@ def cpu_farm(_cpu_rig):
 @pytest.fixture(scope="session")
 def _gateway_rig(tmp_path_factory, volume):
     folder = tmp_path_factory.mktemp("gpu-farm")
-    settings = {"shared": [volume], "worker_env": OFFLINE, "without": ["signac"]}
+    # Lightning and Transformers import the others if they can, which takes seconds in each trial.
+    without = ["signac", "matplotlib", "scipy", "sklearn", "torchvision"]
+    settings = {"shared": [volume], "worker_env": OFFLINE, "without": without}
     with Gateway(folder / "gateway", 1, **settings) as gateway:
-        rig = Rig(folder / "farm", {"t4": gateway.profiles["t4"] | {"linger": 60}}, OFFLINE)
+        rig = Rig(folder / "farm", {"t4": gateway.profiles["t4"] | {"linger": 60}}, OFFLINE | LEAN)
         yield gateway, rig
         rig.stop()
 
@@ -81,7 +84,11 @@ def stack():
 @pytest.fixture
 def farm(stack, tmp_path):
     """`farm(profiles, env)` gives this test a home of its own."""
-    return lambda profiles=CPU, env=None: stack.enter_context(Rig(tmp_path / "farm", profiles, env))
+
+    def start(profiles=CPU, env=None):
+        return stack.enter_context(Rig(tmp_path / "farm", profiles, LEAN | (env or {})))
+
+    return start
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from pathlib import Path
 def _hold(folder, key=""):
     open(f"{folder}/{os.getpid()}.pid", "w").close()
     while not (os.path.exists(f"{folder}/open") or os.path.exists(f"{folder}/open{key}")):
-        time.sleep(0.02)
+        time.sleep(0.1)
 
 
 class Gate:
@@ -31,4 +31,4 @@ class Gate:
         deadline = time.monotonic() + 90
         while len(self.pids()) < count:
             assert time.monotonic() < deadline, f"{len(self.pids())} of {count} trials came"
-            time.sleep(0.05)
+            time.sleep(0.1)

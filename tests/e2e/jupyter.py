@@ -4,6 +4,7 @@ import json
 import os
 import socket
 import subprocess
+import sys
 import urllib.error
 import urllib.request
 import uuid
@@ -11,7 +12,6 @@ import uuid
 import websocket
 
 from tests.standins.ledger import wait_for
-from tests.standins.quick_start import PYTHON_M
 
 TOKEN = "the-token"
 UNUSED = ("jupyterlab", "jupyter_lsp", "dask_labextension", "jupyter_server_proxy")
@@ -27,7 +27,7 @@ class Jupyter:
             port = probe.getsockname()[1]
         self.address = f"127.0.0.1:{port}/user/me"
         self.log = folder / f"jupyter-{port}.log"
-        command = [*PYTHON_M, "jupyter_server", "--allow-root", "--ip=127.0.0.1"]
+        command = [sys.executable, "-P", "-m", "jupyter_server", "--allow-root", "--ip=127.0.0.1"]
         command += [f"--port={port}", "--ServerApp.port_retries=0", "--ServerApp.base_url=/user/me"]
         command += [f"--IdentityProvider.token={TOKEN}", f"--ServerApp.root_dir={folder}"]
         command += [f"--ServerApp.jpserver_extensions={dict.fromkeys(UNUSED, False)}"]

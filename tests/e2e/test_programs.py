@@ -3,7 +3,6 @@ import sys
 import textwrap
 
 import pytest
-import torch
 from IPython.core.interactiveshell import InteractiveShell
 
 import jupyter_gpufarm as gf
@@ -76,6 +75,7 @@ def test_a_failed_notebook_comes_back_and_has_no_secret(tmp_path, monkeypatch):
 
 
 def test_a_cell_has_the_workers_device(monkeypatch):
+    import torch
 
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # the shell replaces it
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)

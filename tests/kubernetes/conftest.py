@@ -9,6 +9,7 @@ from tests.e2e.conftest import gate, shared_path, volume  # noqa: F401
 from tests.kubernetes import control_plane
 from tests.kubernetes.api import Api
 from tests.programs import require
+from tests.standins.image import LEAN
 from tests.standins.ledger import wait_for
 
 
@@ -23,12 +24,7 @@ def world(tmp_path_factory):
     control_plane.install()
     folder = tmp_path_factory.mktemp("k8s")
     # None of the caller's proxies, tokens, or Kubernetes, Jupyter and Dask settings.
-    env = {
-        "PATH": os.environ["PATH"],
-        "HOME": folder,
-        "LEAN_PYTHON": "1",
-        "PYTHONPATH": Path(__file__).parents[2],
-    }
+    env = {"PATH": os.environ["PATH"], "HOME": folder, "PYTHONPATH": Path(__file__).parents[2]}
     ours = [os.readlink(f"/proc/self/ns/{kind}") for kind in ("net", "mnt")]
     command = [*unshare, sys.executable, "-m", "tests.kubernetes.world", *ours]
     with (
@@ -36,7 +32,7 @@ def world(tmp_path_factory):
         subprocess.Popen(
             command,
             cwd=folder,
-            env=env,
+            env=env | LEAN,
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from tests.kubernetes import values as helm
-from tests.standins.quick_start import PYTHON_M
+from tests.standins.image import LEAN
 
 USER = "ada"
 TEN_MINUTES_LATER = "ten-minutes-later"  # a file that a test touches
@@ -82,9 +82,9 @@ def hub() -> None:
     c.JupyterHub.spawner_class = PodlessSpawner
     c.Spawner.home_dir_template = str(Path("notebook").resolve())
     c.Spawner.start_timeout = c.Spawner.http_timeout = 180  # for busy machines
-    c.Spawner.cmd = [*PYTHON_M, "jupyterhub.singleuser"]
+    c.Spawner.cmd = [sys.executable, "-P", "-m", "jupyterhub.singleuser"]
     c.Spawner.args = ["--allow-root", "--LanguageServerManager.autodetect=False"]
-    c.Spawner.environment = {
+    c.Spawner.environment = LEAN | {
         "JUPYTER_CONFIG_PATH": str(config_folder),
         "GPUFARM_HOME": str(Path("farm/home").resolve()),
     }

@@ -23,7 +23,7 @@ import psutil
 
 from tests.standins import mounts
 from tests.standins.gpus import StandInGpus
-from tests.standins.image import make_image
+from tests.standins.image import LEAN, make_image
 from tests.standins.ledger import Ledger
 from tests.standins.loopback import free_ports, get_json, wait_for_gateway
 
@@ -156,6 +156,7 @@ class Gateway:
             self._server = subprocess.Popen(
                 [sys.executable, "-m", module, self.folder / "settings.json"],
                 cwd=Path(__file__).parents[2],
+                env=os.environ | (LEAN if self.lean else {}),
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,

@@ -72,7 +72,7 @@ class StandInBackend(UnsafeLocalBackend):
 
     async def supervise(self):
         while True:
-            await asyncio.sleep(0.1)
+            await asyncio.sleep(0.2)
             for cluster in list(self.db.active_clusters()):
                 if cluster.status != JobStatus.RUNNING:
                     continue

@@ -16,9 +16,9 @@ import psutil
 from jupyterhub.app import JupyterHub
 from traitlets.config import Config
 
+from tests.standins.image import LEAN
 from tests.standins.ledger import Ledger, kill_all, wait_for
 from tests.standins.loopback import is_listening
-from tests.standins.quick_start import PYTHON_M
 
 PR_SET_CHILD_SUBREAPER = 36
 
@@ -45,7 +45,7 @@ def configure(settings: dict, proxy_token: str) -> Config:
     c.JupyterHub.spawner_class = "simple"
     c.SimpleLocalProcessSpawner.home_dir_template = f"{settings['folder']}/home/{{username}}"
     c.Spawner.start_timeout = c.Spawner.http_timeout = 180  # for busy machines
-    c.Spawner.cmd = [*PYTHON_M, "jupyterhub.singleuser"]
+    c.Spawner.cmd = [sys.executable, "-P", "-m", "jupyterhub.singleuser"]
     c.Spawner.args = [
         "--allow-root",
         "--LanguageServerManager.autodetect=False",
@@ -53,7 +53,7 @@ def configure(settings: dict, proxy_token: str) -> Config:
         "--LabApp.extension_manager=readonly",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     ]
-    c.Spawner.environment = {
+    c.Spawner.environment = LEAN | {
         "DASK_GATEWAY__ADDRESS": f"{c.JupyterHub.bind_url}/services/{service['name']}",
         "DASK_GATEWAY__AUTH__TYPE": "jupyterhub",
         # The hub's proxy carries only HTTP, so schedulers are reached at the gateway's own port.
@@ -61,8 +61,6 @@ def configure(settings: dict, proxy_token: str) -> Config:
         "GPUFARM_PROFILES": json.dumps(settings["profiles"]),
         "JUPYTERHUB_ACTIVITY_INTERVAL": "2",  # seconds; the default is five minutes
         "JUPYTER_PREFER_ENV_PATH": "0",
-        "OPENBLAS_NUM_THREADS": "1",
-        "LEAN_PYTHON": "1",
         "TMPDIR": f"{settings['folder']}/tmp",
     }
     return c

@@ -1,5 +1,6 @@
 """A Python environment like a worker's image: our dependencies, but not our package."""
 
+import os
 import sysconfig
 import venv
 from collections.abc import Sequence
@@ -12,7 +13,9 @@ QUIET = {
     "DASK_DISTRIBUTED__WORKER__MEMORY__MONITOR_INTERVAL": "2s",
     "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
 }
-_QUICK = {"DASK_DISTRIBUTED__WORKER__MULTIPROCESSING_METHOD": "fork", "OPENBLAS_NUM_THREADS": "1"}
+# For servers that reach only this machine. Reading the public CAs is a seventh of their start.
+LEAN = {"LEAN_PYTHON": "1", "OPENBLAS_NUM_THREADS": "1", "SSL_CERT_FILE": os.devnull}
+_QUICK = LEAN | {"DASK_DISTRIBUTED__WORKER__MULTIPROCESSING_METHOD": "fork"}
 _LEAN = f"""
 import atexit, gc, os
 gc.set_threshold(50_000, 20, 100)

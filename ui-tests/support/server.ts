@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { cpSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
+import { devNull } from 'node:os';
 import path from 'node:path';
 
 import { expect } from '@playwright/test';
@@ -60,7 +61,6 @@ export class JupyterServer {
     );
     this.service = new Service(
       [
-        'tests.standins.quick_start',
         'jupyterlab',
         '--no-browser',
         '--allow-root',
@@ -77,6 +77,7 @@ export class JupyterServer {
         ...Object.fromEntries(inherited),
         ...this._env,
         HOME: this._folder('home'),
+        SSL_CERT_FILE: devNull, // it reaches only this machine, and the public CAs are slow to read
         JUPYTER_TOKEN: this.token,
         JUPYTER_PATH: this._folder('share'),
         JUPYTER_CONFIG_DIR: this._folder('config'),

@@ -4,7 +4,6 @@ import gc
 import textwrap
 
 import pytest
-import torch
 
 from jupyter_gpufarm.errors import GpuFarmError, GpuFarmWarning
 from tests.client.returning import result
@@ -70,6 +69,8 @@ def trained(bench):
 
 
 def test_a_model_works_in_a_process_that_never_had_its_class(trained):
+    import torch
+
     back = result_of(trained)
     net = back["model"]
     assert torch.equal(net(torch.zeros(2)), net.layer.bias * 2 + 1 + 1)
@@ -91,6 +92,8 @@ def test_it_has_the_callers_own_classes_where_they_are_the_same(trained):
     "edit", [("x * SCALE", "x / SCALE"), ("= 2, ", "= 3, "), ("ones", "zeros")]
 )
 def test_a_class_that_was_edited_since_is_not_taken_for_the_trials(trained, edit):
+    import torch
+
     cell = run_cell(CELL.replace(*edit))
     with pytest.warns(GpuFarmWarning, match="CellNet, or a variable that it reads, is not what"):
         net = result_of(trained)["model"]
@@ -113,6 +116,8 @@ def test_a_class_that_cannot_be_stored_must_be_defined_here(bench):
 
 
 def test_a_keras_model_with_a_layer_of_the_users(bench, monkeypatch):
+    import torch
+
     monkeypatch.setenv("KERAS_BACKEND", "torch")
     source = """
         import os
