@@ -29,11 +29,12 @@ TENSORFLOW := .venv/tensorflow.stamp
 FRONT_END := $(shell find src style schema) package.json $(wildcard tsconfig*.json)
 PACKAGE := pyproject.toml constraints.txt $(shell find jupyter-config -type f)
 LAB_LINK := .venv/share/jupyter/labextensions/jupyter-gpufarm
-FAST := $(addprefix tests/,spec core store backends farm server client cli capture/programs) \
+LOGIC := $(addprefix tests/,spec core farm)
+FAST := $(LOGIC) $(addprefix tests/,store backends server client cli capture/programs) \
   --ignore tests/cli/export
 ALL_EXTRAS := examples,dev
 
-.PHONY: run hub bench test test-fast test-deploy test-gpu test-ui lint lint-and-vitest lint-python lint-web screenshots setup generate constraints
+.PHONY: run hub bench test test-fast test-deploy test-gpu test-ui checks-that-wait checks-that-compute lint lint-python lint-web screenshots setup generate constraints
 ifndef SIDE_BY_SIDE
 .NOTPARALLEL:
 endif
@@ -48,14 +49,17 @@ run: $(BUNDLES) $(EXAMPLES)
 hub: $(BUNDLES) $(DEV)
 	$(PY) -m tests.standins.hub $(ARGS)
 
-# The browser's tests often wait, and the checks that only compute fill the gaps.
+# Tests with browsers and clusters often wait, so the checks that only compute run beside them.
 test: setup
-	$(MAKE) --no-print-directory -j2 --assume-old=setup SIDE_BY_SIDE=1 test-ui lint-and-vitest
-	$(PYTEST) $(PARALLEL) --ignore tests/deploy
+	$(MAKE) --no-print-directory -j2 --assume-old=setup SIDE_BY_SIDE=1 checks-that-wait checks-that-compute
 
-lint-and-vitest:
+checks-that-wait: test-ui
+	$(PYTEST) $(PARALLEL) $(addprefix --ignore ,tests/deploy $(LOGIC))
+
+checks-that-compute:
 	nice $(MAKE) --no-print-directory SIDE_BY_SIDE= lint-python lint-web
 	nice npm test
+	nice $(PYTEST) -q $(LOGIC)
 
 test-fast: setup
 	npm test

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Set
 from typing import NamedTuple
 
+from ...remote.policy.room import with_room
 from ...remote.wire.naming import are_apart
 from ..sweep import WHOLE
 from .pool import Pool, Worker
@@ -26,14 +27,6 @@ class Vacancies(NamedTuple):
         return parts - sum(o.booked[device] for o in others if are_apart(worker.owner, o.owner))
 
     def free(self, worker: Worker, avoided: Set[str], share: int, most: float) -> list[str]:
-        """List the devices with room for `share`, the fullest first.
-
-        An exclusive one is taken up whole, which the limit `most` must allow.
-        """
+        """List the devices with room for `share`, within the limit `most`."""
         booked = {device: self.booked(worker, device) for device in worker.ours(avoided)}
-
-        def has_room(device: str) -> bool:
-            needed = WHOLE if device in worker.exclusive else share
-            return needed <= min(WHOLE - booked[device], most)
-
-        return sorted(filter(has_room, booked), key=lambda device: -booked[device])
+        return with_room(booked, worker.exclusive, share, most, WHOLE)

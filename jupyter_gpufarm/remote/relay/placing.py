@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from typing import NamedTuple
 
+from ..policy.room import with_room
 from ..policy.runs import LOSSES_BEFORE_ALONE, original_of
 from ..policy.time_limits import lasts
 from ..wire.naming import Key, are_apart, device_ids, owner_of
@@ -11,8 +12,6 @@ from ..wire.protocol import LentTrial, Loan, Order, Terms
 from .backlog import Backlog
 from .ledger import Ledger
 from .worker_proxy import WorkerProxy
-
-_SLACK = 1e-9
 
 
 class _Booking(NamedTuple):
@@ -76,13 +75,10 @@ class Placer:
         def vacant(proxy: WorkerProxy) -> list[str]:
             booked = {}
             for device in (d for d in hosts[proxy] if d not in proxy.taken):
-                is_exclusive = device in proxy.exclusive
-                owner, needed = (None, 1.0) if is_exclusive else (self._owner(proxy), share)
+                owner = None if device in proxy.exclusive else self._owner(proxy)
                 ours = (b for b in bookings.get(device, ()) if not are_apart(owner, b.owner))
-                parts = sum(booking.share for booking in ours)
-                if parts + needed <= 1 + _SLACK and count * needed <= room + _SLACK:
-                    booked[device] = parts
-            return sorted(booked, key=lambda device: -booked[device])
+                booked[device] = sum(booking.share for booking in ours)
+            return with_room(booked, proxy.exclusive, share, room / count, whole=1)
 
         # Busy workers and full devices first, so that the others can be given back.
         offers = {
