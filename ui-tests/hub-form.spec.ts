@@ -55,8 +55,7 @@ test('the form leads from code to a result, and clusters keep their settings', a
   lab.write('form-b.ipynb', train('other'));
   lab.write('form-a.ipynb', train('skill'));
   await openWorkspace(lab);
-  await page.locator('.jp-DirListing-item', { hasText: 'form-a.ipynb' }).dblclick();
-  await lab.idle();
+  await lab.openListed('form-a.ipynb');
   await lab.run('def train');
 
   await test.step('a script with twelve parameters is swept from the fields in view', async () => {
@@ -160,7 +159,7 @@ test('the form leads from code to a result, and clusters keep their settings', a
 
   await test.step("a clone takes its own function and its stopped cluster's options", async () => {
     await page.getByRole('tab', { name: /^File Browser/ }).click();
-    await page.locator('.jp-DirListing-item', { hasText: 'form-b.ipynb' }).dblclick();
+    await lab.openListed('form-b.ipynb');
     await lab.tab.click();
     await lab.run('"other"');
     await expect(lab.button('other')).toBeVisible();

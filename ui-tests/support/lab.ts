@@ -32,7 +32,13 @@ export class Lab {
   async open(name: string, content: string): Promise<void> {
     this.write(name, content);
     await this.page.goto(`${this.server.url}lab?token=${this.server.token}`);
+    await this.openListed(name);
+  }
+
+  /** JupyterLab ignores a cell that is run before its notebook has a kernel, so this waits. */
+  async openListed(name: string): Promise<void> {
     await this.page.locator('.jp-DirListing-item', { hasText: name }).dblclick();
+    await expect(this.page.locator('#jp-main-statusbar')).toContainText(name);
     await this.idle();
   }
 
