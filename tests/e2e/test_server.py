@@ -165,6 +165,7 @@ def test_with_the_owner_on_another_host_sweeps_are_read_only(cpu_farm):
                 change()
     finally:
         os.kill(viewer["pid"], signal.SIGTERM)
+        wait_for(lambda: not is_running(viewer["pid"]), "the viewer to end")
         owner_file(rig.home).unlink()
 
 
