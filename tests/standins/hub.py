@@ -18,7 +18,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tests.standins.gateway import SERVICE, Gateway
-from tests.standins.image import LEAN
 from tests.standins.ledger import Ledger, wait_for
 from tests.standins.loopback import free_ports, get_json
 
@@ -105,8 +104,9 @@ class Hub:
         }
         (self.folder / "settings.json").write_text(json.dumps(settings))
         # None of the caller's proxies, tokens, or Jupyter and Dask settings.
-        env = {name: os.environ[name] for name in ("LANG", "LC_ALL") if name in os.environ}
-        env |= LEAN
+        kept = ("LANG", "LC_ALL", "LEAN_PYTHON")
+        env = {name: os.environ[name] for name in kept if name in os.environ}
+        env["OPENBLAS_NUM_THREADS"] = "1"
         env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         ledger = Ledger(self.folder)
         with (self.folder / "hub.log").open("ab") as log:

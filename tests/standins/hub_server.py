@@ -16,7 +16,6 @@ import psutil
 from jupyterhub.app import JupyterHub
 from traitlets.config import Config
 
-from tests.standins.image import LEAN
 from tests.standins.ledger import Ledger, kill_all, wait_for
 from tests.standins.loopback import is_listening
 
@@ -53,7 +52,7 @@ def configure(settings: dict, proxy_token: str) -> Config:
         "--LabApp.extension_manager=readonly",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     ]
-    c.Spawner.environment = LEAN | {
+    c.Spawner.environment = {
         "DASK_GATEWAY__ADDRESS": f"{c.JupyterHub.bind_url}/services/{service['name']}",
         "DASK_GATEWAY__AUTH__TYPE": "jupyterhub",
         # The hub's proxy carries only HTTP, so schedulers are reached at the gateway's own port.
@@ -61,8 +60,11 @@ def configure(settings: dict, proxy_token: str) -> Config:
         "GPUFARM_PROFILES": json.dumps(settings["profiles"]),
         "JUPYTERHUB_ACTIVITY_INTERVAL": "2",  # seconds; the default is five minutes
         "JUPYTER_PREFER_ENV_PATH": "0",
+        "OPENBLAS_NUM_THREADS": "1",
         "TMPDIR": f"{settings['folder']}/tmp",
     }
+    if "LEAN_PYTHON" in os.environ:
+        c.Spawner.environment["LEAN_PYTHON"] = "1"
     return c
 
 

@@ -15,7 +15,7 @@ QUIET = {
 }
 # For servers that reach only this machine. Reading the public CAs is a seventh of their start.
 LEAN = {"LEAN_PYTHON": "1", "OPENBLAS_NUM_THREADS": "1", "SSL_CERT_FILE": os.devnull}
-_QUICK = LEAN | {"DASK_DISTRIBUTED__WORKER__MULTIPROCESSING_METHOD": "fork"}
+_QUICK = {"DASK_DISTRIBUTED__WORKER__MULTIPROCESSING_METHOD": "fork", "OPENBLAS_NUM_THREADS": "1"}
 _LEAN = f"""
 import atexit, gc, os
 gc.set_threshold(50_000, 20, 100)
