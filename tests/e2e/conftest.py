@@ -30,8 +30,9 @@ def cpu_farm(_cpu_rig):
 @pytest.fixture(scope="session")
 def _gateway_rig(tmp_path_factory, volume):
     folder = tmp_path_factory.mktemp("gpu-farm")
-    # Lightning and Transformers import the others if they can, which takes seconds in each trial.
-    without = ["signac", "matplotlib", "scipy", "sklearn", "torchvision"]
+    without = ["signac"]  # for the test of a missing package
+    # Lightning and Transformers import these if they can, which takes seconds in each trial.
+    without += ["matplotlib", "scipy", "sklearn", "torchvision"]
     settings = {"shared": [volume], "worker_env": OFFLINE, "without": without}
     with Gateway(folder / "gateway", 1, **settings) as gateway:
         rig = Rig(folder / "farm", {"t4": gateway.profiles["t4"] | {"linger": 60}}, OFFLINE | LEAN)

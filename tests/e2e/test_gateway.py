@@ -179,10 +179,8 @@ def test_a_trial_runs_with_no_profile_and_no_nvml(stack, farm, tmp_path, volume,
     gateway = Gateway(
         tmp_path / "gateway", 1, options=["gpu_type"], without=["pynvml"], shared=[volume]
     )
-    rig, hold = (
-        farm(None, {"DASK_GATEWAY__ADDRESS": stack.enter_context(gateway).address}),
-        gate.hold,
-    )
+    stack.enter_context(gateway)
+    rig, hold = farm(None, {"DASK_GATEWAY__ADDRESS": gateway.address}), gate.hold
     sweep = gf.launch(lambda: hold() or {"gpu": os.environ["CUDA_VISIBLE_DEVICES"]})
     wait_for(lambda: len(sweep.telemetry()), "a sample")
     assert [device["utilization"] for device in rig.devices()] == [None]

@@ -12,8 +12,7 @@ from jupyter_gpufarm.farm.housekeeping.pruning import Pruner, choose
 from jupyter_gpufarm.spec.api.prune_models import PruneRequest
 from jupyter_gpufarm.store.trial_folder import TrialFolder
 from tests.core.bench import Bench
-
-FORMATS = sorted((Path(__file__).parents[2] / "fixtures" / "sweeps").iterdir())
+from tests.e2e.rig import FORMATS
 
 
 def prune(world, keep, name="a", **more):

@@ -10,8 +10,8 @@ import pytest
 
 from jupyter_gpufarm.farm.housekeeping import sizes
 from jupyter_gpufarm.store.journal import Journal
+from tests.e2e.rig import FORMATS
 
-FORMATS = sorted((Path(__file__).parents[2] / "fixtures" / "sweeps").iterdir())
 NAME = "n" * 60  # which is also the output of each of its trials
 
 
