@@ -9,16 +9,17 @@ from collections.abc import Iterable
 
 from ..trial import cuda
 
-# Each library comes with the parts that it would import in nearly every trial: the first
-# optimizer imports torch._dynamo, which takes two seconds. TensorFlow and JAX start threads and
-# look for GPUs at import, so they are not here.
+# Each library comes with what it would import in nearly every trial: the first optimizer imports
+# torch._dynamo, which takes two seconds, and the first DataArray imports dask.array.
+# TensorFlow and JAX start threads and look for GPUs at import, so they are not here. Nor is pyplot,
+# since `matplotlib.use` acts differently once that is imported.
 _FORK_SAFE = {
     "numpy": ("numpy.random",),
     "scipy": ("scipy.linalg", "scipy.sparse", "scipy.stats"),
     "pandas": (),
-    "xarray": (),
+    "xarray": ("dask.array",),
     "sklearn": ("sklearn.datasets", "sklearn.metrics", "sklearn.model_selection"),
-    "matplotlib": (),
+    "matplotlib": ("matplotlib.figure", "matplotlib.backends.backend_agg"),
     "PIL": ("PIL.Image",),
     "torch": ("torch._dynamo",),
     "torchvision": (),
@@ -42,9 +43,10 @@ def warm(libraries: Iterable[str]) -> bool:
     gc.set_threshold(young, middle, _NEVER)
     try:
         for library in libraries:
-            if importlib.util.find_spec(library):  # if not, the trial says what is missing
-                for name in (library, *_FORK_SAFE[library]):
-                    importlib.import_module(name)
+            for name in (library, *_FORK_SAFE[library]):
+                if not importlib.util.find_spec(name.partition(".")[0]):
+                    break  # a trial that needs it says what is missing
+                importlib.import_module(name)
     except Exception:
         return False  # half imported; in a new interpreter the trial meets the real error
     finally:

@@ -14,10 +14,10 @@ from jupyter_gpufarm.remote.spawn import launcher, template_process
 from ..bench import CHECKOUT, PLAIN, alive, until
 
 TEMPLATE = "import os, psutil; return psutil.Process(os.getppid()).ppid()"
-IS_WARM = "import sys; return 'xarray' in sys.modules"
+IS_WARM = "import sys; return 'pandas' in sys.modules"
 
 
-def with_library(folder, text, name="xarray"):
+def with_library(folder, text, name="pandas"):
     """A runtime in which a library that templates import is a stand-in with this source."""
     (folder / "site").mkdir(exist_ok=True)
     (folder / "site" / f"{name}.py").write_text(text)
@@ -58,16 +58,29 @@ def test_only_the_latest_idle_templates_are_kept(own_bench, monkeypatch):
 def test_only_fork_safe_libraries_are_imported_ahead(own_bench, tmp_path):
     with_library(tmp_path, "", "tensorflow")
     runtime = with_library(tmp_path, "")
-    runtime = dataclasses.replace(runtime, imports=("tensorflow", "xarray"))
-    source = "import sys; return {name: name in sys.modules for name in ('xarray', 'tensorflow')}"
-    assert own_bench.run(source, runtime).metrics == {"xarray": True, "tensorflow": False}
+    runtime = dataclasses.replace(runtime, imports=("tensorflow", "pandas"))
+    source = "import sys; return {name: name in sys.modules for name in ('pandas', 'tensorflow')}"
+    assert own_bench.run(source, runtime).metrics == {"pandas": True, "tensorflow": False}
     by_exec = dataclasses.replace(runtime, start_method="exec")
     assert own_bench.run(IS_WARM, by_exec).metrics == {"value": False}
 
 
+def test_a_first_array_and_figure_find_their_imports_done_and_draw_from_the_seed(own_bench):
+    source = """
+import sys
+ahead = {"dask.array", "matplotlib.figure"} <= sys.modules.keys()
+import dask.array
+return {"ahead": ahead, "draw": float(dask.array.random.random(1).compute()[0])}
+"""
+    runtime = dataclasses.replace(PLAIN, imports=("matplotlib", "xarray"))
+    first, other, again = (own_bench.run(source, runtime, seed=n).metrics for n in (1, 2, 1))
+    assert first["ahead"]
+    assert first["draw"] == again["draw"] != other["draw"]
+
+
 def test_a_trial_collects_garbage_as_it_would_after_its_own_imports(own_bench, tmp_path):
     runtime = with_library(tmp_path, "import gc; gc.set_threshold(1234)")
-    source = "import gc, xarray; return str((gc.isenabled(), gc.get_threshold()))"
+    source = "import gc, pandas; return str((gc.isenabled(), gc.get_threshold()))"
     forked = own_bench.run(source, runtime).metrics
     assert "(True, (1234, " in forked["value"]
     assert (
@@ -78,7 +91,7 @@ def test_a_trial_collects_garbage_as_it_would_after_its_own_imports(own_bench, t
 @pytest.mark.parametrize(
     ("library", "cause"),
     [
-        ("raise ImportError('broken build')", "ImportError at xarray.py:1"),
+        ("raise ImportError('broken build')", "ImportError at pandas.py:1"),
         ("import os; os.abort()", "SIGABRT"),
         ("import threading as t; t.Thread(target=t.Event().wait, daemon=True).start()", None),
     ],
@@ -86,7 +99,7 @@ def test_a_trial_collects_garbage_as_it_would_after_its_own_imports(own_bench, t
 def test_after_a_doubtful_import_trials_get_a_new_interpreter(own_bench, tmp_path, library, cause):
     runtime = with_library(tmp_path, library)
     assert own_bench.run(IS_WARM, runtime).metrics == {"value": False}
-    assert own_bench.run("import xarray", runtime).outcome.cause == cause
+    assert own_bench.run("import pandas", runtime).outcome.cause == cause
 
 
 def test_a_missing_interpreter_is_an_outcome(own_bench, tmp_path):
@@ -153,7 +166,7 @@ def test_a_template_that_is_still_importing_ends_with_its_worker(tmp_path):
 def test_a_template_keeps_the_bytecode_of_its_libraries(own_bench, tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     assert own_bench.run(IS_WARM, with_library(tmp_path, "")).metrics == {"value": True}
-    assert list((tmp_path / "site").glob("__pycache__/xarray.*.pyc"))
+    assert list((tmp_path / "site").glob("__pycache__/pandas.*.pyc"))
 
 
 def test_huge_pages_neither_fill_a_sparse_range_nor_carry_a_write_to_the_next_trial(
@@ -169,9 +182,9 @@ for offset in range(0, len(sparse), 2 << 20):
 """
     trial = """
         def train():
-            import psutil, xarray
-            untouched = xarray.full.count(b"x")
-            xarray.full[16 << 20] = 0
+            import psutil, pandas
+            untouched = pandas.full.count(b"x")
+            pandas.full[16 << 20] = 0
             return {"untouched": untouched, "memory": psutil.Process().memory_info().rss}
     """
     runtime = with_library(tmp_path, library)
