@@ -29,9 +29,8 @@ TENSORFLOW := .venv/tensorflow.stamp
 FRONT_END := $(shell find src style schema) package.json $(wildcard tsconfig*.json)
 PACKAGE := pyproject.toml constraints.txt $(shell find jupyter-config -type f)
 LAB_LINK := .venv/share/jupyter/labextensions/jupyter-gpufarm
-LOGIC := $(addprefix tests/,spec core farm)
-FAST := $(LOGIC) $(addprefix tests/,store backends server client cli capture/programs) \
-  --ignore tests/cli/export
+LOGIC := $(addprefix tests/,spec core farm store backends server client capture/programs)
+FAST := $(LOGIC) tests/cli --ignore tests/cli/export
 ALL_EXTRAS := examples,dev
 
 .PHONY: run hub bench test test-fast test-deploy test-gpu test-ui checks-that-wait checks-that-compute lint lint-python lint-web screenshots setup generate constraints

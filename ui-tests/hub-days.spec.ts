@@ -34,8 +34,8 @@ test('failures are mended, and sweeps extended, pruned and deleted, by clicks', 
   page,
   gate,
 }) => {
-  const lab = await hub.logIn(page, 'grace');
-  const api = apiOf(hub, 'grace');
+  const lab = await hub.logIn(page, 'days');
+  const api = apiOf(hub, 'days');
   const launch = `def wait(seed):\n    ${gate.code}\n    return seed
 gf.launch(wait, seeds=2, name="days-held", max_gpus=1)
 gf.launch(train, {"depth": [1, 2]}, seeds=2, maximize="score", name="days-deep", description="<b>Rhine</b> basin")
@@ -157,8 +157,7 @@ gf.launch("fit.py", {"lr": [2, 3]}, maximize="nse", name="days-file");`;
     await list.getByRole('button', { name: 'Delete 3 sweeps' }).click();
     await expect(list).toContainText(/No sweep/);
     expect((await api<SweepView[]>('sweeps')).filter(s => s.name.startsWith('days-'))).toEqual([]);
-    await setTheme(page, 'Light');
-    await expect.poll(() => hub.clusters('grace')).toEqual([]);
+    await expect.poll(() => hub.clusters('days')).toEqual([]);
   });
 });
 
@@ -167,8 +166,8 @@ test("a cost is followed from the GPU's history and the timeline to a budget's p
   page,
   gate,
 }) => {
-  const lab = await hub.logIn(page, 'grace');
-  const api = apiOf(hub, 'grace');
+  const lab = await hub.logIn(page, 'days');
+  const api = apiOf(hub, 'days');
   // A dollar for each second of a stand-in GPU, and a budget of 14 of them.
   const code = `import json, os, jupyter_gpufarm as gf
 profiles = json.loads(os.environ["GPUFARM_PROFILES"])
@@ -221,8 +220,7 @@ gf.launch(train, seeds=4, name="cost", profile="dear", max_gpu_hours=0.004);`;
     await header.getByLabel('More GPU-hours').fill('1');
     await page.keyboard.press('Enter');
     await expect(header).toContainText(/finished.*4 done/);
-    await expect.poll(() => hub.clusters('grace')).toEqual([]);
-    await hub.ask('grace', '/user/grace/gpufarm/api/v1/sweeps/cost', 'DELETE');
+    await expect.poll(() => hub.clusters('days')).toEqual([]);
     setUtilization(hub, 0);
   });
 });

@@ -14,8 +14,8 @@ test.use({
   permissions: ['clipboard-read', 'clipboard-write'],
 });
 
-const SERVER = '/hub/api/users/ada/server';
-const API = '/user/ada/gpufarm/api/v1';
+const SERVER = '/hub/api/users/form/server';
+const API = '/user/form/gpufarm/api/v1';
 
 const SCRIPT = `import argparse
 parser = argparse.ArgumentParser()
@@ -35,20 +35,20 @@ test('the form leads from code to a result, and clusters keep their settings', a
   hub,
   page,
 }) => {
-  const lab = await hub.logIn(page, 'ada');
+  const lab = await hub.logIn(page, 'form');
   const launch = lab.button(/^Launch/);
   const finished = async (name: string) => {
     await expect(lab.sweep(name)).toBeVisible();
-    const status = () => hub.read<SweepView>('ada', `${API}/sweeps/${name}/status`);
+    const status = () => hub.read<SweepView>('form', `${API}/sweeps/${name}/status`);
     await expect.poll(status).toMatchObject({ state: 'finished' });
   };
   const winner = async (name: string) => {
     await finished(name);
-    const { ranks, best } = await hub.read<Leaderboard>('ada', `${API}/sweeps/${name}/summary`);
+    const { ranks, best } = await hub.read<Leaderboard>('form', `${API}/sweeps/${name}/summary`);
     return ranks[best ?? -1]?.params;
   };
   const cluster = lab.sidebar.getByRole('group', { name: /^Cluster stand-in-custom/ });
-  const clusters = async () => (await hub.read<Overview>('ada', `${API}/status`)).clusters;
+  const clusters = async () => (await hub.read<Overview>('form', `${API}/status`)).clusters;
   lab.write('form_runoff.py', SCRIPT);
   lab.write('form-study.ipynb', STUDY);
   lab.write('form-basin.json', '{"soil": {"depth": 2}, "river": "rhine"}');
@@ -93,7 +93,7 @@ test('the form leads from code to a result, and clusters keep their settings', a
     await lab.fill({ Name: 'form-script' });
     await page.keyboard.press('Enter');
     expect(await winner('form-script')).toEqual({ rate: 0.5 });
-    const sweep = await hub.read<SweepView>('ada', `${API}/sweeps/form-script/status`);
+    const sweep = await hub.read<SweepView>('form', `${API}/sweeps/form-script/status`);
     expect(sweep).toMatchObject({ description: 'Rhine, 1990', average_over: ['fold'] });
   });
 
@@ -173,16 +173,15 @@ test('the form leads from code to a result, and clusters keep their settings', a
     await lab.fill({ Name: 'form-clone' });
     await launch.click();
     await finished('form-clone');
-    const profiles = (await hub.read<SweepView[]>('ada', `${API}/sweeps`)).map(s => s.profile);
+    const profiles = (await hub.read<SweepView[]>('form', `${API}/sweeps`)).map(s => s.profile);
     expect(profiles.slice(0, 2)).toEqual([profiles[1], expect.stringContaining('custom')]);
   });
 
   await test.step('a stopped server is called that', async () => {
-    await expect.poll(() => hub.clusters('ada')).toEqual([]);
-    await hub.ask('ada', SERVER, 'DELETE');
+    await expect.poll(() => hub.clusters('form')).toEqual([]);
+    await hub.ask('form', SERVER, 'DELETE');
     await expect(page.locator('#gpufarm-sidebar')).toContainText(
       /Your Jupyter server has stopped.*Start it again/,
     );
-    await expect.poll(async () => (await hub.ask('ada', SERVER, 'POST')).ok).toBe(true);
   });
 });

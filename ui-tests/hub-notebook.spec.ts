@@ -9,12 +9,12 @@ import { OpenNotebook } from './support/outputs';
 requirePrograms();
 
 const CARD = '.jp-GpuFarm-card';
-const API = '/user/ada/gpufarm/api/v1';
+const API = '/user/notebook/gpufarm/api/v1';
 
 test.use({ viewport: { width: 1366, height: 660 } });
 
 test('a notebook keeps its results', async ({ hub, gate, page }) => {
-  const lab = await hub.logIn(page, 'ada');
+  const lab = await hub.logIn(page, 'notebook');
   const book = new OpenNotebook(lab, 'kept.ipynb');
   const launch = 'gf.launch(keep, {"lr": [0.5, 0.25]}, seeds=2, minimize="loss"';
   await book.open(
@@ -86,13 +86,11 @@ test('a notebook keeps its results', async ({ hub, gate, page }) => {
     const card = await copy.card(1);
     await expect(card.getByRole('list', { name: 'Leaderboard' })).toBeVisible();
 
-    expect((await hub.ask('ada', `${API}/sweeps/kept`, 'DELETE')).status).toBe(200);
+    expect((await hub.ask('notebook', `${API}/sweeps/kept`, 'DELETE')).status).toBe(200);
     await expect(card).toContainText('Your server has no sweep "kept"');
     await expect(card.getByRole('row')).toHaveText([/mean loss/, /lr=0\.25/, /lr=0\.5/]);
     await expectAccessibleInBothThemes(page, CARD);
-    await copy.menu('Kernel', 'Shut Down Kernel');
-    await expectAccessibleInBothThemes(page, CARD); // which brings back the user's theme
   });
 
-  await expect.poll(() => hub.clusters('ada')).toEqual([]);
+  await expect.poll(() => hub.clusters('notebook')).toEqual([]);
 });

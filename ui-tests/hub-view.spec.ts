@@ -1,6 +1,6 @@
 import { expect, type Locator } from '@playwright/test';
 
-import { expectAccessible, expectAccessibleInBothThemes, setTheme } from './support/axe';
+import { expectAccessible, expectAccessibleInBothThemes } from './support/axe';
 import { requirePrograms } from './support/fixtures';
 import { hubTest as test } from './support/hub-fixtures';
 import { notebook } from './support/notebooks';
@@ -37,7 +37,7 @@ sweeps = [
 ]`;
 
 test('every screen shows the one ranking, and can be read', async ({ hub, page }) => {
-  const lab = await hub.logIn(page, 'ada');
+  const lab = await hub.logIn(page, 'view');
   const view = new View(lab, FOLDS);
   const { pane, rows, trial } = view;
   const verdict = pane.getByRole('region', { name: 'Verdict' });
@@ -172,13 +172,5 @@ test('every screen shows the one ranking, and can be read', async ({ hub, page }
     await expectAccessibleInBothThemes(page, `[id^=gpufarm-compare] ${ROOT}`);
   });
 
-  await test.step('the shared hub is left as it was', async () => {
-    await setTheme(page, 'Light');
-    await page.close();
-    await expect.poll(() => hub.clusters('ada')).toEqual([]);
-    const sweeps = [FOLDS, BASELINE, DRAWN].map(name => `gpufarm/api/v1/sweeps/${name}`);
-    for (const route of [...sweeps, 'lab/api/workspaces/default']) {
-      expect((await hub.ask('ada', `/user/ada/${route}`, 'DELETE')).ok, route).toBe(true);
-    }
-  });
+  await expect.poll(() => hub.clusters('view')).toEqual([]);
 });

@@ -1,16 +1,10 @@
-import { readdirSync } from 'node:fs';
-import path from 'node:path';
-
 import { defineConfig } from '@playwright/test';
 
-import { CHROMIUM, HEADLESS, ROOT } from './support/programs';
+import { CHROMIUM, HEADLESS } from './support/programs';
 
 const AS_USERS_HAVE_IT = { launchOptions: { executablePath: CHROMIUM } };
 // A page lives for a minute, which is too short for V8's optimizers to earn their time.
 const SHORT_LIVED = '--js-flags=--max-lazy --no-opt --no-maglev --min-semi-space-size=32';
-const HUB_SPECS = readdirSync(path.join(ROOT, 'ui-tests')).filter(file =>
-  /^hub.*\.spec\.ts$/.test(file),
-);
 
 export default defineConfig({
   // These limits only end a test that has gone wrong. Twelve PyTorch trials on two busy cores are slow.
@@ -27,8 +21,7 @@ export default defineConfig({
     screenshot: 'only-on-failure',
   },
   projects: [
-    // The longest go first. Each is a project, so that it gets a new hub with empty homes.
-    ...HUB_SPECS.map(file => ({ name: file.replace('.spec.ts', ''), testMatch: file })),
+    { name: 'hub', testMatch: 'hub*.spec.ts' }, // the longest go first
     { name: 'tests', testMatch: '*.spec.ts', testIgnore: 'hub*.spec.ts' },
     { name: 'bench', testMatch: 'bench.ts', use: AS_USERS_HAVE_IT },
     {

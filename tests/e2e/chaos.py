@@ -1,11 +1,10 @@
-"""Break everything at random under a sweep on a real gateway, and compare it with a calm one."""
+"""Break everything at random under a sweep on a real gateway, and check its results."""
 
 import contextlib
-
-import pandas as pd
+import itertools
 
 import jupyter_gpufarm as gf
-from tests.e2e import chaos_user
+from tests.e2e import chaos_user, trials
 from tests.e2e.chaos_faults import MOST_PER_GPU, ORPHAN_AFTER, Chaos, lent_starts
 from tests.e2e.rig import Rig, journal, processes_in, records
 from tests.e2e.runs import SPOILT, Runs
@@ -16,8 +15,8 @@ from tests.standins.link import Link
 
 
 def survive(folder, faults, seed, tell=print, gpus_per_trial="1"):
-    """Raise unless the sweep ends as an undisturbed one does. Return what it went through."""
-    runs, calm_runs = Runs(folder / "shared" / "chaos"), Runs(folder / "shared" / "calm")
+    """Raise unless the sweep ends as an undisturbed one would. Return what it went through."""
+    runs = Runs(folder / "shared" / "chaos")
     with contextlib.ExitStack() as stack:
         gateway = stack.enter_context(Gateway(folder / "gateway", 3, shared=[folder / "shared"]))
         for index in range(3):
@@ -30,17 +29,11 @@ def survive(folder, faults, seed, tell=print, gpus_per_trial="1"):
         ) as chaos:
             chaos.deal(faults)
 
-        for each in (runs, calm_runs):
-            (each.folder / "hurry").touch()
+        (runs.folder / "hurry").touch()
         sweep = gf.get(chaos_user.NAME)
         wait_for(lambda: sweep.state != "running", "the last trials", 600)
         chaos_user.repair(sweep)
-        table, history = tables(sweep.wait(600))
-        seeds = len(table) // len(chaos_user.RATES)
-        calm_table, calm_history = tables(chaos_user.launch(calm_runs, seeds).wait(900))
-        pd.testing.assert_frame_equal(table, calm_table)
-        pd.testing.assert_frame_equal(history, calm_history)
-        assert len(history) == len(table) * chaos_user.EPOCHS
+        assert_results_are_as_worked_out_here(sweep.wait(600))
         assert_each_was_done_once(sweep, runs)
         assert_only_the_spoilt_gpu_did_harm(sweep)
         assert lent_starts(rig), "the relay started no trial"
@@ -48,7 +41,7 @@ def survive(folder, faults, seed, tell=print, gpus_per_trial="1"):
         wait_for(lambda: not processes_in(gateway.folder), "every process to end")
         return {
             **chaos.dealt,
-            "trials": len(table),
+            "trials": len(sweep.trials()),
             "runs": len(runs.all()),
             "runs on a spoilt GPU": sum(run.spoilt for run in runs.all()),
             "lost with outputs in flight": lost_in_flight(sweep),
@@ -57,21 +50,24 @@ def survive(folder, faults, seed, tell=print, gpus_per_trial="1"):
             "failures excused by sharing": sum("apart" in end for end in records(sweep, "end")),
             "GPUs set aside": len(records(sweep, "set_aside")),
             "pauses": len(pauses(sweep)),
-            "reports": len(history),
+            "reports": len(sweep.history()),
         }
 
 
-def tables(sweep):
-    """All that must not depend on what happened on the way."""
-    outputs = {
-        trial.id: {name: path.read_text() for name, path in trial.outputs().items()}
-        for trial in sweep.trials()
-    }
-    assert {len(files) for files in outputs.values()} == {chaos_user.PIECES + 1}
-    table = sweep.to_pandas()
-    table["output"] = [sorted(outputs[trial].items()) for trial in table["trial"]]
-    columns = ["lr", "seed", "score", "total", "state", "output"]
-    return table[columns], sweep.history()[["lr", "seed", "step", "total"]]
+def assert_results_are_as_worked_out_here(sweep):
+    """No table, curve or output may depend on what happened on the way."""
+    table = sweep.to_pandas().set_index(["lr", "seed"])
+    grid = list(itertools.product(chaos_user.RATES, range(len(table) // len(chaos_user.RATES))))
+    assert sorted(table.index) == grid
+    curves, steps = sweep.history().groupby(["lr", "seed"]), range(chaos_user.EPOCHS)
+    by_id = {trial.id: trial for trial in sweep.trials()}
+    for point in grid:
+        totals = list(itertools.accumulate(trials.gain(*point, step) for step in steps))
+        row, curve = table.loc[point], curves.get_group(point)
+        assert (row["state"], row["score"], row["total"]) == ("done", totals[-1], totals[-1]), point
+        assert (list(curve["step"]), list(curve["total"])) == (list(steps), totals), point
+        outputs = {name: path.read_text() for name, path in by_id[row["trial"]].outputs().items()}
+        assert outputs == trials.files_of(totals[-1], chaos_user.PIECES), point
 
 
 def lost_in_flight(sweep):

@@ -13,10 +13,11 @@ from tests.standins.ledger import wait_for
 EXAMPLE = Path(__file__).parents[2] / "examples" / "digits.ipynb"
 GRID = "lr=1e-3,1e-2 width=16,32 epochs=3"
 BY_HAND = """
-import random, numpy, torch
-def by_hand(lr, width, seed):
+import itertools, random, numpy, torch
+by_hand = []
+for lr, width, seed in itertools.product([1e-3, 1e-2], [16, 32], range(3)):
     random.seed(seed); numpy.random.seed(seed); torch.manual_seed(seed)
-    return train(lr=lr, width=width, epochs=3, seed=seed)["accuracy"]
+    by_hand.append((lr, width, seed, train(lr=lr, width=width, epochs=3, seed=seed)["accuracy"]))
 """
 
 
@@ -37,6 +38,7 @@ def test_the_magic_gives_what_the_function_gives_by_hand_though_its_kernel_is_ki
     first, second = jupyter.kernel(), jupyter.kernel()
     for cell in defining_cells():
         first.run(cell)
+    expected = first.run(BY_HAND, "by_hand")
     first.run("%load_ext jupyter_gpufarm")
     magic = f"%gpufarm run train {GRID} --seeds 3 --maximize accuracy --name digits"
     os.kill(first.run(magic, "__import__('os').getpid()"), signal.SIGKILL)
@@ -46,15 +48,12 @@ def test_the_magic_gives_what_the_function_gives_by_hand_though_its_kernel_is_ki
     notes = jupyter.json("GET", f"{API}/sweeps/digits/status")["notes"]
     assert any("DEVICE" in note["text"] for note in notes)
 
-    for cell in (*defining_cells(), BY_HAND):
-        second.run(cell)
     rows = second.run(
         "import jupyter_gpufarm as gf; table = gf.get('digits').wait().to_pandas()",
-        "[(r.accuracy, by_hand(r.lr, r.width, r.seed)) for r in table.itertuples()]",
+        "[(r.lr, r.width, r.seed, r.accuracy) for r in table.itertuples()]",
     )
-    assert len(rows) == 12
-    assert [farmed for farmed, _ in rows] == [by_hand for _, by_hand in rows]
-    assert len({farmed for farmed, _ in rows}) > 6
+    assert sorted(rows) == expected
+    assert len({accuracy for *_, accuracy in rows}) > 6
     wait_for(lambda: not gateway.clusters(), "the cluster to stop")
     first.close()
     second.close()

@@ -136,19 +136,26 @@ def pause_in(folder):
     return functools.partial(_pause, f"{folder}/hurry")
 
 
+def gain(lr, seed, epoch):
+    return lr * random.Random(f"{seed}/{epoch}").random()
+
+
+def files_of(total, pieces):
+    return {"total.txt": repr(total), **{f"{n}.txt": repr(total + n) * 500 for n in range(pieces)}}
+
+
 def epochs(lr, seed, count, begin, pause, pieces=0):
     """Deterministic, and resumes from its checkpoint."""
     begin()
     state = gf.trial().checkpoint_dir / "state"
     first, total = map(float, state.read_text().split()) if state.exists() else (0, 0.0)
     for epoch in range(int(first), count):
-        total += lr * random.Random(f"{seed}/{epoch}").random()
+        total += gain(lr, seed, epoch)
         gf.report(step=epoch, total=total)
         state.write_text(f"{epoch + 1} {total!r}")
         pause()
-    (gf.trial().output_dir / "total.txt").write_text(repr(total))
-    for piece in range(pieces):
-        (gf.trial().output_dir / f"{piece}.txt").write_text(repr(total + piece) * 500)
+    for name, text in files_of(total, pieces).items():
+        (gf.trial().output_dir / name).write_text(text)
     return {"score": total, "pid": os.getpid()}
 
 

@@ -23,7 +23,7 @@ from tests.standins.loopback import free_ports, get_json
 
 ROOT = Path(__file__).parents[2]
 PROXY = ROOT / "node_modules" / ".bin" / "configurable-http-proxy"
-MEMBERS = ["ada", "grace"]
+MEMBERS = ("ada", "grace")
 GUEST = "guest"  # may log in, but lacks the gateway's scope
 
 WELCOME = """
@@ -50,6 +50,7 @@ class Hub:
     shared: Sequence[Path] = ()  # folders that the workers see; they can't see the homes
     dashboards: bool = False
     orphan_after: float = 60
+    members: Sequence[str] = MEMBERS  # the users who may use the gateway
 
     def __enter__(self) -> "Hub":
         self.folder = Path(self.folder).resolve()
@@ -84,7 +85,7 @@ class Hub:
         self._check()
 
     def _start(self, stack: contextlib.ExitStack, **ports: int) -> None:
-        for user in [*MEMBERS, GUEST]:
+        for user in [*self.members, GUEST]:
             _furnish(self.folder / "home" / user)
         (self.folder / "tmp").mkdir()
         profile = self.gateway.profiles["t4"] | {"linger": 5, "orphan_after": self.orphan_after}
@@ -93,7 +94,7 @@ class Hub:
             "folder": str(self.folder),
             "proxy": str(PROXY),
             "password": self.password,
-            "members": MEMBERS,
+            "members": self.members,
             "guest": GUEST,
             "service": {
                 "name": SERVICE,
@@ -162,6 +163,7 @@ def main() -> None:
     parser.add_argument(
         "--shared", type=Path, action="append", default=[], help="a folder that workers can see"
     )
+    parser.add_argument("--members", nargs="+", default=MEMBERS, help="the users who get GPUs")
     args = parser.parse_args()
     if args.dir and args.dir.exists() and any(args.dir.iterdir()):
         parser.error(f"{args.dir} is not empty. Give --dir a new or empty folder.")
@@ -171,12 +173,13 @@ def main() -> None:
         signal.signal(number, lambda *_: sys.exit())
     with contextlib.ExitStack() as stack:
         folder = args.dir or stack.enter_context(tempfile.TemporaryDirectory(prefix="gpufarm-hub-"))
-        hub = stack.enter_context(Hub(folder, args.workers, args.shared, dashboards=not args.json))
+        hub = Hub(folder, args.workers, args.shared, dashboards=not args.json, members=args.members)
+        stack.enter_context(hub)
         if args.json:
             print(json.dumps({"url": hub.url, "password": hub.password}), flush=True)
             sys.stdin.read()
         else:
-            members, fate = " or ".join(MEMBERS), "kept" if args.dir else "deleted"
+            members, fate = " or ".join(args.members), "kept" if args.dir else "deleted"
             print(WELCOME.format(hub=hub, members=members, guest=GUEST, fate=fate), flush=True)
             hub.wait()
 

@@ -17,7 +17,7 @@ export async function expectInView(...controls: Locator[]): Promise<void> {
   }
 }
 
-/** Keeps this spec's tabs apart from those of other specs on the same hub. */
+/** Loads JupyterLab anew, with the files that were written so far. */
 export async function openWorkspace({ page, server, tab }: Lab): Promise<void> {
   await page.goto(`${server.url}lab/workspaces/form`);
   await expect(tab).toBeVisible();

@@ -13,7 +13,7 @@ interface IFixtures {
   evidence: void;
 }
 
-/** The tests of one file share a hub, so each must use its own users or names. */
+/** Tests share a hub. Each must give its GPUs back, and keep to the users of its own file. */
 export const hubTest = test.extend<IFixtures, { hub: Hub }>({
   hub: [
     async ({ volume }, use) => {

@@ -6,8 +6,11 @@ import { Lab } from './lab';
 import { Service } from './process';
 import type { JupyterServer } from './server';
 
-/** The gateway is open to ada and grace. The guest lacks its scope. */
-export type User = 'ada' | 'grace' | 'guest';
+/** Specs share a hub, so each has users of its own: hub.spec.ts has ada, grace and the guest. */
+const MEMBERS = ['ada', 'grace', 'days', 'form', 'notebook', 'view'] as const;
+
+/** The guest lacks the gateway's scope. */
+export type User = (typeof MEMBERS)[number] | 'guest';
 
 /** What `make hub` starts: a real JupyterHub, with a real Dask Gateway as its service. */
 export class Hub {
@@ -19,7 +22,7 @@ export class Hub {
     volume: string,
   ) {
     const options = ['--json', '--workers=2', `--dir=${folder}`, `--shared=${volume}`];
-    this.service = new Service(['tests.standins.hub', ...options]);
+    this.service = new Service(['tests.standins.hub', ...options, '--members', ...MEMBERS]);
   }
 
   async ready(): Promise<void> {

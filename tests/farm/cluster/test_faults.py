@@ -210,8 +210,8 @@ def _attempt(record):
 
 def test_each_trial_ends_once_and_nothing_stays_held(caplog):
     seeded = settings(
-        max_examples=50,
-        stateful_step_count=8,
+        max_examples=30,
+        stateful_step_count=13,
         derandomize=True,
         database=None,
         deadline=None,
