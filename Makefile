@@ -29,8 +29,9 @@ TENSORFLOW := .venv/tensorflow.stamp
 FRONT_END := $(shell find src style schema) package.json $(wildcard tsconfig*.json)
 PACKAGE := pyproject.toml constraints.txt $(shell find jupyter-config -type f)
 LAB_LINK := .venv/share/jupyter/labextensions/jupyter-gpufarm
-LOGIC := $(addprefix tests/,spec core farm store backends server client capture/programs)
-FAST := $(LOGIC) tests/cli --ignore tests/cli/export
+WITH_CLUSTERS := $(addprefix tests/,docs e2e install kubernetes standins)
+FAST := $(addprefix tests/,spec core farm store backends server client cli capture/programs) \
+  --ignore tests/cli/export
 ALL_EXTRAS := examples,dev
 
 .PHONY: run hub bench test test-fast test-deploy test-gpu test-ui checks-that-wait checks-that-compute lint lint-python lint-web screenshots setup generate constraints
@@ -53,12 +54,12 @@ test: setup
 	$(MAKE) --no-print-directory -j2 --assume-old=setup SIDE_BY_SIDE=1 checks-that-wait checks-that-compute
 
 checks-that-wait: test-ui
-	$(PYTEST) $(PARALLEL) $(addprefix --ignore ,tests/deploy $(LOGIC))
+	$(PYTEST) $(PARALLEL) $(WITH_CLUSTERS)
 
 checks-that-compute:
-	nice $(MAKE) --no-print-directory SIDE_BY_SIDE= lint-python lint-web
-	nice npm test
-	nice $(PYTEST) -q $(LOGIC)
+	$(MAKE) --no-print-directory SIDE_BY_SIDE= lint-python lint-web
+	npm test
+	$(PYTEST) -q $(addprefix --ignore ,tests/deploy $(WITH_CLUSTERS))
 
 test-fast: setup
 	npm test
