@@ -20,11 +20,11 @@ import pandas as pd
 import pytest
 import xarray as xr
 import yaml
-from moto.server import ThreadedMotoServer
 
 import jupyter_gpufarm as gf
 from tests.cli.calling import gpufarm
 from tests.standins import mounts
+from tests.standins.s3 import s3_endpoint
 
 pytestmark = [
     pytest.mark.timeout(600),
@@ -65,13 +65,10 @@ def project(rig, tmp_path, monkeypatch):
 @pytest.fixture
 def bucket(rig):
     """The URL of a new bucket, and the storage options that lead to it."""
-    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
-    url, name = "http://{}:{}".format(*server.get_host_and_port()), uuid.uuid4().hex
-    options = {"endpoint_url": url, "key": "stand-in-key", "secret": uuid.uuid4().hex}
-    fsspec.filesystem("s3", **options).mkdir(name)
-    yield f"s3://{name}", options
-    server.stop()
+    with s3_endpoint() as url:
+        options = {"endpoint_url": url, "key": "stand-in-key", "secret": uuid.uuid4().hex}
+        fsspec.filesystem("s3", **options).mkdir("basins")
+        yield "s3://basins", options
 
 
 def launch(script, parameter, metric, arguments):

@@ -1,14 +1,13 @@
 """Sweep files of every kind, run to their results."""
 
 import textwrap
-import urllib.request
 import uuid
 
 import fsspec
 import pytest
-from moto.server import ThreadedMotoServer
 
 import jupyter_gpufarm as gf
+from tests.standins.s3 import s3_endpoint
 
 SCRIPT = """
     import argparse
@@ -82,15 +81,9 @@ def write(cpu_farm, tmp_path, monkeypatch):
 
 @pytest.fixture
 def s3(cpu_farm):
-    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
-    url = "http://{}:{}".format(*server.get_host_and_port())
-    yield (
-        url,
-        fsspec.filesystem("s3", endpoint_url=url, key="a", secret="b", skip_instance_cache=True),
-    )
-    urllib.request.urlopen(f"{url}/moto-api/reset", data=b"").close()  # its buckets are global
-    server.stop()
+    with s3_endpoint() as url:
+        options = {"endpoint_url": url, "key": "a", "secret": "b"}
+        yield url, fsspec.filesystem("s3", **options, skip_instance_cache=True)
 
 
 def scores(sweep):

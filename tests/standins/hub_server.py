@@ -20,6 +20,7 @@ from tests.standins.ledger import Ledger, kill_all, wait_for
 from tests.standins.loopback import is_listening
 
 PR_SET_CHILD_SUBREAPER = 36
+LEAN_JUPYTER = Path(__file__).with_name("lean_jupyter")
 
 
 def configure(settings: dict, proxy_token: str) -> Config:
@@ -64,7 +65,7 @@ def configure(settings: dict, proxy_token: str) -> Config:
         "TMPDIR": f"{settings['folder']}/tmp",
     }
     if "LEAN_PYTHON" in os.environ:
-        c.Spawner.environment["LEAN_PYTHON"] = "1"
+        c.Spawner.environment |= {"LEAN_PYTHON": "1", "JUPYTER_CONFIG_PATH": str(LEAN_JUPYTER)}
     return c
 
 

@@ -8,13 +8,13 @@ import { test as base, type TestInfo } from '@playwright/test';
 import { Gateway } from './gateway';
 import { Lab } from './lab';
 import { Gate } from './notebooks';
-import { MISSING } from './programs';
+import { MISSING, ROOT } from './programs';
 import { JupyterServer } from './server';
 
 interface IFixtures {
   scratch: string;
   gate: Gate;
-  /** Whether the gateway's clusters have Dask's dashboards, which are slow to start. */
+  /** Whether clusters have Dask's dashboards and JupyterLab all its extensions. Both start slowly. */
   dashboards: boolean;
   gateway: Gateway;
   profiles: object;
@@ -29,6 +29,10 @@ interface IWorkerFixtures {
 }
 
 const TWO_SLOTS = { cpu: { backend: 'local', cpu_slots: 2 } };
+/** Turns off the extensions that no test uses. The docs' pictures are taken with all of them. */
+const LEAN: Record<string, string> = process.env.LEAN_PYTHON
+  ? { JUPYTER_CONFIG_PATH: path.join(ROOT, 'tests/standins/lean_jupyter') }
+  : {};
 
 // eslint-disable-next-line no-empty-pattern -- Playwright reads dependencies from the pattern.
 async function withScratch({}, use: (folder: string) => Promise<void>): Promise<void> {
@@ -52,7 +56,7 @@ export const test = base.extend<IFixtures, IWorkerFixtures>({
   sharedScratch: [withScratch, { scope: 'worker' }],
   shared: [
     async ({ sharedScratch }, use) => {
-      const server = new JupyterServer(sharedScratch, TWO_SLOTS);
+      const server = new JupyterServer(sharedScratch, TWO_SLOTS, LEAN);
       await withServer(server, () => use(server));
     },
     { scope: 'worker' },
@@ -70,8 +74,8 @@ export const test = base.extend<IFixtures, IWorkerFixtures>({
     }
   },
   profiles: TWO_SLOTS,
-  lab: async ({ scratch, profiles, page }, use, info) => {
-    const server = new JupyterServer(scratch, profiles);
+  lab: async ({ scratch, profiles, dashboards, page }, use, info) => {
+    const server = new JupyterServer(scratch, profiles, dashboards ? {} : LEAN);
     await withServer(server, async () => {
       await use(new Lab(page, server));
       await keepEvidence(info, server);
