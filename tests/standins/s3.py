@@ -5,12 +5,13 @@ import http.client
 
 import fsspec
 import pytest
-from moto.server import ThreadedMotoServer
 
 
 @contextlib.contextmanager
 def s3_endpoint():
     """Give the URL of a server with no buckets. It takes any key, and runs in this process."""
+    from moto.server import ThreadedMotoServer  # the image of the oldest versions has no moto
+
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     server.start()
     address = server.get_host_and_port()
