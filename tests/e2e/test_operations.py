@@ -15,6 +15,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 import jupyter_gpufarm as gf
 from jupyter_gpufarm.client.connection import Connection
+from jupyter_gpufarm.farm.usage_accounts import Spending
 from tests.cli.calling import PROGRAM, answer, gpufarm
 from tests.e2e.jupyter import Jupyter
 from tests.e2e.rig import Rig
@@ -209,6 +210,7 @@ def test_all_held_time_is_counted_and_prometheus_has_it(hub, gateway, tmp_path):
         sweep = gf.launch(["sleep", "1"], name="short").wait()
         connection.send("DELETE", f"clusters/{cluster}")
         wait_for(lambda: not rig.get("status")["clusters"], "the cluster to stop")
+        wait_for(lambda: not Spending.load(rig.home).readings, "its last moment to be charged")
         own = spent("short")
         assert 1 <= own < own + spent("no sweep") <= time.time() - began
         sweep.delete()
