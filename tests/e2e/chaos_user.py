@@ -21,7 +21,7 @@ PIECES = 30  # outputs of a trial, so that sending them takes a while
 DEPTH = 60  # enough queued trials for the longest spell with no server
 
 
-def launch(runs, seeds, **options):
+def launch(runs, gpus_per_trial):
     """Trials are slow until the file `hurry` is in the folder of `runs`."""
     grid = {
         "lr": RATES,
@@ -30,7 +30,8 @@ def launch(runs, seeds, **options):
         "begin": runs.begin,
         "pause": trials.pause_in(runs.folder),
     }
-    return gf.launch(trials.epochs, grid, seeds=seeds, maximize="score", **options)
+    options = {"maximize": "score", "retries": 1, "gpus_per_trial": gpus_per_trial}
+    return gf.launch(trials.epochs, grid, seeds=DEPTH, name=NAME, **options)
 
 
 def repair(sweep):
@@ -48,7 +49,7 @@ def main():
     runs, sweep = Runs(Path(sys.argv[1])), None
     while True:
         with contextlib.suppress(gf.GpuFarmError):  # the server was killed during the call
-            sweep = sweep or launch(runs, DEPTH, name=NAME, retries=1, gpus_per_trial=sys.argv[2])
+            sweep = sweep or launch(runs, sys.argv[2])
             counts = Connection().get(f"sweeps/{NAME}/status")["counts"]
             if counts["queued"] < DEPTH:
                 sweep.extend(seeds=counts["total"] // len(RATES) + 10)

@@ -10,7 +10,7 @@ import pytest
 @contextlib.contextmanager
 def s3_endpoint():
     """Give the URL of a server with no buckets. It takes any key, and runs in this process."""
-    from moto.server import ThreadedMotoServer  # the image of the oldest versions has no moto
+    from moto.server import ThreadedMotoServer  # test_oldest.py imports this file without moto
 
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     server.start()
