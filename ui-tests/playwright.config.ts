@@ -18,6 +18,7 @@ export default defineConfig({
     launchOptions: { executablePath: HEADLESS, args: [SHORT_LIVED] },
     viewport: { width: 1280, height: 900 },
     actionTimeout: 120_000,
+    navigationTimeout: 120_000,
     screenshot: 'only-on-failure',
   },
   projects: [

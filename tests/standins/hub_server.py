@@ -17,7 +17,7 @@ from jupyterhub.app import JupyterHub
 from traitlets.config import Config
 
 from tests.standins.ledger import Ledger, kill_all, wait_for
-from tests.standins.loopback import is_listening
+from tests.standins.loopback import free_ports, is_listening
 
 PR_SET_CHILD_SUBREAPER = 36
 LEAN_JUPYTER = Path(__file__).with_name("lean_jupyter")
@@ -45,6 +45,7 @@ def configure(settings: dict, proxy_token: str) -> Config:
     c.JupyterHub.spawner_class = "simple"
     c.SimpleLocalProcessSpawner.home_dir_template = f"{settings['folder']}/home/{{username}}"
     c.Spawner.start_timeout = c.Spawner.http_timeout = 180  # for busy machines
+    c.Spawner.pre_spawn_hook = lambda spawner: setattr(spawner, "port", *free_ports(1))
     c.Spawner.cmd = [sys.executable, "-P", "-m", "jupyterhub.singleuser"]
     c.Spawner.args = [
         "--allow-root",

@@ -6,12 +6,24 @@ import subprocess
 import urllib.request
 from pathlib import Path
 
-from jupyter_gpufarm.remote.ranks import wiring
 from tests.standins.ledger import wait_for
 
 
 def free_ports(count: int) -> list[int]:
-    return wiring.free_ports("127.0.0.1", count)
+    return [_reserve_port() for _ in range(count)]
+
+
+def _reserve_port() -> int:
+    """A server takes seconds to start, in which another test could be given its port.
+
+    So the port is left with a closed connection (TIME_WAIT). For a minute the kernel gives it
+    to nobody, but a server that asks for it by number, with SO_REUSEADDR, gets it.
+    """
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address = listener.getsockname()
+        with socket.create_connection(address):
+            listener.accept()[0].close()  # the side that closes first keeps the port
+        return address[1]
 
 
 def is_listening(port: int) -> bool:

@@ -1,9 +1,10 @@
+import { readFileSync } from 'node:fs';
 import path from 'node:path';
 
 import { expect, type Page } from '@playwright/test';
 
 import { Lab } from './lab';
-import { Service } from './process';
+import { OFTEN, Service } from './process';
 import type { JupyterServer } from './server';
 
 /** Specs share a hub, so each has users of its own: hub.spec.ts has ada, grace and the guest. */
@@ -42,8 +43,16 @@ export class Hub {
   /** Signs in on the hub's own page, and waits until the hub has passed on to the user's server. */
   async logIn(page: Page, user: User): Promise<Lab> {
     const url = `${this.url}/user/${user}/`;
-    await this.submitLogin(page, user);
-    await page.waitForURL(`${url}lab**`, { waitUntil: 'commit' });
+    try {
+      await this._startServer(user);
+      await this.submitLogin(page, user);
+      await page.waitForURL(`${url}lab**`, { waitUntil: 'commit' });
+    } catch (cause) {
+      const log = readFileSync(path.join(this.folder, 'hub.log'), 'utf8').slice(-3000);
+      throw new Error(`${user} got no further than ${page.url()}. The hub's log ends:\n${log}`, {
+        cause,
+      });
+    }
     const root = path.join(this.folder, 'home', user);
     return new Lab(page, { url, root, token: '' } as unknown as JupyterServer);
   }
@@ -72,6 +81,17 @@ export class Hub {
     type Model = { servers: { '': { last_activity: string } } };
     const { servers } = await this.read<Model>(user, `/hub/api/users/${user}`);
     return Date.parse(servers[''].last_activity);
+  }
+
+  /** Signing in would start it too, but after a failure the hub's progress page just stays. */
+  private async _startServer(user: User): Promise<void> {
+    const route = `/hub/api/users/${user}`;
+    const running = async () => (await this.read<{ server: string | null }>(user, route)).server;
+    if (!(await running())) {
+      const response = await this.ask(user, `${route}/server`, 'POST');
+      expect(response.ok, await response.text()).toBe(true);
+      await expect.poll(running, OFTEN).toBeTruthy();
+    }
   }
 
   private async _token(user: User): Promise<string> {
