@@ -41,12 +41,11 @@ def pack(source: Source, layout: Layout, export: str, storage: str | None) -> by
         "storage": storage,
         **options.model_dump(include={"pip", "secrets", "timeout"}),
     }
-    ours = zipfile.ZipFile(io.BytesIO(bundle.archive()))
     entries = {
         "__main__.py": _MAIN.encode(),
         "sweep.json": json.dumps(sweep, indent=1).encode(),
         **{f"blobs/{sha256}": data for sha256, data in source.blobs.items()},
-        **{f"bundle/{name}": ours.read(name) for name in ours.namelist()},
+        **{f"bundle/{name}": data for name, data in bundle.sources().items()},
     }
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as packed:

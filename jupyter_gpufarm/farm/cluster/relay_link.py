@@ -1,5 +1,7 @@
 """The server's connection to the relay of one cluster."""
 
+import asyncio
+
 from ...backends.base import Endpoint
 from ...remote.wire import bundle, rpc
 from ...remote.wire.protocol import FENCED, AgentCalls, Message, RelayCalls, RemoteError
@@ -21,7 +23,7 @@ class RelayLink:
         self._stamp["session"] = session
 
     async def install_relay(self) -> None:
-        call = bundle.boot_call(bundle.archive(), "relay")
+        call = bundle.boot_call(await asyncio.to_thread(bundle.archive), "relay")
         answer = await self._peer.ask_dask("run_function", call, _TIMEOUT)
         if problem := answer.get("result", answer.get("exception_text")):
             raise RemoteError(f"The scheduler could not run our relay: {problem}.")

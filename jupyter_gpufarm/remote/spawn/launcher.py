@@ -3,6 +3,7 @@
 import asyncio
 import compileall
 import dataclasses
+import importlib.util
 import os
 import tempfile
 import threading
@@ -108,8 +109,11 @@ class Launcher:
 
     def _prepare(self, runtime: Runtime) -> dict[str, str]:
         """Return the variables of a new template. Blocks."""
-        # Compile our code here: compiling in the template scatters its heap, which slows forks.
-        compileall.compile_dir(self._bundle / "jupyter_gpufarm" / "remote", quiet=2)
+        # Compile what came without bytecode: in the template it would scatter the heap, which
+        # slows forks.
+        for file in (self._bundle / "jupyter_gpufarm" / "remote").rglob("*.py"):
+            if not os.path.exists(importlib.util.cache_from_source(file)):
+                compileall.compile_file(file, quiet=2)
         home = environment.existing_home()
         if home is None:
             with self._home_lock:

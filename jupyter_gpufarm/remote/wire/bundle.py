@@ -1,28 +1,48 @@
-"""Packs the source of `remote/`, and builds the Dask call that starts it on the cluster."""
+"""Packs the code of `remote/`, and builds the Dask call that starts it on the cluster."""
 
 import functools
+import importlib.util
 import io
+import marshal
 import pickle
+import sys
 import zipfile
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import Any
+
+_PACKAGE = Path(__file__).parents[2]
+_CHECKED_HASH = (0b11).to_bytes(4, "little")  # the flags of a .pyc file, from PEP 552
+
+
+def sources() -> dict[str, bytes]:
+    """Return the files that a worker needs, by their paths below a folder on `sys.path`."""
+    files = [_PACKAGE / name for name in ("__init__.py", "errors.py", "version.py")]
+    files += sorted((_PACKAGE / "remote").rglob("*.py"))
+    return {file.relative_to(_PACKAGE.parent).as_posix(): file.read_bytes() for file in files}
 
 
 @functools.cache
 def archive() -> bytes:
-    package = Path(__file__).parents[2]
+    """Zip the sources with their bytecode, which each worker would take half a second to compile.
+
+    A worker with another minor version of Python looks for other file names, and so ignores it.
+    """
     buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as packed:
-        for file in [
-            package / "__init__.py",
-            package / "errors.py",
-            package / "version.py",
-            *sorted((package / "remote").rglob("*.py")),
-        ]:
-            # ZipInfo's fixed date keeps the hash a hash of the content.
-            entry = zipfile.ZipInfo(f"jupyter_gpufarm/{file.relative_to(package).as_posix()}")
-            packed.writestr(entry, file.read_bytes(), zipfile.ZIP_DEFLATED)
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as packed:
+        for name, source in sources().items():
+            path = Path(name)
+            cached = path.parent / "__pycache__" / f"{path.stem}.{sys.implementation.cache_tag}.pyc"
+            packed.writestr(name, source)
+            packed.writestr(cached.as_posix(), _bytecode(_PACKAGE.parent / name, source))
     return buffer.getvalue()
+
+
+def _bytecode(file: Path, source: bytes) -> bytes:
+    """Return a .pyc file that is tied to the hash of its source, since unzipping changes dates."""
+    code = SourceFileLoader(file.stem, str(file)).get_code(file.stem)  # from Python's own cache
+    header = importlib.util.MAGIC_NUMBER + _CHECKED_HASH + importlib.util.source_hash(source)
+    return header + marshal.dumps(code)
 
 
 class _Compiled:
