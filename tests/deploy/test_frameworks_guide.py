@@ -9,7 +9,8 @@ import pytest
 import jupyter_gpufarm as gf
 from tests.docs.pages import GUIDES
 from tests.docs.reader import reader_in
-from tests.e2e.rig import OFFLINE, Rig
+from tests.e2e.rig import Rig
+from tests.standins.image import OFFLINE
 
 
 def test_each_framework_is_ranked_by_its_own_metric(tmp_path):

@@ -13,7 +13,8 @@ import jupyter_gpufarm as gf
 from jupyter_gpufarm.remote import current
 from tests.docs.pages import GUIDES, README, TUTORIAL
 from tests.docs.reader import reader_in
-from tests.e2e.rig import OFFLINE, Rig
+from tests.e2e.rig import Rig
+from tests.standins.image import OFFLINE
 from tests.standins.s3 import s3_server
 
 

@@ -7,9 +7,9 @@ import pytest
 
 import jupyter_gpufarm as gf
 from tests.e2e.gate import Gate
-from tests.e2e.rig import CPU, FORMATS, OFFLINE, Rig, remove
+from tests.e2e.rig import CPU, FORMATS, Rig, remove
 from tests.standins.gateway import Gateway
-from tests.standins.image import LEAN
+from tests.standins.image import LEAN, OFFLINE
 from tests.standins.s3 import s3_server
 
 

@@ -17,14 +17,6 @@ from tests.standins.ledger import is_running, wait_for
 
 CPU = {"cpu": {"backend": "local", "cpu_slots": 2, "linger": 60}}
 FORMATS = sorted((Path(__file__).parents[1] / "fixtures" / "sweeps").iterdir())
-# Keep the libraries that the tests use from calling their makers, or a cloud's metadata address.
-OFFLINE = {
-    "AWS_EC2_METADATA_DISABLED": "true",
-    "HF_HUB_DISABLE_TELEMETRY": "1",
-    "HF_HUB_OFFLINE": "1",
-    "WANDB_ERROR_REPORTING": "false",
-    "WANDB_MODE": "offline",
-}
 
 
 class Rig:

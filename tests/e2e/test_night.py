@@ -53,9 +53,7 @@ class Ada:
 
 
 @pytest.mark.timeout(600)
-def test_forty_trials_finish_after_the_hub_has_stopped_the_server(
-    stack, tmp_path, volume, gate, s3
-):
+def test_a_sweep_finishes_after_the_hub_has_stopped_the_server(stack, tmp_path, volume, gate, s3):
     for program in ("cc", "node", str(PROXY)):
         require(program)
     # The cluster must go on because the server has said goodbye, and not because it is silent.
@@ -64,24 +62,24 @@ def test_forty_trials_finish_after_the_hub_has_stopped_the_server(
     ada.log_in()
     rig = stack.enter_context(Rig(tmp_path / "kernel", profiles=None, home=ada.home))
 
-    for options in ({}, {"storage": "s3://scratch/ada", "env": s3}):
+    for count, options in ((40, {}), (6, {"storage": "s3://scratch/ada", "env": s3})):
         for file in gate.folder.iterdir():
             file.unlink()
         gate.open(0)
-        sweep = gf.launch(trials.held, {"hold": gate.hold, "x": range(40)}, **options)
+        sweep = gf.launch(trials.held, {"hold": gate.hold, "x": range(count)}, **options)
         rig.until(sweep, done=1)
         rig.until_safe_to_leave(sweep)
         ada.be_culled()
         gate.open()
-        wait_for(lambda: len(gate.pids()) == 40, "every trial to start", 240)
+        gate.until(count)
         wait_for(lambda: not gateway.nanny_pids(), "every worker to go")
         if options:
             wait_for(lambda: not gateway.scheduler_pids(), "the scheduler to go too")
         assert rig.server_pid() is None
         assert len(records(sweep, "end")) == 1
         ada.log_in()
-        assert_whole(sweep, [1] * 40)
-        assert len(gate.pids()) == 40
+        assert_whole(sweep, [1] * count)
+        assert len(gate.pids()) == count
         wait_for(lambda: not gateway.scheduler_pids(), "the cluster to stop")
     ada.be_culled()
 

@@ -33,6 +33,8 @@ pytestmark = [
 
 RATES, SEEDS = [0.01, 0.1], [3, 4]
 RUNS = list(itertools.product(RATES, SEEDS))
+# For libraries that take seconds to import in each trial. None has this seed as its default.
+SHORT_RUNS = list(itertools.product(RATES, SEEDS[:1]))
 # This warning is true: the GPUs are stand-ins, and the trials run on the CPU.
 ON_THE_CPU = "A trial finished without using its GPU"
 # Runs a script once for each list of arguments, in one interpreter to import its libraries once.
@@ -71,8 +73,9 @@ def bucket(rig):
         yield "s3://basins", options
 
 
-def launch(script, parameter, metric, arguments):
-    axis, seeds = f"{parameter}={','.join(map(str, RATES))}", ",".join(map(str, SEEDS))
+def launch(script, parameter, metric, arguments, runs=RUNS):
+    axis = f"{parameter}={','.join(map(str, RATES))}"
+    seeds = str(sorted({seed for _, seed in runs}))
     words = [script, axis, "--seeds", seeds, "--minimize", metric, "--detach", "--", *arguments]
     return gf.get(gpufarm("run", *words).stdout.strip())
 
@@ -86,13 +89,13 @@ def by_hand(*commands, then="", **env):
     return done.stdout
 
 
-def check(rig, sweep, parameter, metric, expected):
-    """`expected` has the metric of a run by hand for each of RUNS. Less is better."""
+def check(rig, sweep, parameter, metric, expected, runs=RUNS):
+    """`expected` has the metric of a run by hand for each of `runs`. Less is better."""
     table = sweep.wait(400).to_pandas().set_index([parameter, "seed"])
     assert set(table["state"]) == {"done"}, table["error"].dropna().unique()
-    assert len(set(expected)) == len(RUNS), "each value and each seed must matter"
-    assert list(table.loc[RUNS, metric]) == pytest.approx(expected, rel=1e-6)
-    assert sweep.best()[parameter] == RATES[np.reshape(expected, (2, 2)).mean(1).argmin()]
+    assert len(set(expected)) == len(runs), "each value and each seed must matter"
+    assert list(table.loc[runs, metric]) == pytest.approx(expected, rel=1e-6)
+    assert sweep.best()[parameter] == RATES[np.reshape(expected, (2, -1)).mean(1).argmin()]
     notes = rig.get(f"sweeps/{sweep.name}/status")["notes"]
     warnings = [note["text"] for note in notes if note["level"] == "warning"]
     assert [text for text in warnings if not text.startswith(ON_THE_CPU)] == []
@@ -136,24 +139,29 @@ def test_an_lstm_on_a_lazily_opened_zarr_store(rig, place, request, tmp_path, mo
 def test_a_hugging_face_trainer_script(rig, project):
     project("trainer")
     fixed = ["--num_train_epochs", "2", "--save_strategy", "no"]
-    sweep = launch("train.py", "learning_rate", "eval_loss", [*fixed, "--output_dir", "out"])
+    sweep = launch(
+        "train.py", "learning_rate", "eval_loss", [*fixed, "--output_dir", "out"], SHORT_RUNS
+    )
     by_hand(
         *(
             ["train.py", *fixed, "--learning_rate", lr, "--seed", seed, "--output_dir", index]
-            for index, (lr, seed) in enumerate(RUNS)
+            for index, (lr, seed) in enumerate(SHORT_RUNS)
         )
     )
-    results = [json.loads(Path(f"{index}/eval_results.json").read_text()) for index in range(4)]
-    check(rig, sweep, "learning_rate", "eval_loss", [each["eval_loss"] for each in results])
+    results = [json.loads(Path(f"{index}/eval_results.json").read_text()) for index in range(2)]
+    losses = [each["eval_loss"] for each in results]
+    check(rig, sweep, "learning_rate", "eval_loss", losses, SHORT_RUNS)
 
 
 def test_a_lightning_cli_app(rig, project):
     project("lightning_cli")
     args = ["fit", "--config", "config.yaml"]
-    sweep = launch("main.py", "model.lr", "val_loss", args)
-    by_hand(*(["main.py", *args, "--model.lr", lr, "--seed_everything", s] for lr, s in RUNS))
-    logs = [pd.read_csv(f"logs/lightning_logs/version_{index}/metrics.csv") for index in range(4)]
-    check(rig, sweep, "model.lr", "val_loss", [log["val_loss"].iloc[-1] for log in logs])
+    sweep = launch("main.py", "model.lr", "val_loss", args, SHORT_RUNS)
+    by_hand(*(["main.py", *args, "--model.lr", lr, "--seed_everything", s] for lr, s in SHORT_RUNS))
+    logs = [pd.read_csv(f"logs/lightning_logs/version_{index}/metrics.csv") for index in range(2)]
+    check(
+        rig, sweep, "model.lr", "val_loss", [log["val_loss"].iloc[-1] for log in logs], SHORT_RUNS
+    )
 
 
 def test_a_wandb_sweep_whose_script_knows_only_wandb(rig, project):

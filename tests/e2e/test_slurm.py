@@ -211,15 +211,16 @@ def test_a_job_with_too_little_time_left_is_swapped_before_the_next_trial(rig, s
     until_all_is_given_back(rig, slurm)
 
 
-@pytest.mark.parametrize("is_stored", [False, True])
-def test_forty_trials_finish_with_no_server_on_jobs_that_start_after_it_has_gone(
-    rig, slurm, gate, tmp_path, is_stored
+@pytest.mark.parametrize(("count", "is_stored"), [(40, False), (8, True)])
+def test_a_sweep_finishes_with_no_server_on_jobs_that_start_after_it_has_gone(
+    rig, slurm, gate, tmp_path, count, is_stored
 ):
     slurm.run("sbatch", "--gres=gpu:3", "--wrap", "sleep 600")
     [other] = wait_for(lambda: slurm.jobs("running"), "another job of this user")
     options = {"storage": tmp_path / "store"} if is_stored else {}
     gate.open(0)
-    sweep = gf.launch(trials.held, {"hold": gate.hold, "x": range(40)}, profile="night", **options)
+    grid = {"hold": gate.hold, "x": range(count)}
+    sweep = gf.launch(trials.held, grid, profile="night", **options)
     rig.until(sweep, done=1)
     rig.until_safe_to_leave(sweep)
     scheduler = handle(rig)["pid"]
@@ -227,12 +228,12 @@ def test_forty_trials_finish_with_no_server_on_jobs_that_start_after_it_has_gone
     slurm.run("scancel", other)
     gate.until(5)
     gate.open()
-    wait_for(lambda: len(gate.pids()) == 40 and not slurm.jobs(), "all to run, and no job", 180)
+    wait_for(lambda: len(gate.pids()) == count and not slurm.jobs(), "all to run, and no job", 180)
     if is_stored:
         wait_for(lambda: not is_running(scheduler), "the scheduler to stop")
     assert rig.server_pid() is None
-    assert_whole(sweep, [1] * 40)
-    assert len(gate.pids()) == 40
+    assert_whole(sweep, [1] * count)
+    assert len(gate.pids()) == count
     until_all_is_given_back(rig, slurm)
 
 

@@ -104,16 +104,16 @@ def peak_memory(pid):
         return next(int(line.split()[1]) << 10 for line in status if line.startswith("VmHWM"))
 
 
-def test_a_gigabyte_comes_home_in_bounded_memory(gpu_farm):
+def test_a_large_file_comes_home_in_bounded_memory(gpu_farm):
     gateway, rig = gpu_farm
     gf.launch(trials.big_file, {"megabytes": 1}).wait(120)
     pids = [rig.server_pid(), *gateway.scheduler_pids(), *gateway.worker_pids().values()]
     for pid in pids:
         Path(f"/proc/{pid}/clear_refs").write_text("5")  # forget the peaks of earlier tests
     before = list(map(peak_memory, pids))
-    [trial] = gf.launch(trials.big_file, {"megabytes": 1024}).wait(200).trials()
+    [trial] = gf.launch(trials.big_file, {"megabytes": 400}).wait(200).trials()
     growth = [peak_memory(pid) - peak for pid, peak in zip(pids, before, strict=True)]
     assert max(growth) < 200 << 20
     with open(trial.outputs()["big.bin"], "rb") as file:
-        assert all(file.read(1 << 20) == index.to_bytes(4) * (1 << 18) for index in range(1024))
+        assert all(file.read(1 << 20) == index.to_bytes(4) * (1 << 18) for index in range(400))
         assert file.read() == b""

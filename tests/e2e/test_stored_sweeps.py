@@ -8,15 +8,18 @@ import numpy as np
 import pytest
 
 import jupyter_gpufarm as gf
-from tests.e2e.rig import FORMATS, Rig, records
+from tests.e2e.rig import FORMATS, records, remove
 
 
 @pytest.fixture(scope="module", params=FORMATS, ids=lambda path: path.name)
-def home(request, tmp_path_factory):
-    """A home that has all sweeps of one format before its server starts."""
-    with Rig(tmp_path_factory.mktemp("farm")) as rig:
-        shutil.copytree(request.param, rig.home)
-        yield rig.home
+def home(request, cpu_farm):
+    """A home that has the same five sweeps, in each format in turn, before its server starts."""
+    cpu_farm.kill_server()  # its workers stay for the next one
+    for oldest in FORMATS[0].iterdir():
+        shutil.copytree(request.param / oldest.name, cpu_farm.home / oldest.name)
+    yield cpu_farm.home
+    for sweep in gf.sweeps():
+        remove(sweep)
 
 
 def test_a_finished_sweep_opens_whole(home):
@@ -109,3 +112,4 @@ def test_a_sweep_from_a_newer_version_is_refused_and_left_alone(home):
     with pytest.raises(gf.GpuFarmError, match=r"newer jupyter-gpufarm \(format 99.*Upgrade"):
         gf.get("newer")
     assert file.read_text() == newer
+    shutil.rmtree(file.parent)

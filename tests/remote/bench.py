@@ -20,10 +20,17 @@ from jupyter_gpufarm.capture.functions.snapshot import snapshot
 from jupyter_gpufarm.remote.job import AttemptFolder, Job, Outcome, Runtime
 from jupyter_gpufarm.remote.spawn.launcher import Launcher
 from jupyter_gpufarm.remote.spawn.trial_process import TrialProcess
+from tests.standins.image import OFFLINE
 
 CHECKOUT = Path(__file__).parents[2]
 PLAIN = Runtime(sys.executable)
-TORCH = Runtime(sys.executable, imports=("numpy", "torch", "sklearn", "pandas"), threads=2)
+# Each other runtime with PyTorch would be a template of its own, which takes seconds to start.
+TORCH = Runtime(
+    sys.executable,
+    imports=("numpy", "torch", "sklearn", "pandas"),
+    threads=2,
+    env=(*OFFLINE.items(), ("KERAS_BACKEND", "torch")),
+)
 EXEC = Runtime(sys.executable, start_method="exec")
 TIMEOUT = 120
 

@@ -23,4 +23,4 @@ def own_bench(tmp_path):
 
 @pytest.fixture(autouse=True)
 def _keep_every_template(monkeypatch):
-    monkeypatch.setattr(launcher, "IDLE_TEMPLATES", 10)
+    monkeypatch.setattr(launcher, "IDLE_TEMPLATES", 100)

@@ -28,6 +28,7 @@ from tests.standins.ledger import Ledger
 from tests.standins.loopback import free_ports, get_json, wait_for_gateway
 
 SERVICE = "dask-gateway"  # its name on a hub
+_FOR_DASHBOARDS = ("bokeh", "jupyter_server_proxy")
 
 
 @dataclass
@@ -82,7 +83,7 @@ class Gateway:
                 "linger": 1,
             }
         }
-        without = [*self.without, *["bokeh"] * (self.lean and not self.dashboards)]
+        without = [*self.without, *_FOR_DASHBOARDS * (self.lean and not self.dashboards)]
         python = Path(self.python or make_image(self.folder / "image", without, self.lean))
         (self.folder / "home").mkdir(exist_ok=True)
         (self.folder / "tmp").mkdir(exist_ok=True)
@@ -100,6 +101,7 @@ class Gateway:
                 "HOME": self.folder / "home",
                 "PATH": f"{python.parent}{os.pathsep}{os.defpath}",
                 "DASK_TEMPORARY_DIRECTORY": self.folder / "tmp",
+                **(LEAN if "LEAN_PYTHON" in os.environ else {}),
             },
         }
         (self.folder / "settings.json").write_text(json.dumps(settings, default=str))

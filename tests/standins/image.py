@@ -13,6 +13,15 @@ QUIET = {
     "DASK_DISTRIBUTED__WORKER__MEMORY__MONITOR_INTERVAL": "2s",
     "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
 }
+# Keep the libraries that the tests use from calling their makers, or a cloud's metadata address.
+OFFLINE = {
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "HF_HUB_OFFLINE": "1",
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "WANDB_ERROR_REPORTING": "false",
+    "WANDB_MODE": "offline",
+}
 # For servers that reach only this machine. Reading the public CAs is a seventh of their start.
 LEAN = {"LEAN_PYTHON": "1", "OPENBLAS_NUM_THREADS": "1", "SSL_CERT_FILE": os.devnull}
 _QUICK = {"DASK_DISTRIBUTED__WORKER__MULTIPROCESSING_METHOD": "fork", "OPENBLAS_NUM_THREADS": "1"}

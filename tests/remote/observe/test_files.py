@@ -2,7 +2,7 @@ import pytest
 
 from jupyter_gpufarm.capture.programs.kinds import Command, Script
 from jupyter_gpufarm.remote.agent.workspace import Workspace
-from tests.remote.programs.test_metrics import TORCH
+from tests.remote.bench import TORCH
 
 
 @pytest.mark.parametrize(

@@ -1,23 +1,12 @@
-import sys
-
 import pytest
 
 from jupyter_gpufarm.capture.programs.kinds import Command, Script
-from jupyter_gpufarm.remote.job import Runtime
 from jupyter_gpufarm.remote.programs.metrics import folds, printed
-from tests.remote.bench import until
-from tests.remote.programs.test_metrics import TORCH, curves
+from tests.remote.bench import TORCH, until
+from tests.remote.programs.test_metrics import curves
 from tests.standins.other_python import find_python
 
-QUIET = {
-    "WANDB_MODE": "offline",
-    "WANDB_ERROR_REPORTING": "false",
-    "MLFLOW_DISABLE_TELEMETRY": "true",
-    "HF_HUB_OFFLINE": "1",
-    "HF_HUB_DISABLE_TELEMETRY": "1",
-}
 TWO_SPLITS = "Train Epoch: 1 Loss: 2.3\nValidation results - Avg loss: 1.8"
-TRACKED = Runtime(sys.executable, env=tuple(QUIET.items()))
 
 
 def run(project, source, metric="accuracy", **options):
@@ -134,7 +123,7 @@ def test_a_commands_python_is_watched_too(project):
     """
     project.write("train.py", source)
     command = Command(("sh", "-c", "python train.py"))
-    attempt = project.ranked_by("accuracy").run(command, runtime=TRACKED)
+    attempt = project.ranked_by("accuracy").run(command, runtime=TORCH)
     assert result(attempt) == (0.5, "wandb")
     assert curves(attempt) == {
         "accuracy": [(0, 0), (1, 0.25), (2, 0.5)],
@@ -152,7 +141,7 @@ def test_a_command_is_watched_in_an_older_python(project):
 
 def test_a_disabled_wandb_run_still_gives_its_metric(project):
     source = "import wandb; wandb.init(mode='disabled').log({'accuracy': 0.5}, step=3)"
-    assert curves(run(project, source, runtime=TRACKED)) == {"accuracy": [(3, 0.5)]}
+    assert curves(run(project, source, runtime=TORCH)) == {"accuracy": [(3, 0.5)]}
 
 
 def test_mlflows_metrics_are_curves(project):
@@ -163,7 +152,7 @@ def test_mlflows_metrics_are_curves(project):
         mlflow.log_metric("accuracy", 0.75)
         mlflow.log_metrics({"loss": 2}, step=10)
     """
-    attempt = run(project, source, runtime=TRACKED)
+    attempt = run(project, source, runtime=TORCH)
     assert result(attempt) == (0.75, "mlflow")
     assert curves(attempt) == {"accuracy": [(0, 0.5), (1, 0.75)], "loss": [(10, 2)]}
 
@@ -185,7 +174,7 @@ def test_the_trainer_has_the_trials_seed_and_its_best_checkpoint_ranks(project):
         ).train()
         print("seeds", torch.initial_seed(), transformers.Seq2SeqTrainingArguments("out").seed)
     """
-    attempt = run(project, source, seed=7, runtime=TRACKED)
+    attempt = run(project, source, seed=7, runtime=TORCH)
     assert result(attempt) == (0.75, "trainer")
     assert attempt.metrics["eval_accuracy"] == 0.75
     assert curves(attempt)["eval_accuracy"] == [(1, 0.25), (2, 0.75), (3, 0.5)]

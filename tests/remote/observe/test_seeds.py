@@ -1,8 +1,7 @@
 import pytest
 
 from jupyter_gpufarm.capture.programs.kinds import Command
-from tests.remote.bench import EXEC, PLAIN
-from tests.remote.programs.test_metrics import TORCH
+from tests.remote.bench import EXEC, PLAIN, TORCH
 
 START = "import random, numpy as np, torch\n"
 

@@ -1,5 +1,4 @@
 import io
-import sys
 
 import pytest
 from tensorboard.compat.proto.event_pb2 import Event
@@ -8,11 +7,8 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from tensorboard.util.tensor_util import make_tensor_proto
 
 from jupyter_gpufarm.capture.programs.kinds import Command, Script
-from jupyter_gpufarm.remote.job import Runtime
 from jupyter_gpufarm.remote.programs.metrics import tfevents
-from tests.remote.bench import until
-
-TORCH = Runtime(sys.executable, ("numpy", "torch"), env=(("KERAS_BACKEND", "torch"),))
+from tests.remote.bench import TORCH, until
 
 
 def curves(attempt):

@@ -8,9 +8,7 @@ import pytest
 from jupyter_gpufarm.capture.programs.kinds import Script
 from jupyter_gpufarm.remote.job import Runtime
 from jupyter_gpufarm.remote.programs.last_words import cause_in
-
-OFFLINE = (("HF_HUB_OFFLINE", "1"), ("HF_HUB_DISABLE_TELEMETRY", "1"))
-TORCH = Runtime(sys.executable, ("numpy", "torch"), env=OFFLINE)
+from tests.remote.bench import TORCH
 
 COMPUTED = """
     import argparse
