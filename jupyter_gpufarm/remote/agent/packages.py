@@ -110,6 +110,7 @@ async def _pip_install(overlay: Path, requirements: list[str], env: dict[str, st
     # Not --quiet, which would hide the cause of a conflict.
     pip = [*python, "-m", "pip", "install", "--no-input", "--disable-pip-version-check"]
     pip += ["--no-user", "--no-cache-dir", "--progress-bar=off", f"--constraint={constraints}"]
+    pip += ["--no-warn-conflicts"]  # nobody would see it, and it reads every installed package
     try:
         await _run([*pip, "--", *requirements], env)
     except InstallError as error:
