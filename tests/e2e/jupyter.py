@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
 import urllib.error
@@ -11,10 +10,11 @@ import uuid
 
 import websocket
 
+from tests.standins.image import LEAN_JUPYTER
 from tests.standins.ledger import wait_for
+from tests.standins.loopback import free_ports
 
 TOKEN = "the-token"
-UNUSED = ("jupyterlab", "jupyter_lsp", "dask_labextension", "jupyter_server_proxy")
 API = "gpufarm/api/v1"
 
 
@@ -23,18 +23,16 @@ class Jupyter:
 
     def __init__(self, folder, *arguments, env=None):
         folder.mkdir(exist_ok=True)
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
+        [port] = free_ports(1)
         self.address = f"127.0.0.1:{port}/user/me"
         self.log = folder / f"jupyter-{port}.log"
         command = [sys.executable, "-P", "-m", "jupyter_server", "--allow-root", "--ip=127.0.0.1"]
         command += [f"--port={port}", "--ServerApp.port_retries=0", "--ServerApp.base_url=/user/me"]
         command += [f"--IdentityProvider.token={TOKEN}", f"--ServerApp.root_dir={folder}"]
-        command += [f"--ServerApp.jpserver_extensions={dict.fromkeys(UNUSED, False)}"]
+        command += ["--ServerApp.jpserver_extensions=jupyterlab=False"]
+        env = {**os.environ, "JUPYTER_CONFIG_PATH": str(LEAN_JUPYTER), **(env or {})}
         with self.log.open("wb") as log:
-            self.process = subprocess.Popen(
-                [*command, *arguments], env={**os.environ, **(env or {})}, stdout=log, stderr=log
-            )
+            self.process = subprocess.Popen([*command, *arguments], env=env, stdout=log, stderr=log)
 
     def __enter__(self):
         try:

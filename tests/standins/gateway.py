@@ -28,7 +28,6 @@ from tests.standins.ledger import Ledger
 from tests.standins.loopback import free_ports, get_json, wait_for_gateway
 
 SERVICE = "dask-gateway"  # its name on a hub
-_FOR_DASHBOARDS = ("bokeh", "jupyter_server_proxy")
 
 
 @dataclass
@@ -83,8 +82,8 @@ class Gateway:
                 "linger": 1,
             }
         }
-        without = [*self.without, *_FOR_DASHBOARDS * (self.lean and not self.dashboards)]
-        python = Path(self.python or make_image(self.folder / "image", without, self.lean))
+        image = self.folder / "image"
+        python = Path(self.python or make_image(image, self.without, self.lean, self.dashboards))
         (self.folder / "home").mkdir(exist_ok=True)
         (self.folder / "tmp").mkdir(exist_ok=True)
         settings = asdict(self) | {

@@ -16,11 +16,11 @@ import psutil
 from jupyterhub.app import JupyterHub
 from traitlets.config import Config
 
+from tests.standins.image import LEAN_JUPYTER
 from tests.standins.ledger import Ledger, kill_all, wait_for
 from tests.standins.loopback import free_ports, is_listening
 
 PR_SET_CHILD_SUBREAPER = 36
-LEAN_JUPYTER = Path(__file__).with_name("lean_jupyter")
 
 
 def configure(settings: dict, proxy_token: str) -> Config:

@@ -6,6 +6,8 @@ import venv
 from collections.abc import Sequence
 from pathlib import Path
 
+# Jupyter's settings that turn off the extensions that no test uses.
+LEAN_JUPYTER = Path(__file__).with_name("lean_jupyter")
 # Slows Dask's own measurements, which cost each idle process 2% of a core.
 QUIET = {
     "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "500ms",
@@ -34,13 +36,17 @@ if "DASK_GATEWAY_API_URL" in os.environ:  # in a scheduler or a worker, and not 
 """
 
 
-def make_image(folder: Path, without: Sequence[str] = (), lean: bool = True) -> Path:
+def make_image(
+    folder: Path, without: Sequence[str] = (), lean: bool = True, dashboards: bool = False
+) -> Path:
     """Make a venv of links to this interpreter's packages, and return its python.
 
     `without` names more to leave out, as the beginnings of names in site-packages.
     With `lean`, Dask's processes take half the CPU time: they measure themselves and collect
-    garbage less often, and a nanny forks its worker.
+    garbage less often, a nanny forks its worker, and they serve `dashboards` only on request.
     """
+    if lean and not dashboards:
+        without = [*without, "bokeh", "jupyter_server_proxy"]
     venv.create(folder, symlinks=True)
     target = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
     for entry in Path(sysconfig.get_path("purelib")).iterdir():
