@@ -24,7 +24,7 @@ from tests.standins.image import OFFLINE
 
 CHECKOUT = Path(__file__).parents[2]
 PLAIN = Runtime(sys.executable)
-# Each other runtime with PyTorch would be a template of its own, which takes seconds to start.
+# Use this one wherever a trial needs PyTorch: another would take seconds to start its own template.
 TORCH = Runtime(
     sys.executable,
     imports=("numpy", "torch", "sklearn", "pandas"),

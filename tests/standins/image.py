@@ -43,7 +43,7 @@ def make_image(
 
     `without` names more to leave out, as the beginnings of names in site-packages.
     With `lean`, Dask's processes take half the CPU time: they measure themselves and collect
-    garbage less often, a nanny forks its worker, and they serve `dashboards` only on request.
+    garbage less often, a nanny forks its worker, and dashboards are off unless asked for.
     """
     if lean and not dashboards:
         without = [*without, "bokeh", "jupyter_server_proxy"]

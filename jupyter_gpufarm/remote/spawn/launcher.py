@@ -109,8 +109,8 @@ class Launcher:
 
     def _prepare(self, runtime: Runtime) -> dict[str, str]:
         """Return the variables of a new template. Blocks."""
-        # Compile what came without bytecode: in the template it would scatter the heap, which
-        # slows forks.
+        # Files that came without bytecode for this Python are compiled here, since compiling in
+        # the template scatters its heap, which slows forks.
         for file in (self._bundle / "jupyter_gpufarm" / "remote").rglob("*.py"):
             if not os.path.exists(importlib.util.cache_from_source(file)):
                 compileall.compile_file(file, quiet=2)
