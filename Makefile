@@ -34,7 +34,7 @@ FAST := $(addprefix tests/,spec core farm store backends server client cli captu
   --ignore tests/cli/export
 ALL_EXTRAS := examples,dev
 
-.PHONY: run hub bench test test-fast test-deploy test-gpu test-ui checks-that-wait checks-that-compute lint lint-python lint-web screenshots setup generate constraints
+.PHONY: run hub bench test test-fast test-deploy test-gpu test-ui browsers-then-clusters without-clusters vitest lint lint-python lint-web screenshots setup generate constraints
 ifndef SIDE_BY_SIDE
 .NOTPARALLEL:
 endif
@@ -49,20 +49,23 @@ run: $(BUNDLES) $(EXAMPLES)
 hub: $(BUNDLES) $(DEV)
 	$(PY) -m tests.standins.hub $(ARGS)
 
-# Tests with browsers and clusters often wait, so the checks that only compute run beside them.
+# Tests with browsers and clusters often wait, so the other checks run beside them. The short ones
+# come last, so that neither of the two jobs is left to finish alone.
 test: setup
-	$(MAKE) --no-print-directory -j2 --assume-old=setup SIDE_BY_SIDE=1 checks-that-wait checks-that-compute
+	$(MAKE) --no-print-directory -j2 --assume-old=setup SIDE_BY_SIDE=1 \
+	  browsers-then-clusters without-clusters lint-web vitest lint-python
 
-checks-that-wait: test-ui
+browsers-then-clusters:
+	npm run test:ui
 	$(PYTEST) $(PARALLEL) $(WITH_CLUSTERS)
 
-checks-that-compute:
-	$(MAKE) --no-print-directory SIDE_BY_SIDE= lint-python lint-web
-	npm test
+without-clusters:
 	$(PYTEST) -q $(addprefix --ignore ,tests/deploy $(WITH_CLUSTERS))
 
-test-fast: setup
+vitest: $(NODE)
 	npm test
+
+test-fast: setup vitest
 	$(PYTEST) $(PARALLEL) $(FAST) $(ARGS)
 
 test-deploy: setup
