@@ -26,9 +26,14 @@ _MPI_ON_LOOPBACK = {
 }
 
 
+def objects_in(text):
+    """PyYAML reads YAML 1.1, as Kubernetes does. Its Python loader is slow on the packed code."""
+    return list(yaml.load_all(text, yaml.CSafeLoader))
+
+
 def export(*args):
-    """The ConfigMap and the jobs. PyYAML reads YAML 1.1, as Kubernetes does."""
-    config_map, *others = yaml.safe_load_all(gpufarm("export", *args).stdout)
+    """The ConfigMap and the jobs."""
+    config_map, *others = objects_in(gpufarm("export", *args).stdout)
     return config_map, [each for each in others if each["kind"].endswith("Job")]
 
 

@@ -12,7 +12,7 @@ import yaml
 from jupyter_gpufarm.cli.export.layout import LAUNCHERS, lay_out
 from jupyter_gpufarm.spec.options.launch_options import Options
 from tests.cli.calling import answer, gpufarm
-from tests.cli.export.pods import container, export, gpus_of_pods, replicas
+from tests.cli.export.pods import container, export, gpus_of_pods, objects_in, replicas
 
 TWENTY = ("--gpus-per-trial", 20, "--gpus-per-node", 8)
 
@@ -51,7 +51,7 @@ def test_each_trial_is_a_job_of_twenty_gpus_that_is_cleaned_up(kind, pods):
 @pytest.mark.parametrize(("kind", "other"), [("job", "Service"), ("trainjob", "TrainingRuntime")])
 def test_the_pods_of_a_job_are_alike_and_all_that_is_made_can_be_removed(kind, other):
     done = gpufarm("export", "train.py", "lr=0.1,0.2", "--as", kind, *TWENTY)
-    config_map, shared, *jobs = yaml.safe_load_all(done.stdout)
+    config_map, shared, *jobs = objects_in(done.stdout)
     assert [gpus_of_pods(job) for job in jobs] == [[4] * 5] * 2
     assert shared["kind"] == other
     name = config_map["metadata"]["name"]
@@ -110,7 +110,7 @@ def test_a_secret_is_named_and_never_written(monkeypatch):
     monkeypatch.setenv("KEY", "hunter2-hunter2")
     args = "train.py", "--as", "tfjob", "--secrets", "KEY"
     done = gpufarm("export", *args)
-    config_map, _ = yaml.safe_load_all(done.stdout)
+    config_map, _ = objects_in(done.stdout)
     archive = zipfile.ZipFile(io.BytesIO(base64.b64decode(config_map["binaryData"]["sweep.zip"])))
     assert "hunter2" not in done.output
     assert not any(b"hunter2" in archive.read(name) for name in archive.namelist())
