@@ -53,7 +53,7 @@ hub: $(BUNDLES) $(DEV)
 # come last, so that neither of the two jobs is left to finish alone.
 test: setup
 	$(MAKE) --no-print-directory -j2 --assume-old=setup SIDE_BY_SIDE=1 \
-	  browsers-then-clusters without-clusters lint-web vitest lint-python
+	  browsers-then-clusters without-clusters lint-python lint-web vitest
 
 browsers-then-clusters:
 	npm run test:ui
