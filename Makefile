@@ -50,11 +50,12 @@ hub: $(BUNDLES) $(DEV)
 	$(PY) -m tests.standins.hub $(ARGS)
 
 # Tests with browsers and clusters often wait, so the other checks run beside them. The short ones
-# come last, so that neither of the two jobs is left to finish alone.
+# come last, to keep both cores busy until the end.
 test: setup
 	$(MAKE) --no-print-directory -j2 --assume-old=setup SIDE_BY_SIDE=1 \
 	  browsers-then-clusters without-clusters lint-python lint-web vitest
 
+# If this depended on test-ui, make would start the short checks before the tests with clusters.
 browsers-then-clusters:
 	npm run test:ui
 	$(PYTEST) $(PARALLEL) $(WITH_CLUSTERS)

@@ -5,9 +5,9 @@ import os
 import sys
 
 import pytest
-import yaml
 
 from tests.cli.calling import gpufarm
+from tests.cli.export.pods import objects_in
 from tests.deploy.image.commands import CACHE, run
 
 # The types drop a field that they don't know, so what they give back must be what they were given.
@@ -30,7 +30,7 @@ def test_trainer_knows_every_field(version, tmp_path):
     many = "--gpus-per-trial=20", "--gpus-per-node=8", "--secrets=KEY", "--storage=s3://bucket"
     objects = []
     for args in (many, ["--gpus-per-trial=0"], ["--launcher=mpi"]):
-        _, *ours = yaml.safe_load_all(gpufarm("export", script, "--as=trainjob", *args).stdout)
+        _, *ours = objects_in(gpufarm("export", script, "--as=trainjob", *args).stdout)
         objects += ours
     assert [each["kind"] for each in objects] == ["TrainingRuntime", "TrainJob"] * 3
 

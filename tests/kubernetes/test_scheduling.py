@@ -1,9 +1,9 @@
 """Each cloud's pods before a real API server and scheduler, on nodes marked as that cloud's are."""
 
 import pytest
-import yaml
 
 from tests.cli.calling import gpufarm
+from tests.cli.export.pods import objects_in
 from tests.kubernetes.api import Refused, eventually, gpus_of, is_unschedulable
 from tests.kubernetes.pods import backend_for, cluster_config, make_pods
 from tests.kubernetes.values import CLOUDS, FOLDER, read
@@ -70,7 +70,7 @@ def test_an_exported_job_gets_pods_that_know_each_others_names(api, namespace, t
     api.add_node("gpus", 4)
     api.create(f"{namespace}/serviceaccounts", {"metadata": {"name": "default"}})
     args = "--gpus-per-trial=4", "--gpus-per-node=2", "--secrets=KEY", "--name", "x" * 80
-    code, service, job = yaml.safe_load_all(gpufarm("export", script, "--as=job", *args).stdout)
+    code, service, job = objects_in(gpufarm("export", script, "--as=job", *args).stdout)
     api.create(f"{namespace}/configmaps", code)
     selector = api.create(f"{namespace}/services", service)["spec"]["selector"]
     jobs = namespace.replace("/api/v1", "/apis/batch/v1") + "/jobs"

@@ -27,7 +27,7 @@ _MPI_ON_LOOPBACK = {
 
 
 def objects_in(text):
-    """PyYAML reads YAML 1.1, as Kubernetes does. Its Python loader is slow on the packed code."""
+    """Parse as YAML 1.1, as Kubernetes does. The C loader is far quicker on the zipped code."""
     return list(yaml.load_all(text, yaml.CSafeLoader))
 
 
