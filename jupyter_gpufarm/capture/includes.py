@@ -2,7 +2,9 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -87,12 +89,7 @@ class Selection:
             yield from self._walk(path, searching=False)
         else:
             spec = _compile([self._pattern(entry)], "include")
-            fixed = Path()  # search no more of the folder than the pattern can match
-            for part in path.parts[:-1]:
-                if set(part) & set("*?[\\"):
-                    break
-                fixed /= part
-            yield from filter(spec.match_file, self._walk(fixed, searching=True))
+            yield from filter(spec.match_file, self._walk(_search_root(path), searching=True))
 
     def _outside(self, entry: str) -> list[Path]:
         """Give what an entry matches, if it is outside the working folder."""
@@ -136,6 +133,14 @@ class Selection:
                 continue
             else:
                 yield from self._walk(start / entry.name, searching, (*above, real))
+
+
+def _search_root(pattern: Path) -> Path:
+    """Give the part of a gitignore pattern below which all of its matches lie."""
+    if len(pattern.parts) == 1:
+        return Path()  # a bare name matches at any depth
+    # Besides the wildcards, git gives a meaning to a backslash and ignores a space at the end.
+    return Path(*takewhile(lambda part: not re.search(r"[*?[\\]| $", part), pattern.parts))
 
 
 def _is_within(path: str, tops: Sequence[Path]) -> bool:

@@ -1,6 +1,7 @@
 """Which files are shipped."""
 
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -133,6 +134,7 @@ def folder(tmp_path):
     ("include", "exclude", "names"),
     [
         (["./a.csv", "[x].txt"], [], "[x].txt a.csv"),
+        (["data/b.csv ", "c.csv"], [], "data/b.csv data/raw/c.csv"),
         ("a.csv", [], "a.csv"),
         (["data/"], [], "data/b.csv data/raw/c.csv"),
         (["*.csv"], ["raw/"], "a.csv data/b.csv"),
@@ -157,4 +159,13 @@ def test_patterns(folder, include, exclude, names):
 )
 def test_an_include_that_gives_nothing_is_refused(folder, entry, message):
     with pytest.raises(InvalidSweep, match=message):
+        Selection(folder, [entry], []).files()
+
+
+@pytest.mark.parametrize("entry", ["../x", "data/x.csv", "data/rwa/*.csv"])
+def test_a_mistyped_path_is_refused_without_a_search(folder, entry):
+    with (
+        mock.patch("os.scandir", side_effect=AssertionError("it searched")),
+        pytest.raises(InvalidSweep, match="matches no file"),
+    ):
         Selection(folder, [entry], []).files()
