@@ -1,6 +1,5 @@
 """Builds the Kubernetes objects of an export."""
 
-import base64
 import json
 from dataclasses import dataclass
 from typing import Any
@@ -39,9 +38,9 @@ class Manifests:
     layout: Layout
     options: Options
 
-    def shared(self, archive: bytes) -> list[Object]:
+    def shared(self, zip_as_base64: str) -> list[Object]:
         """Return the ConfigMap with the code, and whatever else the jobs refer to."""
-        code = {"immutable": True, "binaryData": {_FILE: base64.b64encode(archive).decode()}}
+        code = {"immutable": True, "binaryData": {_FILE: zip_as_base64}}
         objects = [self._object("v1", "ConfigMap", self.name, **code)]
         if self.layout.kind == "trainjob":
             objects.append(self._runtime())

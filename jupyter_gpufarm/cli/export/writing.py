@@ -1,5 +1,6 @@
 """Puts an export together, writes it, and tells the user what is left to do."""
 
+import base64
 import contextlib
 import hashlib
 import io
@@ -23,6 +24,8 @@ from .manifests import LABEL, Manifests, Object
 from .source import Source, read_source
 
 _NO_IMAGE = "REPLACE-WITH-YOUR-IMAGE"
+# Holds the place of the zip, which needs no quoting and would take most of the YAML writer's time.
+_ZIP = "THE-ZIP-AS-BASE64"
 _NEEDS_A_FARM = ("retries", "max_gpus", *RULES)
 
 
@@ -53,9 +56,10 @@ def export(
     name = f"{stem}-{digest}"
     storage = root and f"{root}/{name}"
     manifests = Manifests(name, f"{stem}-secrets", image, layout, options)
-    shared = manifests.shared(pack(source, layout, digest, storage))
+    packed = base64.b64encode(pack(source, layout, digest, storage))
+    shared = manifests.shared(_ZIP)
     text = _as_yaml([*shared, *map(manifests.job, source.trials)])
-    write_out(text.encode(), output)
+    write_out(text.encode().replace(_ZIP.encode(), packed, 1), output)
     for line in _advice(source, manifests, storage):
         say(line)
     kinds = ",".join([kind, *(each["kind"].lower() for each in shared)])

@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 from jupyter_gpufarm.cli.export.layout import LAUNCHERS, lay_out
+from jupyter_gpufarm.cli.export.writing import _ZIP
 from jupyter_gpufarm.spec.options.launch_options import Options
 from tests.cli.calling import answer, gpufarm
 from tests.cli.export.pods import container, export, gpus_of_pods, objects_in, replicas
@@ -151,6 +152,12 @@ def test_exports_that_differ_do_not_share_names():
     changes = [[], ["lr=1,2"], ["--storage=/kept"], ["--timeout=60"], ["--secrets=KEY"]]
     names = [export("train.py", "--as=tfjob", *more)[0]["metadata"]["name"] for more in changes * 2]
     assert len(set(names)) == len(changes)
+
+
+def test_the_zip_goes_into_the_config_map_alone():
+    config_map, [job] = export("train.py", "--as=tfjob", f"--name={_ZIP}", f"--env=A={_ZIP}")
+    assert zipfile.is_zipfile(io.BytesIO(base64.b64decode(config_map["binaryData"]["sweep.zip"])))
+    assert {"name": "A", "value": _ZIP} in container(replicas(job)["Chief"])["env"]
 
 
 def test_text_that_kubernetes_would_take_for_a_number_is_quoted():
