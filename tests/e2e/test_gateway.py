@@ -12,7 +12,7 @@ from jupyter_gpufarm.errors import GpuFarmWarning
 from tests.e2e.rig import records
 from tests.standins.gateway import Gateway
 from tests.standins.ledger import wait_for
-from tests.standins.other_python import other_python
+from tests.standins.other_python import make_other_image
 
 pytestmark = pytest.mark.filterwarnings("ignore::jupyter_gpufarm.errors.GpuFarmWarning")
 
@@ -138,8 +138,8 @@ def test_workers_without_a_gpu_run_nothing(gateway_farm):
     wait_for(lambda: not gateway.clusters(), "the cluster to stop")
 
 
-def test_another_python_on_the_workers_is_refused_before_any_trial(gateway_farm):
-    gateway, _ = gateway_farm(workers=1, python=other_python())
+def test_another_python_on_the_workers_is_refused_before_any_trial(gateway_farm, shared_path):
+    gateway, _ = gateway_farm(workers=1, python=make_other_image(shared_path))
     sweep = gf.launch(lambda: 1)
     with pytest.raises(gf.GpuFarmError, match=r"Python 3\.\d+, but the workers have Python 3\.\d+"):
         sweep.wait(120)

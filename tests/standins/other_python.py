@@ -1,46 +1,39 @@
-"""A worker image whose Python is another minor version than ours, with only Dask in it."""
+"""Pythons of other minor versions than ours, and a worker image with one."""
 
-import functools
-import hashlib
 import os
 import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
+from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
-from filelock import FileLock
+from packaging.requirements import Requirement
 
-CONSTRAINTS = Path(__file__).parents[2] / "constraints.txt"
-PACKAGES = ["dask", "distributed", "dask-gateway"]
 VERSIONS = [f"3.{minor}" for minor in (12, 13, 14, 11) if minor != sys.version_info.minor]
 CACHE = Path(sys.prefix) / "other-python"  # so that it goes when the venv does
 
 
-@functools.cache
-def other_python() -> Path:
-    """The interpreter for `Gateway(python=...)`. It is installed once for each set of pins."""
-    folder = CACHE / hashlib.sha256(CONSTRAINTS.read_bytes()).hexdigest()[:12]
-    python = folder / "bin" / "python"
-    CACHE.mkdir(exist_ok=True)
-    with FileLock(CACHE / "lock"):
-        if not ((folder / "ready").exists() and python.exists()):
-            subprocess.run([find_python(VERSIONS), "-m", "venv", "--clear", folder], check=True)
-            install = [
-                python,
-                "-m",
-                "pip",
-                "install",
-                "--quiet",
-                "--no-compile",
-                "-c",
-                CONSTRAINTS,
-                *PACKAGES,
-            ]
-            subprocess.run(install, check=True)
-            (folder / "ready").touch()
-    return python
+def make_other_image(folder: Path) -> Path:
+    """Make a venv of another minor version with only Dask in it, and return its python.
+
+    It links to our own packages: Dask and all that it requires work on any minor version, since
+    their compiled parts are optional or use the stable ABI.
+    """
+    subprocess.run([find_python(VERSIONS), "-m", "venv", "--without-pip", folder], check=True)
+    [target] = folder.glob("lib/python*/site-packages")
+    for package in map(distribution, _with_requirements("dask-gateway")):
+        for name in {file.parts[0] for file in package.files} - {"..", "__pycache__"}:
+            if not (target / name).exists():
+                (target / name).symlink_to(package.locate_file(name))
+    return folder / "bin" / "python"
+
+
+def _with_requirements(name: str) -> set[str]:
+    required = map(Requirement, distribution(name).requires or ())
+    needed = [each.name for each in required if not each.marker or each.marker.evaluate()]
+    return {name}.union(*map(_with_requirements, needed))
 
 
 def find_python(versions: list[str]) -> Path:

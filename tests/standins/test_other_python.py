@@ -2,7 +2,7 @@ import json
 import subprocess
 import sys
 
-from tests.standins.other_python import other_python
+from tests.standins.other_python import make_other_image
 
 DESCRIBE = """
 import importlib.util, json, sys, dask_gateway.scheduler_preload
@@ -10,7 +10,8 @@ print(json.dumps([sys.version_info.minor, bool(importlib.util.find_spec("jupyter
 """
 
 
-def test_it_has_another_minor_version_and_dask_but_not_our_package():
-    minor, has_ours = json.loads(subprocess.check_output([other_python(), "-I", "-c", DESCRIBE]))
+def test_it_has_another_minor_version_and_dask_but_not_our_package(tmp_path):
+    python = make_other_image(tmp_path)
+    minor, has_ours = json.loads(subprocess.check_output([python, "-I", "-c", DESCRIBE]))
     assert minor != sys.version_info.minor
     assert not has_ours

@@ -10,7 +10,7 @@ import pytest
 from tests.deploy.image.commands import CACHE, ROOT, run
 from tests.deploy.image.oldest import PANGEO, lower_bounds, pins
 from tests.programs import require
-from tests.standins.other_python import other_python
+from tests.standins.other_python import VERSIONS, find_python
 
 pytestmark = pytest.mark.timeout(3600)
 
@@ -36,7 +36,7 @@ def python(wheel):
     key = hashlib.sha256(" ".join(wanted).encode()).hexdigest()
     if not (stamp.exists() and stamp.read_text() == key):
         shutil.rmtree(folder, ignore_errors=True)
-        run(other_python(), "-m", "venv", folder)
+        run(find_python(VERSIONS), "-m", "venv", folder)
         run(python, "-m", "pip", "install", *wanted)
         stamp.write_text(key)
     run(python, "-m", "pip", "install", "--no-deps", "--force-reinstall", wheel)
