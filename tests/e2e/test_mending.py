@@ -11,8 +11,6 @@ import pytest
 
 import jupyter_gpufarm as gf
 from tests.cli.calling import gpufarm
-from tests.e2e.rig import records
-from tests.standins.ledger import is_running, wait_for
 
 SCRIPT = """
 import argparse, os
@@ -205,19 +203,3 @@ def test_a_sweep_of_the_first_format_is_mended_and_gains_an_axis(stored):
     assert table(sweep, "revision").count((2,)) == 1
     rows = table(sweep.extend({"more": [1]}), "more", "revision", "state")
     assert rows == [(0, 1, "done")] * 5 + [(0, 2, "done")] + [(1, 2, "done")] * 6
-
-
-def test_results_that_come_back_through_storage_keep_their_revision(farm, tmp_path, gate):
-    def version(number):
-        return lambda x, hold=gate.hold: hold() or {"version": number}
-
-    rig = farm({"cpu": {"backend": "local", "cpu_slots": 1, "linger": 0}})
-    sweep = gf.launch(version(1), {"x": [1, 2, 3]}, storage=tmp_path / "bucket")
-    gate.until(1)
-    rig.until_safe_to_leave(sweep.retry(version(2)))
-    schedulers = rig.local_cluster_pids()
-    rig.stop_server()
-    gate.open()
-    wait_for(lambda: not any(map(is_running, schedulers)), "the cluster to finish alone")
-    assert table(sweep, "version", "revision", "attempts") == [(1, 1, 1), (2, 2, 1), (2, 2, 1)]
-    assert sum("loan" in start for start in records(sweep, "start")) == 2

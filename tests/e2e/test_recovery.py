@@ -70,16 +70,6 @@ def test_a_restarted_gateway_and_then_a_lost_scheduler_are_survived(gateway_farm
     wait_for(lambda: not gateway.clusters(), "the clusters to stop")
 
 
-def test_cancel_keeps_the_results_that_were_waiting_for_a_server(gpu_farm, gate):
-    _, rig = gpu_farm
-    sweep = gf.launch(trials.held, {"hold": gate.hold, "x": range(2)})
-    gate.until(1)
-    rig.kill_server()
-    gate.open()
-    wait_for(lambda: not is_running(*gate.pids()), "the trial to end")
-    assert list(sweep.cancel().to_pandas()["state"]) == ["done", "cancelled"]
-
-
 def test_a_killed_worker_costs_no_retry_four_times_over(gpu_farm, gate):
     gateway, _ = gpu_farm
     sweep = gf.launch(trials.resumable, {"hold": gate.hold}, retries=0)

@@ -11,7 +11,7 @@ import pytest
 import jupyter_gpufarm as gf
 from tests.e2e import trials
 from tests.e2e.rig import records
-from tests.standins.ledger import is_running, wait_for
+from tests.standins.ledger import wait_for
 
 pytestmark = pytest.mark.filterwarnings("ignore::jupyter_gpufarm.errors.GpuFarmWarning")
 
@@ -49,42 +49,6 @@ def test_checkpoints_go_through_storage_and_a_wrong_bucket_is_refused(s3, farm, 
     assert sweep.wait(120).trials()[0].metrics["value"] == 1
     assert list(sweep.history()["step"]) == [0, 1]
     assert not [name for name in fsspec.filesystem("s3").find("scratch") if "checkpoint" in name]
-
-
-def test_a_result_in_storage_is_not_run_again_though_the_new_server_lacks_the_secrets(
-    farm, gate, tmp_path, monkeypatch
-):
-    rig = farm({"cpu": {"backend": "local", "cpu_slots": 1, "orphan_after": 2, "keep_results": 0}})
-    monkeypatch.setenv("MY_TOKEN", "0123456789")
-    options = {"storage": tmp_path / "store", "secrets": ["MY_TOKEN"]}
-    sweep = gf.launch(trials.held, {"hold": gate.hold, "x": 5}, **options)
-    gate.until(1)
-    [cluster] = rig.local_cluster_pids()
-    rig.kill_server()
-    gate.open()
-    wait_for(lambda: not is_running(cluster), "the relay to stop the cluster")
-    monkeypatch.delenv("MY_TOKEN")
-    rig.until(sweep, done=1)
-    [trial] = sweep.trials()
-    assert len(gate.pids()) == 1
-    assert trial.outputs()["x.txt"].read_text() == "5"
-    assert list(sweep.history()["step"]) == [0, 1]
-
-
-def test_a_sweep_waits_if_the_storage_with_its_results_cannot_be_read(farm, gate, tmp_path):
-    rig = farm({"cpu": {"backend": "local", "cpu_slots": 1, "orphan_after": 2}})
-    sweep = gf.launch(trials.held, {"hold": gate.hold, "x": range(3)}, storage=tmp_path / "store")
-    gate.until(1)
-    rig.until_safe_to_leave(sweep)
-    [cluster] = rig.local_cluster_pids()
-    rig.kill_server()
-    gate.open()
-    wait_for(lambda: not is_running(cluster), "the relay to stop the cluster")
-    (tmp_path / "store").rename(tmp_path / "unmounted")
-    wait_for(lambda: "cannot be read" in str(rig.view(sweep)["reason"]), "the pause")
-    (tmp_path / "unmounted").rename(tmp_path / "store")
-    assert list(sweep.resume().wait(60).to_pandas()["value"]) == [0, 1, 2]
-    assert len(gate.pids()) == 3
 
 
 def test_outputs_come_home_when_the_worker_does_not_share_the_storage(cpu_farm, gate, tmp_path):

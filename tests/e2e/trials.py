@@ -170,11 +170,11 @@ def visible(hold):
     return {"visible": os.environ["CUDA_VISIBLE_DEVICES"], "ids": ",".join(gf.trial().devices)}
 
 
-def flood(hold):
-    for step in range(700_000):
-        gf.report(batch=step)
-        if step % 100_000 == 0:
-            gf.report(epoch=step // 100_000)
+def flood(hold, name):
+    for step in range(70_000):
+        gf.report(**{name: step})
+        if step % 10_000 == 0:
+            gf.report(epoch=step // 10_000)
     for _ in range(400):
         print("x" * (1 << 20))
     print("the end")

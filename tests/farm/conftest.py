@@ -4,12 +4,21 @@ from tests.farm.cluster.simulation import World
 
 
 @pytest.fixture
-def world():
-    """A simulated farm whose server is running."""
-    world = World()
-    try:
+def start():
+    """`start(**profile)` gives a simulated farm whose server is running."""
+    worlds = []
+
+    def start(**settings):
+        worlds.append(world := World(**settings))
         world.start_server()
-        yield world
-        assert not [*world.problems, *world.loop.errors]
-    finally:
+        return world
+
+    yield start
+    for world in worlds:
         world.finish()
+        assert not [*world.problems, *world.loop.errors]
+
+
+@pytest.fixture
+def world(start):
+    return start()

@@ -10,7 +10,7 @@ import shutil
 import socket
 import tempfile
 import uuid
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
@@ -193,6 +193,7 @@ class World:
         self.farm = None
         self.is_disk_full = False
         self._synced = {}  # by final path, the size of each file at its last `fsync`
+        self._lent = defaultdict(set)  # by sweep, the trials in the loans that were read so far
         self._in_engine = False
         for owner, name, value in [
             (relay_link, "Peer", self.network.peer),
@@ -286,18 +287,20 @@ class World:
             for path in filter(Path.is_file, self.home.path.glob("*/trials/**/*")):
                 os.truncate(path, self._synced.get(str(path).replace(".part", ""), 0))
 
-    def launch(self, name, seconds, **options):
+    def launch(self, name, seconds, secrets=None, **options):
         """Launch a sweep with one trial for each of `seconds`. It ships its name as a file."""
         blob = Blob(sha256=hashlib.sha256(name.encode()).hexdigest(), size=len(name))
         request = LaunchRequest(
             code=specs.CODE.model_copy(update={"kind": "script", "files": {"data": blob}}),
             upload=uuid.uuid4().hex,
             grid=read_grid({"x": seconds}),
-            options={"name": name, **options},
+            options={"name": name, "secrets": list(secrets or ()), **options},
+            secrets=secrets or {},
         )
         path = self.home.upload(request.upload, blob.sha256)
         path.parent.mkdir(parents=True)
         path.write_text(name)
+        self._lent[name].clear()
         self.loop.run("server", Commands(self.farm).launch(request))
 
     def control(self, name, verb, **request):
@@ -380,9 +383,7 @@ class World:
         self.ran_code[attempt] = code_of(job)
         if not any(cluster.has_dismissed(HOST.get()) for cluster in self.clusters.values()):
             self.ran_on[attempt] = HOST.get()
-        starts = [(name, r["trial"], r["attempt"]) for r in self.records(name, "start")]
-        lent = {trial for record in self.records(name, "lend") for trial in record["trials"]}
-        if attempt not in starts and job.trial.partition("-canary")[0] not in lent:
+        if not self._is_journalled(name, job):
             self.problems.append(f"{attempt} started before the journal had it")
         held = [(name, job), *((process.name, process.job) for process in self.processes)]
         # Trials of one sweep with "auto" book their GPU once between them.
@@ -393,6 +394,16 @@ class World:
             if sum(each.gpu_share for each in booked if device in each.devices) > 1:
                 self.problems.append(f"{device} is overbooked")
         return Process(self, name, job)
+
+    def _is_journalled(self, name, job):
+        """Tell whether the attempt has its record, or its trial was lent to the relay."""
+        trial, lent = job.trial.partition("-canary")[0], self._lent[name]
+        if trial not in lent:  # a loan stays in the journal, which is slow to read
+            lent.update(*(record["trials"] for record in self.records(name, "lend")))
+        return trial in lent or any(
+            (start["trial"], start["attempt"]) == (job.trial, job.attempt)
+            for start in self.records(name, "start")
+        )
 
 
 def _gpus():

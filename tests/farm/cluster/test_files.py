@@ -15,21 +15,12 @@ from jupyter_gpufarm.spec.grid.configurations import read_grid
 from jupyter_gpufarm.spec.sweep_spec import LaunchRequest
 from tests import specs
 
-from .simulation import World
-
 MANY = {f"many/{n}": b"%d" % n * (n % 7) for n in range(300)} | {"large": b"12345" * 400_000}
 
 
 @pytest.fixture
-def world():
-    world = World(max_gpus=2, linger=5000)
-    world.start_server()
-    yield world
-    try:
-        assert not world.problems
-        assert not world.loop.errors
-    finally:
-        world.finish()
+def world(start):
+    return start(max_gpus=2, linger=5000)
 
 
 def run(world, name, **options):

@@ -11,41 +11,9 @@ from jupyter_gpufarm.remote.gpu import devices
 from jupyter_gpufarm.remote.relay import dask_internals, packs
 
 from . import in_memory
-from .simulation import World
+from .absence import NIGHT, away, come_back, outcomes
 
 FORTY = [5 + n / 100 for n in range(40)]
-NIGHT = 400
-
-
-@pytest.fixture
-def start():
-    worlds = []
-
-    def start(**settings):
-        worlds.append(world := World(**settings))
-        world.start_server()
-        return world
-
-    yield start
-    for world in worlds:
-        world.finish()
-        assert not [*world.problems, *world.loop.errors]
-
-
-def away(world, seconds=NIGHT, after=4, crash=True):
-    world.wait(after)
-    world.stop_server(crash)
-    world.wait(seconds)
-
-
-def come_back(world, name="s"):
-    world.start_server()
-    world.wait(3)
-    return world.view(name)
-
-
-def outcomes(world, name="s"):
-    return Counter(end["outcome"] for end in world.records(name, "end"))
 
 
 @pytest.mark.parametrize("crash", [True, False])

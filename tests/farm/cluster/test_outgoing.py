@@ -7,22 +7,14 @@ import pytest
 
 from jupyter_gpufarm.remote.disk import outgoing
 
-from .simulation import World
-
 SIX = [10 + n / 100 for n in range(6)]  # three for each GPU of the one worker
 
 
 @pytest.fixture
-def world():
-    world = World(max_gpus=2)
+def world(start):
+    world = start(max_gpus=2)
     world.storing_seconds = 100
-    world.start_server()
-    yield world
-    try:
-        assert not world.problems
-        assert not world.loop.errors
-    finally:
-        world.finish()
+    return world
 
 
 def launch(world, seconds=SIX):

@@ -7,16 +7,10 @@ import pytest
 from jupyter_gpufarm.farm.cluster.lender import Lender
 from jupyter_gpufarm.remote.relay import packs
 
+from .absence import away, come_back
 from .simulation import code_of
-from .test_night import away, come_back, start  # noqa: F401
 
-pytestmark = pytest.mark.usefixtures("start")
 TWELVE = [5 + n / 100 for n in range(12)]
-
-
-@pytest.fixture
-def world(request):
-    return request.getfixturevalue("start")()
 
 
 def revisions_of_results(world):
@@ -48,6 +42,17 @@ def test_what_the_relay_runs_before_it_hears_of_a_revision_counts_as_the_old_one
     world.wait(20)
     assert world.view("s").counts.done == 12
     assert revisions_of_results(world) == [1] * 11 + [2]
+
+
+def test_results_that_come_back_through_storage_keep_their_revision(world):
+    world.launch("s", TWELVE, storage=str(world.folder / "store"))
+    world.wait(4)
+    world.revise("s")
+    away(world, after=0.5, crash=False)
+    assert not world.clusters
+    assert come_back(world).counts.done == world.started.total() == 12
+    assert revisions_of_results(world) == [1] * 4 + [2] * 8
+    assert sum("loan" in start for start in world.records("s", "start")) == 8
 
 
 def test_an_old_loan_is_not_used_once_the_new_code_has_run(world):

@@ -10,14 +10,14 @@ from jupyter_gpufarm.remote.agent import allocation
 from jupyter_gpufarm.remote.gpu import devices
 
 from . import simulation
+from .absence import away, come_back, outcomes
 from .in_memory import HOST
-from .test_night import away, come_back, outcomes, start  # noqa: F401
 
 TRIALS = [5 + n / 100 for n in range(24)]
 
 
 @pytest.fixture
-def site(start):  # noqa: F811
+def site(start):
     """`site(...)` gives a world, and the most trials that there were at once, by "all" and GPU."""
 
     def make(gpus, host=HOST.get, is_exclusive=False, **profile):

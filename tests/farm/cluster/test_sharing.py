@@ -2,7 +2,7 @@
 
 import pytest
 
-from .test_night import away, come_back, outcomes, start  # noqa: F401
+from .absence import away, come_back, outcomes
 
 TRIALS = [5 + n / 10_000 for n in range(300)]
 
@@ -14,7 +14,7 @@ def until_proven(world, least):
     world.wait(1)
 
 
-def test_the_relay_shares_as_proven_and_excuses_a_failure_in_a_crowd(start):  # noqa: F811
+def test_the_relay_shares_as_proven_and_excuses_a_failure_in_a_crowd(start):
     world, crowds = start(max_gpus=2), []
 
     def fault(job):
@@ -37,7 +37,7 @@ def test_the_relay_shares_as_proven_and_excuses_a_failure_in_a_crowd(start):  # 
     assert any("on each GPU" in note.text for note in view.notes)
 
 
-def test_a_timeout_counts_only_a_trials_part_of_the_time(start):  # noqa: F811
+def test_a_timeout_counts_only_a_trials_part_of_the_time(start):
     world = start(max_gpus=2)
     world.launch("s", [*TRIALS[:12], 12, *TRIALS[12:40], 900], gpus_per_trial="auto", timeout=8)
     world.wait(1000)
