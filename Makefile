@@ -11,6 +11,8 @@ test test-fast test-ui test-deploy: export OPENBLAS_NUM_THREADS = 1
 test test-fast test-ui test-deploy: export OMP_NUM_THREADS = 1
 test test-fast test-ui test-deploy: export OMP_WAIT_POLICY = PASSIVE
 test test-fast test-ui: export LEAN_PYTHON = 1
+# With Node's small young generation, ESLint spends a fifth of its time on garbage.
+test test-fast test-ui lint: export NODE_OPTIONS += --max-semi-space-size=128
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 PY := .venv/bin/python
 PYTEST := $(PY) -m pytest -ra

@@ -56,6 +56,13 @@ def pytest_collection_finish():
     gc.freeze()  # or every full collection goes through PyTorch and all else that tests import
 
 
+@pytest.fixture(autouse=True, scope="module")
+def _freeze_what_a_file_has_imported():
+    yield
+    gc.collect()
+    gc.freeze()
+
+
 def pytest_itemcollected(item):
     if "shared" in getattr(item, "fixturenames", ()):
         item.add_marker("shared")

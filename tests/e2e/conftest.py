@@ -9,13 +9,13 @@ import jupyter_gpufarm as gf
 from tests.e2e.gate import Gate
 from tests.e2e.rig import CPU, FORMATS, Rig, remove
 from tests.standins.gateway import Gateway
-from tests.standins.image import LEAN, OFFLINE
+from tests.standins.image import OFFLINE
 from tests.standins.s3 import s3_server
 
 
 @pytest.fixture(scope="session")
 def _cpu_rig(tmp_path_factory):
-    rig = Rig(tmp_path_factory.mktemp("farm"), env=OFFLINE | LEAN)
+    rig = Rig(tmp_path_factory.mktemp("farm"), env=OFFLINE)
     yield rig
     rig.stop()
 
@@ -35,7 +35,7 @@ def _gateway_rig(tmp_path_factory, volume):
     without += ["matplotlib", "scipy", "sklearn", "torchvision"]
     settings = {"shared": [volume], "worker_env": OFFLINE, "without": without}
     with Gateway(folder / "gateway", 1, **settings) as gateway:
-        rig = Rig(folder / "farm", {"t4": gateway.profiles["t4"] | {"linger": 60}}, OFFLINE | LEAN)
+        rig = Rig(folder / "farm", {"t4": gateway.profiles["t4"] | {"linger": 60}}, OFFLINE)
         yield gateway, rig
         rig.stop()
 
@@ -87,7 +87,7 @@ def farm(stack, tmp_path):
     """`farm(profiles, env)` gives this test a home of its own."""
 
     def start(profiles=CPU, env=None):
-        return stack.enter_context(Rig(tmp_path / "farm", profiles, LEAN | (env or {})))
+        return stack.enter_context(Rig(tmp_path / "farm", profiles, env))
 
     return start
 

@@ -13,6 +13,7 @@ import pytest
 import jupyter_gpufarm as gf
 from jupyter_gpufarm.client.connection import Connection
 from jupyter_gpufarm.owner import read_owner
+from tests.standins.image import LEAN
 from tests.standins.ledger import is_running, wait_for
 
 CPU = {"cpu": {"backend": "local", "cpu_slots": 2, "linger": 60}}
@@ -32,6 +33,7 @@ class Rig:
             "JUPYTER_DATA_DIR": folder / "jupyter-data",
             "JUPYTER_RUNTIME_DIR": folder / "jupyter-runtime",
             "IPYTHONDIR": folder / "ipython",
+            **(LEAN if "LEAN_PYTHON" in os.environ else {}),
             **(env or {}),
         }
         self._patch = pytest.MonkeyPatch()

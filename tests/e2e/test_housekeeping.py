@@ -98,10 +98,10 @@ def test_a_missing_apprise_is_named(farm, train, tmp_path, service):
         gf.launch(train, {"x": 1}, notify=True)
 
 
-def test_pruning_in_a_bucket_from_python_and_a_terminal(s3, farm, train, capsys):
-    rig, bucket = farm(), fsspec.filesystem("s3", use_listings_cache=False)
+def test_pruning_in_a_bucket_from_python_and_a_terminal(cpu_farm, s3, train, capsys):
+    rig, bucket = cpu_farm, fsspec.filesystem("s3", use_listings_cache=False)
     text = "<b>$1$</b> [red]then resume()\x1b[2J"
-    grid, options = {"x": [1, 2, 3]}, {"maximize": "score", "storage": "s3://scratch"}
+    grid, options = {"x": [1, 2, 3]}, {"maximize": "score", "storage": "s3://scratch", "env": s3}
     sweep = gf.launch(train, grid, name="a", description=text, **options).wait(120)
     table = sweep.to_pandas()
     wait_for(lambda: (answer("list")[0]["stored_size"] or 0) > 300_000, "the size in storage")

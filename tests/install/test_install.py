@@ -31,5 +31,5 @@ def test_the_wheel_holds_everything_and_needs_no_node(tmp_path):
     assert all(name.startswith("jupyter_gpufarm") for name in names)
 
     site = Site(tmp_path / "site")
-    site.run("-m", "pip", "install", "--no-index", "--no-warn-conflicts", wheel)
+    site.run("-m", "pip", "install", "--no-index", "--no-compile", "--no-warn-conflicts", wheel)
     site.check()

@@ -16,7 +16,7 @@ import psutil
 from jupyterhub.app import JupyterHub
 from traitlets.config import Config
 
-from tests.standins.image import LEAN_JUPYTER
+from tests.standins.image import LEAN, LEAN_JUPYTER
 from tests.standins.ledger import Ledger, kill_all, wait_for
 from tests.standins.loopback import free_ports, is_listening
 
@@ -66,7 +66,7 @@ def configure(settings: dict, proxy_token: str) -> Config:
         "TMPDIR": f"{settings['folder']}/tmp",
     }
     if "LEAN_PYTHON" in os.environ:
-        c.Spawner.environment |= {"LEAN_PYTHON": "1", "JUPYTER_CONFIG_PATH": str(LEAN_JUPYTER)}
+        c.Spawner.environment |= LEAN | {"JUPYTER_CONFIG_PATH": str(LEAN_JUPYTER)}
     return c
 
 
