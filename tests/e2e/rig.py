@@ -116,6 +116,19 @@ class Rig:
     def kill_server(self):
         self.stop_server(signal.SIGKILL)
 
+    @contextlib.contextmanager
+    def server_away(self):
+        """Kill the server, and start another at the end. The cluster and its templates stay."""
+        busy = gf.launch(["sleep", "3600"])  # a new server would stop a cluster that has no work
+        self.until(busy, running=1)
+        self.kill_server()
+        yield
+        remove(busy)
+
+    def restart_server(self):
+        with self.server_away():
+            pass
+
     def local_cluster_pids(self):
         records = (self.home / ".farm" / "clusters").glob("*.json")
         handles = [json.loads(record.read_text())["handle"] for record in records]

@@ -60,9 +60,9 @@ def test_a_captured_key_is_never_stored_and_is_asked_for_after_a_restart(cpu_far
         return {"size": len(fs.secret) + len(default)}
 
     sweep = gf.launch(length, name="keyed").wait(120)
-    rig.kill_server()
+    rig.restart_server()
     sweep.extend(seeds=2).wait(120)  # this process still has the key
-    rig.kill_server()
+    rig.restart_server()
     monkeypatch.setattr(secret_values, "_captured", {})
     with pytest.raises(gf.GpuFarmError, match="repeat the launch under the same name"):
         sweep.extend(seeds=3)

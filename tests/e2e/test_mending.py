@@ -125,7 +125,7 @@ def test_a_function_and_its_grid_objects_are_mended_from_a_fresh_kernel(cpu_farm
     sweep.wait(60).extend({"width": [2]}, earlier={"width": 1})
     expected = [(0.5, 1, 1), (1, 2, 2), (7, 1, 2), (14, 2, 2)]
     assert table(sweep, "size", "width", "revision") == expected
-    cpu_farm.kill_server()
+    cpu_farm.restart_server()
     assert (
         table(sweep.extend({"width": [2]}, earlier={"width": 1}), "size", "width", "revision")
         == expected

@@ -25,7 +25,7 @@ def test_a_sweep_is_ranked_anew_with_no_worker_and_stays_so(cpu_farm, capsys):
     assert list(sweep.to_pandas().best_step) == [2, 2, 2, 1, 1, 1]
 
     sweep.rank(maximize="f1", metrics=["bias", {"ms": r"took (\d+)ms"}])
-    cpu_farm.kill_server()
+    cpu_farm.restart_server()
     table = sweep.summary(["f1", "ms", "bias"])
     assert table[["width", "f1_mean", "ms_mean", "bias_mean", "f1_n"]].values.tolist() == [
         [64, 1, 64, -63, 3],
@@ -85,7 +85,7 @@ def test_a_returned_value_goes_before_the_best_epoch_and_a_printed_curve_counts(
 
 def test_sweeps_of_the_first_format_are_ranked_anew_and_compared(cpu_farm, stored):
     sweep = stored(1, "finished").rank(minimize="loss", rank_by="best", average_over="lr")
-    cpu_farm.kill_server()
+    cpu_farm.restart_server()
     assert sweep.summary()[["mean", "n", "complete"]].values.tolist() == [[2, 3, False]]
     ruled = stored(1, "ruled").rank(maximize="loss")
     assert "to run by the goal of the launch" in ruled.summary().attrs["remarks"][0]

@@ -11,23 +11,15 @@ import jupyter_gpufarm as gf
 from tests.e2e.rig import FORMATS, records, remove
 
 
-@pytest.fixture(scope="module")
-def _same_cluster(cpu_farm):
-    """A new server stops an idle cluster, and the next would have to import PyTorch again."""
-    busy = gf.launch(["sleep", "3600"], name="busy")
-    cpu_farm.until(busy, running=1)
-
-
 @pytest.fixture(scope="module", params=FORMATS, ids=lambda path: path.name)
-def home(request, cpu_farm, _same_cluster):
+def home(request, cpu_farm):
     """A home that has the same five sweeps, in each format in turn, before its server starts."""
-    cpu_farm.kill_server()
-    names = [oldest.name for oldest in FORMATS[0].iterdir()]
-    for name in names:
-        shutil.copytree(request.param / name, cpu_farm.home / name)
+    with cpu_farm.server_away():
+        for oldest in FORMATS[0].iterdir():
+            shutil.copytree(request.param / oldest.name, cpu_farm.home / oldest.name)
     yield cpu_farm.home
-    for name in names:
-        remove(gf.get(name))
+    for sweep in gf.sweeps():
+        remove(sweep)
 
 
 def test_a_finished_sweep_opens_whole(home):

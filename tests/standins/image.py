@@ -29,7 +29,7 @@ LEAN = {"LEAN_PYTHON": "1", "OPENBLAS_NUM_THREADS": "1", "SSL_CERT_FILE": os.dev
 _QUICK = {"DASK_DISTRIBUTED__WORKER__MULTIPROCESSING_METHOD": "fork", "OPENBLAS_NUM_THREADS": "1"}
 _LEAN = f"""
 import atexit, gc, os
-gc.set_threshold(50_000, 20, 100)
+gc.set_threshold(1_000_000, 20, 100)
 if "DASK_GATEWAY_API_URL" in os.environ:  # in a scheduler or a worker, and not in a trial
     atexit.register(gc.freeze)
     os.environ.update({QUIET | _QUICK!r} | os.environ)
