@@ -14,7 +14,7 @@ from tests.standins.ledger import wait_for
 
 
 def test_a_flood_of_reports_and_output_is_bounded_and_keeps_its_last_values(cpu_farm, gate):
-    name = "batch" * 60  # so long that fewer reports reach the limit
+    name = "batch" * 100  # so long that the reports reach their limit in epoch 3
     sweep = gf.launch(trials.flood, {"hold": gate.hold, "name": name})
     gate.until(1)
     [pid] = gate.pids()
