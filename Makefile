@@ -11,7 +11,7 @@ test test-fast test-ui test-deploy: export OPENBLAS_NUM_THREADS = 1
 test test-fast test-ui test-deploy: export OMP_NUM_THREADS = 1
 test test-fast test-ui test-deploy: export OMP_WAIT_POLICY = PASSIVE
 test test-fast test-ui: export LEAN_PYTHON = 1
-# With Node's small young generation, ESLint spends a fifth of its time on garbage.
+# Node then collects garbage less often, which saves ESLint a fifth of its CPU time.
 test test-fast test-ui lint: export NODE_OPTIONS += --max-semi-space-size=128
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 PY := .venv/bin/python

@@ -58,6 +58,7 @@ def pytest_collection_finish():
 
 @pytest.fixture(autouse=True, scope="module")
 def _freeze_what_a_file_has_imported():
+    """Keep later garbage collections from going through the libraries that its tests loaded."""
     yield
     gc.collect()
     gc.freeze()

@@ -22,7 +22,7 @@ export default defineConfig({
     screenshot: 'only-on-failure',
   },
   projects: [
-    { name: 'hub', testMatch: 'hub*.spec.ts', workers: 1 }, // each worker would start a hub
+    { name: 'hub', testMatch: 'hub*.spec.ts', workers: 1 }, // so that all share one hub
     { name: 'tests', testMatch: '*.spec.ts', testIgnore: 'hub*.spec.ts' },
     { name: 'bench', testMatch: 'bench.ts', use: AS_USERS_HAVE_IT },
     {

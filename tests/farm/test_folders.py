@@ -26,7 +26,8 @@ def test_a_copy_of_a_running_sweep_is_paused_and_a_deleted_one_is_cancelled(worl
     assert not [*world.processes, *world.clusters]
     assert [view.name for view in world.loop.run("server", world.farm.sweeps())] == ["copy"]
 
-    (world.home.path / "copy").rename(world.home.path / "s")  # the name in its trials' shipped file
+    # The simulation knows these trials by the name that they were launched under.
+    (world.home.path / "copy").rename(world.home.path / "s")
     world.wait(1)
     world.control("s", "resume")
     world.wait(80)

@@ -24,7 +24,8 @@ from .manifests import LABEL, Manifests, Object
 from .source import Source, read_source
 
 _NO_IMAGE = "REPLACE-WITH-YOUR-IMAGE"
-# Holds the place of the zip, which needs no quoting and would take most of the YAML writer's time.
+# The YAML writer is slow on long text, so it gets this placeholder and the zip is put in
+# afterwards. Base64 needs no quoting.
 _ZIP = "THE-ZIP-AS-BASE64"
 _NEEDS_A_FARM = ("retries", "max_gpus", *RULES)
 
