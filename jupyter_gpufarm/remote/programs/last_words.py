@@ -41,11 +41,24 @@ def explain_exit(ending: SystemExit, job: Job) -> Outcome:
 def _fatal_traceback(log: str) -> causes.Printed | None:
     """Find the traceback that ended the program, and pass over those of a launcher after it."""
     found = causes.tracebacks_in(_lines(log))
-    if not found:
-        return None
-    last = next((each for each in reversed(found) if causes.users_line(each.frames)), found[-1])
-    # A program may log an error and go on. A launcher's report has some lines for each rank.
-    return last if last is not found[-1] or len(last.after) < _NEAR_THE_END else None
+    users = [each for each in found if causes.users_line(each.frames)]
+    if users and users[-1] is not found[-1]:
+        return _culprit(users)
+    # A program may log an error and go on.
+    return found[-1] if found and len(found[-1].after) < _NEAR_THE_END else None
+
+
+def _culprit(tracebacks: list[causes.Printed]) -> causes.Printed:
+    """Pick among the ranks' tracebacks the last that is not just a lost connection."""
+    *earlier, last = tracebacks
+    if causes.misses_another_rank(last.message):
+        for each in reversed(earlier):
+            if len(each.after) >= _NEAR_THE_END:
+                break
+            was_handled = any("the above exception" in line.lower() for line in each.after)
+            if not (was_handled or causes.misses_another_rank(each.message)):
+                return each
+    return last
 
 
 def _lines(output: str) -> list[str]:

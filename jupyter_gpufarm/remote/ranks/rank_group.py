@@ -3,7 +3,6 @@
 import asyncio
 import dataclasses
 import math
-import re
 import signal
 import time
 from collections.abc import Callable, Coroutine
@@ -13,18 +12,12 @@ from ..agent.attempt import GRACE
 from ..job import Outcome, Refusal
 from ..spawn.process_tree import Process
 from ..spawn.trial_process import TrialProcess
+from ..trial import causes
 from .joint_log import JointLog
 
 _TICK = 0.05
 _SETTLE = 1.0  # after one failure, for the rank that caused it to finish saying so
 _SETTLE_UNEXPLAINED = 5.0  # the same, when only ranks that miss another have failed so far
-# What gloo, NCCL, MPI, Horovod and TensorFlow say on the ranks that are left when another has died.
-_PEER_GONE = re.compile(
-    r"connection (closed|reset|refused)|broken pipe|socket closed|remote process|ncclRemoteError"
-    r"|DistNetworkError|UnavailableError|AbortedError|coordination service|shut down by"
-    r"|Horovod has been shut down",
-    re.IGNORECASE,
-)
 
 
 class Failure(NamedTuple):
@@ -36,7 +29,7 @@ class Failure(NamedTuple):
 
     @property
     def misses_another(self) -> bool:
-        return bool(_PEER_GONE.search(self.outcome.error or ""))
+        return causes.misses_another_rank(self.outcome.error or "")
 
 
 def first_cause(failures: list[Failure]) -> Outcome:

@@ -12,12 +12,20 @@ from typing import Any, NamedTuple
 from ..hooks.callers import is_users_file
 from ..job import Outcome, Refusal
 
+_HEADER = "Traceback (most recent call last):"
 _FRAME = r'File "([^"\n]+)", line (\d+)'
 _EXCEPTION = r"((?:[\w<>]+\.)+\w+|_?[A-Z]+[a-z]\w*)(?:: (.*)|:?$)"
 _MARGIN = r"^(\[\w+\]: ?)*( *\| )?"  # PyTorch's "[rank0]: ", and that of an exception group
 _SOURCE = r"\.py$|^<cell>|^<ipython-input"  # not Cython's frames, whose paths are relative
 _NOT_USERS = r"/lib/python\d|__autograph_generated|/torchinductor_|\.p(yx|xi|xd)$"
 _NUMBER = r"0x[0-9a-f]+|\b[0-9a-f]{8,}\b|[-+]?\d+(\.\d*)?(e[-+]?\d+)?|-?\b(nan|inf)\b"
+# What gloo, NCCL, MPI, Horovod and TensorFlow say on the ranks that are left when another has died.
+_PEER_GONE = re.compile(
+    r"connection (closed|reset|refused)|broken pipe|socket closed|remote process|ncclRemoteError"
+    r"|DistNetworkError|UnavailableError|AbortedError|coordination service|shut down by"
+    r"|Horovod has been shut down",
+    re.IGNORECASE,
+)
 
 
 class Explained(Refusal):
@@ -65,9 +73,16 @@ def tracebacks_in(lines: list[str]) -> list[Printed]:
         elif frames and (raised := re.match(_EXCEPTION, line)):
             found.append(Printed(raised[1].rpartition(".")[2], raised[2] or "", frames, []))
             frames = ""
+        elif _HEADER in line:
+            frames = ""  # any so far are those of a process that was killed as it printed them
         elif found and line[:1].strip():
             found[-1].after.append(line)
     return found
+
+
+def misses_another_rank(message: str) -> bool:
+    """Say whether an error is one that a rank gets because another has died."""
+    return bool(_PEER_GONE.search(message))
 
 
 def may_be_users(file: str) -> bool:

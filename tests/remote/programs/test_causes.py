@@ -54,6 +54,65 @@ def test_a_launchers_own_traceback_is_passed_over(project):
     assert attempt.outcome.cause == "ValueError at train.py:5"
 
 
+def test_processes_that_fail_at_once_do_not_mix_their_tracebacks(project):
+    # Python asks an error for its message halfway through its traceback. The other fails then.
+    source = """
+        import subprocess, sys
+        class Slow(Exception):
+            def __str__(self):
+                subprocess.run([sys.executable, __file__, "other"])
+                return "a bad batch"
+        raise KeyError("a bad key") if sys.argv[1:] else Slow()
+    """
+    attempt = project.run(Command(("python", str(project.write("train.py", source)))))
+    assert attempt.outcome.error.endswith("It raised Slow: a bad batch")
+    assert attempt.log.index("KeyError: 'a bad key'") < attempt.log.rindex("Traceback (most")
+
+
+def test_libraries_still_see_pythons_own_excepthook(project):
+    command = Command(("python", "-c", "import sys; print(sys.excepthook is sys.__excepthook__)"))
+    assert project.output(command) == "True"
+
+
+def printed(file, line, *ending):
+    header = "Traceback (most recent call last):"
+    return "\n".join([header, f'  File "{file}", line {line}, in main', "    go()", *ending, ""])
+
+
+BUG = printed("train.py", 5, "ValueError: a bad batch")
+MISSED = printed("train.py", 9, "RuntimeError: Connection closed by peer [10.0.0.2]:4")
+LAUNCHER = printed("/venv/site-packages/torch/api.py", 383, "torch.ChildFailedError: ")
+CHAINED = "\nDuring handling of the above exception, another exception occurred:\n\n"
+
+
+@pytest.mark.parametrize(
+    ("log", "cause"),
+    [
+        (BUG + printed("train.py", 7) + LAUNCHER, "ValueError at train.py:5"),
+        (BUG + printed("train.py", 7) + " 40%|## " + LAUNCHER, "ValueError at train.py:5"),
+        (BUG + MISSED + MISSED + LAUNCHER, "ValueError at train.py:5"),
+        (MISSED + BUG + LAUNCHER, "ValueError at train.py:5"),
+        (MISSED + MISSED + LAUNCHER, "RuntimeError at train.py:9"),
+        (BUG + CHAINED + MISSED + LAUNCHER, "RuntimeError at train.py:9"),
+        (BUG + "epoch\n" * 50 + MISSED + LAUNCHER, "RuntimeError at train.py:9"),
+        (BUG + MISSED, "RuntimeError at train.py:9"),
+    ],
+    ids=[
+        "a rank is killed as it prints",
+        "and a progress bar is in the way",
+        "the others miss the culprit",
+        "the culprit prints last",
+        "all lost a connection",
+        "the earlier error was handled",
+        "the earlier error was logged long before",
+        "there is no launcher",
+    ],
+)
+def test_which_of_several_tracebacks_is_the_cause(project, log, cause):
+    command = Command(("sh", "-c", f"cat {project.write('ranks.txt', log)}; exit 1"))
+    assert project.run(command, include=["ranks.txt"]).outcome.cause == cause
+
+
 def test_a_value_written_into_a_notebooks_cell_does_not_split_the_cause(project):
     cell = {"cell_type": "code", "metadata": {}, "source": "name = 'a'\nint(name)", "outputs": []}
     content = {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}

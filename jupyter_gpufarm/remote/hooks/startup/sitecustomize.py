@@ -2,11 +2,26 @@
 
 import contextlib
 import importlib
+import io
 import os
 import sys
+from typing import Any
+
+_pythons_own_hook = sys.excepthook
+
+
+def _print_traceback_whole(*error: Any) -> None:
+    """Print a traceback in one write. Python's many small ones mix when several ranks fail."""
+    with contextlib.redirect_stderr(io.StringIO()) as text:
+        _pythons_own_hook(*error)
+    print(text.getvalue(), end="", file=sys.stderr, flush=True)
+
 
 if __name__ == "sitecustomize":
     sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(__file__)]
+    if sys.excepthook is sys.__excepthook__:
+        # Set both: libraries compare them to see whether they may install a hook of their own.
+        sys.excepthook = sys.__excepthook__ = _print_traceback_whole
     if "GPUFARM_GPU_SHARE" in os.environ:
         with contextlib.suppress(Exception):
             importlib.import_module("jupyter_gpufarm.remote.hooks.memory_caps").cap_libraries()
