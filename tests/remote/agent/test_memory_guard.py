@@ -4,9 +4,9 @@ import asyncio
 import contextlib
 import subprocess
 import sys
-import threading
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import psutil
 import pytest
@@ -55,33 +55,29 @@ def _no_swap(tmp_path, monkeypatch):
 
 
 class Worker:
-    """An agent under a limit of 1 GiB. A thread counts its trials' memory, as the kernel would."""
+    """An agent under a limit of 1 GiB. Its trials' memory is counted at each read of the cgroup."""
 
     def __init__(self, bench, root):
         self.others = 0  # the bytes of other programs
-        self._bench, self._root = bench, root
-        self._names, self._closing = [], threading.Event()
+        self._bench, self._root, self._names = bench, root, []
         write(root, {"cgroup/memory.events": "", "cgroup/memory.max": GIB})
         (root / "agent").mkdir()
         (root / "agent/bundle").symlink_to(CHECKOUT)
-        self._counting = threading.Thread(target=self._count)
-        self._counting.start()
         self._agent = bench.call(self._install())
 
     async def _install(self):
         dask = SimpleNamespace(name="w", address="here", state=SimpleNamespace(nthreads=1))
         return Agent(self._root / "agent", dask)
 
-    def _count(self):
-        while not self._closing.wait(0.01):
-            used = self.others
-            for process in psutil.Process().children(recursive=True):
-                with contextlib.suppress(psutil.Error, OSError):
-                    if Path(process.cwd()).is_relative_to(self._root / "agent"):
-                        status = Path(f"/proc/{process.pid}/smaps_rollup").read_text()
-                        used += int((status.partition("Pss_Anon:")[2] or "0").split()[0]) << 10
-            stat = f"active_anon {used}\nactive_file {max(0, GIB - used)}"
-            write(self._root, {"cgroup/memory.stat": stat})
+    def count(self):
+        used = self.others
+        for process in psutil.Process().children(recursive=True):
+            with contextlib.suppress(psutil.Error, OSError):
+                if Path(process.cwd()).is_relative_to(self._root / "agent"):
+                    status = Path(f"/proc/{process.pid}/smaps_rollup").read_text()
+                    used += int((status.partition("Pss_Anon:")[2] or "0").split()[0]) << 10
+        stat = f"active_anon {used}\nactive_file {max(0, GIB - used)}"
+        write(self._root, {"cgroup/memory.stat": stat})
 
     def start(self, name, **params):
         job = self._bench.job(HOLD)
@@ -134,8 +130,6 @@ class Worker:
 
     def close(self):
         self._bench.call(self._close())
-        self._closing.set()
-        self._counting.join()
 
     async def _close(self):
         closing = asyncio.create_task(self._agent.teardown(None))
@@ -146,7 +140,9 @@ class Worker:
 @pytest.fixture
 def worker(bench, tmp_path, monkeypatch):
     monkeypatch.setattr(memory, "own_cgroup", lambda: tmp_path / "cgroup/memory.events")
-    worker = Worker(bench, tmp_path)
+    worker, read = Worker(bench, tmp_path), memory.Cgroup.usage
+    # A count from a moment ago may include a trial that is gone, and so get its neighbour ended.
+    monkeypatch.setattr(memory.Cgroup, "usage", lambda cgroup: worker.count() or read(cgroup))
     yield worker
     worker.close()
 
@@ -181,6 +177,20 @@ def test_a_trial_is_not_ended_for_the_memory_of_other_programs(worker, monkeypat
     looks.clear()
     until(lambda: len(looks) >= 3)
     assert worker.finish() == {"small": "done"}
+
+
+def test_no_neighbour_is_ended_while_the_largest_gives_its_memory_back(monkeypatch):
+    # A dying process shows no memory in /proc, but its cgroup is charged until that is freed.
+    large, small = Mock(is_computing=True), Mock(is_computing=True)
+    sizes = {large: 700 * MIB, small: 300 * MIB}
+    large.stop.side_effect = lambda *_, **__: sizes.update({large: 0})
+    monkeypatch.setattr(memory_guard, "_sizes", lambda _: sizes)
+    readings = [memory.Usage(GIB, used, GIB - used) for used in [1000 * MIB] * 8 + [300 * MIB]]
+    cgroup = Mock(**{"usage.side_effect": [*readings, EOFError]})
+    monkeypatch.setattr(memory, "limited_cgroups", lambda: [cgroup])
+    with pytest.raises(EOFError):
+        asyncio.run(memory_guard.watch([large, small]))
+    assert (large.stop.call_count, small.stop.call_count) == (1, 0)
 
 
 def test_with_no_limit_nothing_watches(tmp_path, monkeypatch):
