@@ -42,19 +42,20 @@ def _fatal_traceback(log: str) -> causes.Printed | None:
     """Find the traceback that ended the program, and pass over those of a launcher after it."""
     found = causes.tracebacks_in(_lines(log))
     users = [each for each in found if causes.users_line(each.frames)]
-    if users and users[-1] is not found[-1]:
+    if users and users[-1] is not found[-1]:  # the last traceback is a launcher's
         return _culprit(users)
     # A program may log an error and go on.
     return found[-1] if found and len(found[-1].after) < _NEAR_THE_END else None
 
 
 def _culprit(tracebacks: list[causes.Printed]) -> causes.Printed:
-    """Pick among the ranks' tracebacks the last that is not just a lost connection."""
+    """Pick the traceback of the rank that failed, not of one that lost its connection to it."""
     *earlier, last = tracebacks
     if causes.misses_another_rank(last.message):
         for each in reversed(earlier):
             if len(each.after) >= _NEAR_THE_END:
-                break
+                break  # the program went on long after this error
+            # Python joins chained tracebacks with a line that speaks of "the above exception".
             was_handled = any("the above exception" in line.lower() for line in each.after)
             if not (was_handled or causes.misses_another_rank(each.message)):
                 return each

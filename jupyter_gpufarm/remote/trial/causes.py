@@ -74,7 +74,7 @@ def tracebacks_in(lines: list[str]) -> list[Printed]:
             found.append(Printed(raised[1].rpartition(".")[2], raised[2] or "", frames, []))
             frames = ""
         elif _HEADER in line:
-            frames = ""  # any so far are those of a process that was killed as it printed them
+            frames = ""  # drop an unfinished traceback, whose process was killed as it printed
         elif found and line[:1].strip():
             found[-1].after.append(line)
     return found

@@ -11,7 +11,7 @@ _pythons_own_hook = sys.excepthook
 
 
 def _print_traceback_whole(*error: Any) -> None:
-    """Print a traceback in one write. Python's many small ones mix when several ranks fail."""
+    """Print a traceback in one write, so that it cannot mix with that of another rank."""
     with contextlib.redirect_stderr(io.StringIO()) as text:
         _pythons_own_hook(*error)
     print(text.getvalue(), end="", file=sys.stderr, flush=True)
